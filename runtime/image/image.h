@@ -1,0 +1,46 @@
+/* runtime/image/image.h: an image in memory, whatever file it came from. */
+#ifndef RUNTIME_IMAGE_IMAGE_H
+#define RUNTIME_IMAGE_IMAGE_H
+
+#include "runtime/terms.h"
+
+/* Bytes that can be read after the last sample, so that a row is fetched in whole words. */
+enum { IMAGE_SLACK = 64 };
+
+typedef enum { SPACE_UNNAMED, SPACE_RAS, SPACE_LAS, SPACE_LPS } ImageSpace;
+
+/* The samples again, with `margin` more on every side as a border control would give them. */
+typedef struct {
+    void *samples; /* NULL if there is no such copy; it has IMAGE_SLACK too */
+    int margin;
+} PaddedImage;
+
+typedef struct RtImage {
+    int dim, components;
+    int64_t size[MAX_DIM]; /* below 2^31; 1 past `dim` */
+    SampleType type;
+    void *samples; /* in this machine's byte order: components fastest, then axis 0, 1 and 2 */
+    ImageSpace space;
+    double origin[MAX_DIM];
+    double axes[MAX_DIM][MAX_DIM];         /* [world][axis]: column a is the direction of axis a */
+    double to_index[MAX_DIM][MAX_DIM + 1]; /* [axis][world], with the offset at [axis][MAX_DIM] */
+    PaddedImage padded[BORDER_CONSTANT];   /* by Border; malloc'd, and freed with the image */
+} RtImage;
+
+/* One probe, plainly, in double precision, at the index position `x`. It is safe at any position.
+ * `fill` is the sample beyond the edge under BORDER_CONSTANT. */
+double image_probe(const RtImage *image, const RtProbe *probe, const double *x, double fill);
+
+/* Whether `x` is outside 0..N-1 on some axis, or NaN. */
+bool image_is_outside(const RtImage *image, const double *x);
+
+/* The sample that stands for index `i` on an axis of `size`; -1 for BORDER_CONSTANT's fill. */
+int64_t image_border_index(Border border, int64_t i, int64_t size);
+
+/* The value at `index` of an array of samples. */
+double sample_value(SampleType type, const void *samples, int64_t index);
+
+/* Give a small image its padded copy for `border`; a large one is left alone. Not thread-safe. */
+void image_pad(RtImage *image, Border border);
+
+#endif

@@ -1,0 +1,155 @@
+/* runtime/program.h: what a program gives the runtime.
+ *
+ * Generated C fills in an RtProgram, and so does the interpreter, so both share one command line,
+ * one scheduler and one set of file formats. The runtime is built once: it learns the sizes of
+ * `real` and `int` from here. Every generated program includes this file, so keep it light. */
+#ifndef RUNTIME_PROGRAM_H
+#define RUNTIME_PROGRAM_H
+
+#include "runtime/terms.h"
+
+typedef struct RtImage RtImage;
+typedef struct RtProgram RtProgram;
+typedef struct RtEngine RtEngine; /* where strands run: on the CPU, over MPI or on a device */
+
+/* An immutable string or dynamic sequence. NULL is the empty one. The heap keeps more after it. */
+typedef struct {
+    int64_t length; /* in items */
+    void *items;    /* each of its type's size; RT_SEQUENCE_SLACK more bytes can be read */
+} RtSequence;
+
+enum { RT_SEQUENCE_SLACK = 4 };
+
+/* One value of any type, in the member that the program's precision selects. */
+typedef union {
+    bool flag;
+    int32_t i32;
+    int64_t i64;
+    float f32;
+    double f64;
+    const RtSequence *sequence;
+    const RtImage *image;
+} RtCell;
+
+/* The most strands in a packet. */
+enum { RT_MAX_LANES = 16 };
+
+/* Some strands, one to a row, with each state variable in a column of its type. Every array has
+ * room for `count` rounded up to RT_MAX_LANES, which no other thread touches; the extra rows are
+ * STRAND_DEAD. Code may write back unchanged values to rows that it does not run. */
+typedef struct {
+    int32_t count;
+    void *const *columns;
+    uint8_t *status;                /* StrandStatus */
+    uint32_t *budget;               /* for `update` if not stepped: updates left, below 2^31 */
+    const int32_t *const *ordinals; /* for `create`: each iterator's place in its sequence */
+    void *elements;                 /* for a reducer: a column for its results */
+    const void *const *shared;      /* by column: every strand's value when the step began */
+} RtBatch;
+
+/* What running code sees of its thread. The runtime keeps more after it. */
+typedef struct {
+    const RtProgram *program;
+    RtCell *globals;
+    int pause; /* nonzero asks `update` to store its strands and return; read it atomically */
+} RtWorker;
+
+/* Global code. When a service fails in it, or memory runs out anywhere, the service does not
+ * return: it jumps back to the runtime. Code must therefore own nothing that needs freeing. */
+typedef void RtRoutine(RtWorker *w);
+
+/* Strand code: runs one method on the rows of the batch that are due for it. */
+typedef void RtMethod(RtWorker *w, const RtBatch *batch);
+
+typedef struct {
+    const char *name;
+    const char *description; /* or NULL */
+    RtType type;
+    bool has_default;
+    const char *default_file; /* for --help; NULL unless the default loads a literal name */
+    int global;               /* its first global: `type.width` of them, or one if from a file */
+    int given; /* image or dynamic sequence: a bool global that the runtime sets, with `global`,
+                * when the user supplied it; if it stays false, `initialize` uses the default */
+} RtInput;
+
+typedef struct {
+    const char *name;
+    RtType type;
+    const int *columns; /* `type.width` of them, or one for a dynamic sequence */
+} RtOutput;
+
+typedef struct {
+    ValueType type;
+    bool shared;  /* other strands read it, or it is part of `pos` */
+    bool changes; /* some method assigns it */
+} RtColumn;
+
+typedef struct {
+    const char *name;
+    int count; /* the int global that holds its length, which is not negative */
+    int first; /* for a range, the int global that holds its first value; otherwise -1 */
+} RtIterator;
+
+typedef struct {
+    Reduction reduction;
+    StrandSet set;
+    ValueType type;   /* of the elements and the result */
+    RtMethod *method; /* fills `elements` for the rows in `set` */
+} RtReducer;
+
+/* A global image variable, for --like and for the warning about mixed spaces. */
+typedef struct {
+    const char *name;
+    int global;
+} RtImageName;
+
+struct RtProgram {
+    const char *source_path, *strand_name;
+    bool use_double, long_int;
+    bool is_array;           /* not a collection */
+    bool stepped;            /* its strands interact, so they advance in super-steps */
+    bool snapshots;          /* --snapshot */
+    bool sequential;         /* one thread, and no --nworkers */
+    bool parallel_spelt_out; /* -n means the workers, even if an input is named n */
+    bool prints;             /* some strand code prints */
+    bool early_effects;      /* `create` or `start` prints or can fail */
+    bool spawns;             /* it uses `new` */
+
+    int global_count, input_count, output_count, column_count;
+    int iterator_count, reducer_count, image_count;
+    const ValueType *global_types;
+    const RtInput *inputs;
+    const RtOutput *outputs;
+    const RtColumn *columns;
+    const RtIterator *iterators;
+    const RtReducer *reducers;
+    const RtImageName *images;
+    int position_dim; /* 0 unless it calls `sphere` */
+    int position_columns[MAX_DIM];
+
+    RtRoutine *set_defaults;  /* stores the defaults of the inputs that are not files */
+    RtRoutine *initialize;    /* once the inputs are set */
+    RtRoutine *refresh;       /* or NULL: must run between any global code and any strand code */
+    RtRoutine *global_start;  /* or NULL */
+    RtRoutine *global_update; /* or NULL */
+
+    /* Fills the columns of every row from its ordinals. It leaves `status` alone. */
+    RtMethod *create;
+    /* Or NULL. Each NEWBORN row becomes ACTIVE, STABILIZING or DEAD. */
+    RtMethod *start;
+    /* Each ACTIVE row stays so, or becomes STABILIZING or DEAD. If `stepped`, it is updated once.
+     * If not, it is updated until it stops, its budget is 0 or the worker is asked to pause; a
+     * call that begins with `pause` clear makes progress. */
+    RtMethod *update;
+    /* Or NULL. Runs on each STABILIZING row; the runtime then marks it STABLE. */
+    RtMethod *stabilize;
+
+    const RtEngine *engine;  /* NULL for the CPU's */
+    const void *engine_data; /* for that engine: the OpenCL source, say */
+    void *context;           /* for the interpreter */
+};
+
+/* An executable's main: reads the command line, runs and writes the outputs. */
+int rt_main(const RtProgram *program, int argc, char **argv);
+
+#endif

@@ -1,0 +1,87 @@
+/* runtime/services.h: what the runtime does for running code.
+ *
+ * `row` is the calling strand's row in the current batch, or RT_NO_ROW in global code. `line` is a
+ * line of the source. A value of a run-time type travels in an RtCell. */
+#ifndef RUNTIME_SERVICES_H
+#define RUNTIME_SERVICES_H
+
+#include "runtime/program.h"
+
+enum { RT_NO_ROW = -1 };
+
+/* ---- Printing and failing ---- */
+
+/* Print a bool, int, real or string. Strands' text is held back and released in list order. */
+void rt_print(RtWorker *w, int32_t row, ValueType type, RtCell value);
+
+/* In strand code this returns, with `pause` set, and whatever the strand does next is ignored. */
+void rt_fail(RtWorker *w, int32_t row, int line, Fault fault, int64_t a, int64_t b);
+
+/* An image with no border control was probed outside 0..N-1. The lowest line is reported. */
+void rt_probed_outside(RtWorker *w, int line);
+
+/* ---- Sequences and strings ----
+ * `type` is the sequence's own: TY_STRING or TY_BOOLS to TY_STRANDS. The heap is collected only
+ * between calls of methods and routines, from the globals and the columns; it sets `pause` when
+ * it wants a turn. A sequence in static storage, such as a literal, is an RtStaticSequence. */
+
+typedef struct {
+    RtSequence sequence;
+    void *heap; /* NULL */
+} RtStaticSequence;
+
+static inline int64_t rt_length(const RtSequence *s)
+{
+    return s ? s->length : 0;
+}
+
+/* `s` followed by `count` items. Appending to the newest version takes amortised constant time. */
+const RtSequence *rt_append(RtWorker *w, ValueType type, const RtSequence *s, const void *items,
+                            int64_t count);
+
+/* A copy of `s` with `count` items replaced from `at` on; `s` itself if they do not all exist. */
+const RtSequence *rt_replace(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
+                             const void *items, int64_t count);
+
+/* A sequence whose items the caller fills in. */
+RtSequence *rt_allocate(RtWorker *w, ValueType type, int64_t length);
+
+bool rt_same_text(const RtSequence *a, const RtSequence *b);
+
+/* Strand code calls this between updates if no column holds a string or a sequence: all that the
+ * method has allocated is garbage, and its memory is reused at once. */
+void rt_drop_temporaries(RtWorker *w);
+
+/* ---- Files: global code only ---- */
+
+const RtImage *rt_load_image(RtWorker *w, int line, const RtSequence *name, const RtType *type);
+const RtSequence *rt_load_sequence(RtWorker *w, int line, const RtSequence *name,
+                                   const RtType *type);
+
+/* ---- Other strands ---- */
+
+int64_t rt_count(RtWorker *w, StrandSet set);
+
+/* `new`: one cell for each column. */
+void rt_spawn(RtWorker *w, int32_t row, const RtCell *state);
+
+/* `sphere` for each lane whose bit is set in `lanes`. `rows` and `radius` have an entry for each
+ * lane, as has centre[axis]; positions and radii are the program's reals. Other lanes get NULL. */
+void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *const *centre,
+               const void *radius, const RtSequence **found);
+
+/* Global code only. */
+RtCell rt_reduce(RtWorker *w, int reducer);
+void rt_stabilize_all(RtWorker *w);
+void rt_kill_all(RtWorker *w);
+
+/* ---- Empty space: global code only ---- */
+
+/* Whether a probe whose value lies in lo..hi could matter. */
+typedef bool RtBlockTest(RtWorker *w, const void *context, double lo, double hi);
+
+/* A byte for each block of the image's cells: see runtime/blocks/. */
+const RtSequence *rt_block_map(RtWorker *w, const RtImage *image, const RtProbe *probe,
+                               RtBlockTest *test, const void *context);
+
+#endif

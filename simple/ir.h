@@ -1,0 +1,271 @@
+/* simple/ir.h: Simple, the one form that a program has between the type checker and the emitter.
+ *
+ * Simple is typed and in SSA form, with structured control flow. Every value is a machine scalar:
+ * lowering takes tensors and fixed sequences apart, and resolves fields to their probes. There are
+ * no jumps either. A block runs to its end and yields values, so `return`, `stabilize` and `die`
+ * have become the shape of the `if`s around them.
+ *
+ *   results = if (test) { ... yield values } else { ... yield values }
+ *   results = loop (first, last, initial...) { (counter, carried...) ... yield go_on, carried... }
+ *
+ * A loop counts from `first` to `last` inclusive, stops early after a turn that yields a false
+ * `go_on`, and gives the carried values. A value is visible in the rest of its own block, nested
+ * blocks included. Constants belong to no block. In strand code an image is never chosen by an
+ * `if`, a loop or a `select`, so all lanes agree on it. */
+#ifndef SIMPLE_IR_H
+#define SIMPLE_IR_H
+
+#include "runtime/terms.h"
+#include "support/compiler.h"
+#include "support/table.h"
+
+typedef struct Value Value;
+typedef struct Inst Inst;
+typedef struct Block Block;
+typedef struct Function Function;
+typedef LIST(Value *) Values;
+
+typedef enum {
+#define PRIM(id, ...) OP_##id,
+#include "simple/prims.def"
+#undef PRIM
+} Op;
+
+typedef enum {
+    PURE = 0,   /* may be merged, moved or dropped */
+    READS = 1,  /* may only be dropped */
+    EFFECT = 2, /* must run, in order */
+    NESTS = 4,  /* as bad as the worst thing inside it */
+    COMMUTES = 8,
+    COSTLY = 16, /* dearer than a few additions */
+} PrimFlags;
+
+typedef struct {
+    const char *name, *signature;
+    unsigned flags;
+    const char *c;
+} PrimInfo;
+
+extern const PrimInfo prim_info[];
+
+/* The earliest time at which a value can be known. */
+typedef enum {
+    STAGE_STATIC,
+    STAGE_BEFORE_LOAD,
+    STAGE_AFTER_LOAD,
+    STAGE_PER_STEP,
+    STAGE_PER_ACTOR,
+    STAGE_PER_UPDATE,
+} Stage;
+
+typedef enum {
+    VALUE_RESULT,
+    VALUE_PARAM,
+    VALUE_CONSTANT,  /* interned: equal constants are one Value */
+    VALUE_UNDEFINED, /* what an arm yields for something that nothing will read */
+} ValueKind;
+
+struct Value {
+    ValueKind kind;
+    ValueType type;
+    int id;           /* unique in the program, and below Program.value_count */
+    Inst *def;        /* of a result */
+    Block *block;     /* of a parameter */
+    const char *name; /* the variable that first held it, such as "dir" or "dir[1]"; or NULL */
+    union {           /* of a constant. A sequence or image constant is the empty or null one */
+        bool flag;
+        int64_t integer;
+        double real; /* already rounded to the program's precision */
+        struct {
+            const char *bytes;
+            int length;
+        } text;
+    };
+    Stage stage;        /* set by lift/ */
+    bool varying;       /* may differ between the lanes of a packet; set by codegen/ */
+    Value *replacement; /* see ir_replace */
+};
+
+/* One scalar of global storage. The initialization stores it once, outside any `if` or loop,
+ * unless the runtime sets it; only one that `changes` is stored anywhere else. */
+typedef struct {
+    const char *name;
+    Span at;
+    ValueType type;
+    int index;    /* in Program.globals; see ir_number_slots */
+    bool input;   /* set from outside, or by `defaults`; the program never assigns it */
+    bool changes; /* the global `start` or `update`, or `refresh`, stores it */
+    bool pinned;  /* the runtime refers to it, so it stays even if no code reads it */
+    Stage stage;
+} Global;
+
+/* One scalar of a strand's state. The strand's parameters are state too. */
+typedef struct {
+    const char *name;
+    Span at;
+    ValueType type;
+    int index;   /* in Program.state; see ir_number_slots */
+    bool output; /* part of an output */
+    bool shared; /* read through NEIGHBOUR, or part of the `pos` that SPHERE searches */
+} StateVar;
+
+typedef struct {
+    RtProbe leaf;
+    int dim, components; /* of the image */
+    SampleType guess;    /* the type to fetch inline; lowering says SAMPLE_F32 */
+    bool interior;       /* the stencil is proved to lie within the image where this runs, so
+                          * once it is set the probe must not move out of its block */
+} ProbeInfo;
+
+struct Inst {
+    Op op;
+    Span at;
+    Values args, results;
+    Block *blocks[2]; /* an `if`'s arms, or a loop's body */
+    Function *callee;
+    union { /* zero unless the primitive's row names one, so they can be compared as bytes */
+        Global *global;
+        StateVar *state;
+        const RtType *file_type;
+        ProbeInfo probe;
+        Fault fault;
+        StrandSet set;
+        struct {
+            int row, column;
+        } entry;
+    } attr;
+    Block *parent;
+    Inst *previous, *next;
+};
+
+struct Block {
+    Values params, yields;
+    Inst *first, *last;
+    Inst *owner; /* NULL for a function's body */
+    Function *function;
+};
+
+/* `state` below is one value for each of Program.state, in order. */
+typedef enum {
+    FUNCTION_GLOBAL,    /* () -> () */
+    FUNCTION_CREATE,    /* (an int for each iterator: its place, from 0) -> (state) */
+    FUNCTION_METHOD,    /* (state) -> (state, stabilized, died): `start` and `update` */
+    FUNCTION_STABILIZE, /* (state) -> (state) */
+    FUNCTION_REDUCER,   /* (state) -> (element); it gets its caller's locals through globals */
+    FUNCTION_HELPER,    /* too large to inline. The globals that it uses are extra parameters */
+} FunctionKind;
+
+struct Function {
+    FunctionKind kind;
+    const char *name;
+    Span at;
+    Block *body;
+    PrimFlags effect;    /* of a helper: PURE, READS or EFFECT */
+    Reduction reduction; /* of a reducer */
+    StrandSet set;       /* of a reducer */
+};
+
+/* These four become the tables of the same names in runtime/program.h. */
+typedef struct {
+    const char *name, *description, *default_file;
+    Span at;
+    RtType type;
+    bool has_default;
+    LIST(Global *) globals; /* neighbours in Program.globals */
+    Global *given;
+} Input;
+
+typedef struct {
+    const char *name;
+    RtType type;
+    LIST(StateVar *) state;
+} Output;
+
+typedef struct {
+    const char *name;
+    Global *count, *first;
+} Iterator;
+
+typedef struct {
+    const char *name;
+    Global *global;
+} ImageName;
+
+typedef struct {
+    Compiler *compiler;
+    Arena *arena;
+    const char *strand_name;
+    bool is_array, stepped;
+
+    LIST(Global *) globals;
+    LIST(StateVar *) state;
+    LIST(StateVar *) position; /* `pos`, if the program calls `sphere` */
+    LIST(Input) inputs;
+    LIST(Output) outputs;
+    LIST(Iterator) iterators;
+    LIST(ImageName) images;
+
+    LIST(Function *) functions; /* all of them; a helper comes before its callers */
+    Function *defaults;         /* stores the inputs' defaults */
+    Function *before_load;      /* NULL until lift/ splits it from `initialize`; it runs first */
+    Function *initialize;
+    Function *refresh; /* or NULL: recomputes what was hoisted from globals that change */
+    Function *global_start, *global_update; /* or NULL */
+    Function *create, *update;
+    Function *start, *stabilize; /* or NULL */
+
+    int value_count;
+    Table constants;
+} Program;
+
+/* Each instruction in turn. The body may remove or move the current one, and no other. */
+#define FOR_EACH_INST(inst, block)                                                   \
+    for (Inst *inst = (block)->first, *inst##_next = inst ? inst->next : NULL; inst; \
+         inst = inst##_next, inst##_next = inst ? inst->next : NULL)
+
+static inline Value *inst_arg(const Inst *inst, int i)
+{
+    return inst->args.items[i];
+}
+
+static inline Value *inst_result(const Inst *inst)
+{
+    return inst->results.items[0];
+}
+
+static inline bool value_is(const Value *v, Op op)
+{
+    return v->kind == VALUE_RESULT && v->def->op == op;
+}
+
+/* A constant, or undefined: it has no place, and is visible everywhere. */
+static inline bool value_is_literal(const Value *v)
+{
+    return v->kind == VALUE_CONSTANT || v->kind == VALUE_UNDEFINED;
+}
+
+/* The block that defines it; NULL for a literal. */
+Block *value_block(const Value *v);
+
+/* Its place among its instruction's results, or its block's parameters. */
+int value_position(const Value *v);
+
+/* Whether `inner` is `outer` or lies within it. */
+bool block_contains(const Block *outer, const Block *inner);
+
+/* PURE, READS or EFFECT, looking inside blocks and callees. Reading a global that changes is PURE
+ * in strand code and READS in global code; an interior probe is READS. */
+PrimFlags inst_effect(const Inst *inst);
+PrimFlags block_effect(const Block *block);
+
+/* Calls `visit` on each instruction, before those nested in it. */
+typedef void InstVisitor(Inst *inst, void *context);
+void block_walk(Block *block, InstVisitor *visit, void *context);
+
+/* Whether the block, or a helper that it calls, has an instruction with this primitive. */
+bool block_uses(const Block *block, Op op);
+
+/* Whether `start`, `update` or `stabilize` can change the variable. */
+bool state_changes(const Program *p, const StateVar *var);
+
+#endif

@@ -1,0 +1,5 @@
+libcompiler_a_SOURCES += \
+    %D%/build.c %D%/build.h \
+    %D%/edit.c %D%/edit.h \
+    %D%/ir.c %D%/ir.h \
+    %D%/prims.def

@@ -1,0 +1,29 @@
+/* support/diag.h: errors, warnings and the remarks that --explain prints. */
+#ifndef SUPPORT_DIAG_H
+#define SUPPORT_DIAG_H
+
+#include "support/compiler.h"
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* `name` is the diagnostic's stable name, which docs/errors.md explains. */
+void diag_error(Compiler *c, Span at, const char *name, const char *format, ...) PRINTF_LIKE(4);
+void diag_warning(Compiler *c, Span at, const char *name, const char *format, ...) PRINTF_LIKE(4);
+
+/* A hint at the cure, under the diagnostic just given. */
+void diag_note(Compiler *c, Span at, const char *format, ...) PRINTF_LIKE(3);
+
+/* An error that nothing can follow, such as a limit passed: jumps to `c->give_up`. */
+_Noreturn void diag_fatal(Compiler *c, Span at, const char *name, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Record, in the programmer's own names, something that a pass did or could not do. */
+void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
+
+/* The line on which the span starts, from 1. */
+int source_line(Compiler *c, Span at);
+
+/* The span's text on one line, shortened if it is long. */
+const char *source_excerpt(Compiler *c, Span at);
+
+#endif
