@@ -1,0 +1,27 @@
+/* opt/opt.h: the optimisations. Each takes verified Simple and leaves verified Simple, works on
+ * every function, helpers included, and changes no result beyond rounding. */
+#ifndef OPT_OPT_H
+#define OPT_OPT_H
+
+#include "simple/ir.h"
+
+/* Fold constants, apply algebra, reuse available expressions, and remove or flatten branches.
+ * It leaves what it has made needless to opt_remove_dead. */
+void opt_simplify(Program *p);
+
+/* Merge the results of `if`s and loops that are proved equal to each other or to another value. */
+void opt_merge_phis(Program *p);
+
+/* Use what the enclosing tests prove: drop needless checks, and mark probes as interior. */
+void opt_ranges(Program *p);
+
+/* Drop every value, parameter, function, global and state variable that nothing needs. */
+void opt_remove_dead(Program *p);
+
+/* Move work that only one arm of an `if` uses into that arm. */
+void opt_sink(Program *p);
+
+/* Where both arms of an `if` do the same dear work, do it once, on selected operands. */
+void opt_fuse_branches(Program *p);
+
+#endif
