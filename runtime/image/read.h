@@ -1,0 +1,54 @@
+/* runtime/image/read.h: images and sequences from files and from memory.
+ *
+ * A file's format is recognised by its content, and the path `-` is standard input. Samples keep
+ * their own type, except that a NIfTI file's scaled samples become the program's reals, which is
+ * why `use_double` is asked for. For Teem's arrays in memory, see teem.h. */
+#ifndef RUNTIME_IMAGE_READ_H
+#define RUNTIME_IMAGE_READ_H
+
+#include "runtime/image/image.h"
+#include "runtime/image/report.h"
+#include "runtime/program.h"
+
+/* An image that fits the declared `type`, of which image_dim, width and spelling are used. */
+RtImage *image_read(const char *path, const RtType *type, bool use_double, FileReport *report);
+
+/* All that image_read would give but the samples; `header` needs no freeing. It fails at once on
+ * anything but a regular file, so it never waits for a pipe or takes input meant for the run. */
+bool image_read_header(const char *path, const RtType *type, bool use_double, RtImage *header,
+                       FileReport *report);
+
+/* Samples in memory, in this machine's byte order. They need not be aligned. */
+typedef struct {
+    const void *data; /* the first component of the sample at index 0 */
+    SampleType type;
+    int dim;
+    int64_t size[MAX_DIM], stride[MAX_DIM]; /* strides are in bytes, and may be 0 or negative */
+    int64_t components, component_stride;
+    double affine[MAX_DIM][MAX_DIM + 1]; /* [world][axis], with the origin at [world][MAX_DIM] */
+    ImageSpace space;
+} ImageArray;
+
+/* A copy of `array`. Messages call it `name`. */
+RtImage *image_from_array(const ImageArray *array, const char *name, const RtType *type,
+                          FileReport *report);
+
+void image_free(RtImage *image); /* NULL is allowed */
+
+/* "RAS", "LAS" or "LPS"; NULL for SPACE_UNNAMED. */
+const char *image_space_name(ImageSpace space);
+
+/* The sample type of a program's bools, ints or reals. */
+static inline SampleType sample_type_of(ValueType item, bool use_double, bool long_int)
+{
+    if (item == TY_REAL)
+        return use_double ? SAMPLE_F64 : SAMPLE_F32;
+    return item == TY_BOOL ? SAMPLE_U8 : long_int ? SAMPLE_I64 : SAMPLE_I32;
+}
+
+/* A dynamic sequence of `type`, as items of the sample type `item`: see sample_type_of. Its length
+ * counts items. The caller frees `sequence->items`, which has IMAGE_SLACK bytes after it. */
+bool sequence_read(const char *path, const RtType *type, SampleType item, RtSequence *sequence,
+                   FileReport *report);
+
+#endif
