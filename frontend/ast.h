@@ -1,0 +1,252 @@
+/* frontend/ast.h: a program as the type checker leaves it.
+ *
+ * Names are resolved to Variable and AstFunction objects, overloads to a Builtin, and every
+ * conversion is an EXPR_COERCE: an initialiser, an assigned or returned value, an argument, an
+ * element and an arm each have exactly the type that they go to. Both versions of the language give
+ * the same tree. Operands are evaluated left to right, and no expression assigns anything. */
+#ifndef FRONTEND_AST_H
+#define FRONTEND_AST_H
+
+#include "frontend/types.h"
+#include "runtime/terms.h"
+#include "support/compiler.h"
+
+typedef struct Expr Expr;
+typedef struct Stmt Stmt;
+typedef struct Variable Variable;
+typedef struct AstFunction AstFunction;
+typedef LIST(Expr *) Exprs;
+typedef LIST(Stmt *) Stmts;
+typedef LIST(Variable *) Variables;
+
+typedef enum {
+#define BUILTIN(id, ...) BUILTIN_##id,
+#include "frontend/builtins.def"
+#undef BUILTIN
+} Builtin;
+
+typedef enum {
+    VAR_CONSTANT,
+    VAR_INPUT,
+    VAR_GLOBAL,
+    VAR_STRAND_PARAM,
+    VAR_STATE,
+    VAR_PARAM, /* of a function or a field function */
+    VAR_LOCAL,
+    VAR_ITERATOR, /* of a foreach, a comprehension or the creation clause */
+} VariableKind;
+
+/* An image, kernel or field variable gets its value once: from `init`, or, if it is a global or a
+ * local of the global `initialize` block, by one assignment on each path through that block,
+ * outside any loop. */
+struct Variable {
+    VariableKind kind;
+    int id; /* unique, and below AstProgram.variable_count */
+    const char *name;
+    Span at; /* of its name where it is declared */
+    const Type *type;
+    Expr *init;              /* or NULL. An input's default is constant, or is one EXPR_LOAD */
+    const char *description; /* of an input; or NULL */
+    bool output;
+    bool fixed;    /* an input that --C turned into a VAR_GLOBAL */
+    bool used;     /* something reads it */
+    bool assigned; /* some STMT_ASSIGN names it */
+    bool changes;  /* ... in a method, or in the global `start` or `update` */
+    bool shared;   /* state that an EXPR_STATE reads */
+};
+
+typedef enum {
+    EXPR_BOOL,           /* flag */
+    EXPR_INT,            /* integer, which fits the program's int */
+    EXPR_REAL,           /* real, in every component: a literal, π, zeros[σ] or nan[σ] */
+    EXPR_STRING,         /* text */
+    EXPR_IDENTITY,       /* the type tells the size */
+    EXPR_KERNEL,         /* kernel */
+    EXPR_VARIABLE,       /* variable */
+    EXPR_TARGET,         /* in the value of `x[i] op= e`: what x[i] holds before the assignment */
+    EXPR_COERCE,         /* operand: int to real; A[n] to B[n] or B[], converting each element; or
+                          * a field or a kernel to another continuity, which changes nothing */
+    EXPR_BUILTIN,        /* builtin */
+    EXPR_CALL,           /* call */
+    EXPR_PROBE,          /* probe */
+    EXPR_CONDITIONAL,    /* conditional. Only the global initialization has ones that choose
+                          * between images, kernels or fields; a function's `return`s may too */
+    EXPR_TENSOR,         /* items: [a, b], at least two tensors or fields of one shape */
+    EXPR_SEQUENCE,       /* items: {a, b}, of a fixed sequence type; {} may be of a dynamic one */
+    EXPR_SLICE,          /* slice: t[i, :] of a tensor or a field */
+    EXPR_ELEMENT,        /* element: s[i] of a sequence; the index is not yet checked */
+    EXPR_STATE,          /* state: s.x */
+    EXPR_COMPREHENSION,  /* comprehension, of a dynamic sequence type */
+    EXPR_REDUCE,         /* reduce */
+    EXPR_REDUCE_STRANDS, /* reduce_strands: only in the global `start` and `update`, outside any
+                          * loop, comprehension or other such reduction */
+    EXPR_LOAD,           /* operand: the file's name. The type is an image or a dynamic sequence.
+                          * Only in inputs' defaults and the global initialization */
+    EXPR_FIELD_FUNCTION, /* field_function: only as the whole initialiser of a global */
+} ExprKind;
+
+struct Expr {
+    ExprKind kind;
+    Span at;
+    const Type *type;
+    union {
+        bool flag;
+        int64_t integer;
+        double real; /* already rounded to the program's precision */
+        struct {
+            const char *bytes; /* may hold NULs, and is followed by one */
+            int length;
+        } text;
+        Kernel kernel;
+        Variable *variable;
+        Expr *operand;
+        Exprs items;
+        struct {
+            Builtin id;
+            Exprs args;
+        } builtin;
+        struct {
+            AstFunction *function;
+            Exprs args;
+        } call;
+        struct {
+            Expr *field, *position; /* the position is a real in 1-D */
+        } probe;
+        struct {
+            Expr *test, *then, *otherwise;
+        } conditional;
+        struct {
+            Expr *tensor;
+            Exprs indices; /* one for each axis: NULL for `:`, an EXPR_INT that is in range, or any
+                            * other int expression, to be checked when it is evaluated */
+        } slice;
+        struct {
+            Expr *sequence, *index;
+        } element;
+        struct {
+            Expr *strand;
+            Variable *variable;
+        } state;
+        struct {
+            Variable *variable;
+            Expr *sequence; /* fixed or dynamic; often a BUILTIN_RANGE or a BUILTIN_SPHERE */
+            Expr *element;
+        } comprehension;
+        struct {
+            Reduction reduction;
+            Expr *sequence; /* fixed or dynamic, of the result's type; often a comprehension */
+        } reduce;
+        struct {
+            Reduction reduction;
+            StrandSet set;
+            Variable *variable; /* of the strand type */
+            Expr *element;      /* of the result's type */
+        } reduce_strands;
+        struct {
+            Variable *position;
+            Expr *body;
+        } field_function;
+    };
+};
+
+/* One pair of brackets on the left of an assignment. */
+typedef struct {
+    Span at;
+    const Type *of; /* what is indexed: a sequence or, in the last pair only, a tensor */
+    Exprs indices;  /* one int for a sequence; for a tensor, as in Expr.slice */
+} Subscript;
+
+typedef enum {
+    STMT_BLOCK,     /* block */
+    STMT_DECLARE,   /* variable, with its `init` if it has one */
+    STMT_ASSIGN,    /* assign */
+    STMT_IF,        /* branch */
+    STMT_FOREACH,   /* loop */
+    STMT_PRINT,     /* args, of value types */
+    STMT_NEW,       /* args */
+    STMT_RETURN,    /* value */
+    STMT_STABILIZE, /* leaves a method; in a global block it acts on all strands, and goes on */
+    STMT_DIE,       /* likewise */
+    STMT_CONTINUE,  /* leaves the whole method or global block */
+} StmtKind;
+
+/* Statements that cannot be reached have been checked, and then dropped. */
+struct Stmt {
+    StmtKind kind;
+    Span at;
+    union {
+        Stmts block;
+        Variable *variable;
+        Exprs args;
+        Expr *value;
+        struct {
+            Variable *variable;
+            LIST(Subscript) path; /* empty for the whole variable. Evaluated before the value */
+            Expr *value;          /* `x op= e` has become `x = x op e`; see also EXPR_TARGET */
+        } assign;
+        struct {
+            Expr *test;
+            Stmt *then, *otherwise; /* `otherwise` may be NULL */
+        } branch;
+        struct {
+            Variable *variable;
+            Expr *sequence; /* as in Expr.comprehension */
+            Stmt *body;
+        } loop;
+    };
+};
+
+struct AstFunction {
+    int id; /* its place in AstProgram.functions */
+    const char *name;
+    Span at;
+    Variables params;
+    const Type *result;
+    Stmt *body;        /* returns on every path; `= e;` has become `return e;` */
+    bool prints;       /* itself, or through a function that it calls */
+    bool reads_counts; /* likewise: numActive, numStable or numStrands */
+    int call_count;    /* the calls of it in the source */
+};
+
+typedef struct {
+    const char *name;
+    Span at;
+    Variables params;
+    Variables state;    /* of value types. One that is no output may still have no value after
+                         * `initialize`; it then starts as zero */
+    Variable *position; /* `pos`, if the program calls `sphere`; else NULL */
+    Stmt *initialize, *start, *update, *stabilize; /* all but `update` may be NULL */
+} AstStrand;
+
+typedef struct {
+    Variable *variable;
+    Expr *sequence; /* fixed or dynamic; always a BUILTIN_RANGE in version 1.0 */
+} AstIterator;
+
+typedef struct {
+    Span at;
+    bool is_array;
+    LIST(AstIterator) iterators; /* the last varies fastest */
+    Exprs args;
+} AstCreation;
+
+typedef struct Syntax Syntax;
+
+typedef struct {
+    int version;          /* 1 or 2 */
+    const Syntax *syntax; /* what the parser gives; the checker fills in all that follows */
+
+    /* Each in source order. Constants use only earlier constants, and defaults only constants. */
+    Variables constants, inputs, globals;
+    LIST(AstFunction *) functions;
+    Stmt *initialize, *start, *update; /* the global blocks; each may be NULL */
+    AstStrand strand;
+    AstCreation creation;
+
+    int variable_count;
+    bool uses_new, uses_die, uses_sphere;
+    bool stepped; /* strands must run in super-steps: there is a global `update`, a `new`, a
+                   * `sphere`, a count read from inside the strand, or Settings.force_steps */
+} AstProgram;
+
+#endif
