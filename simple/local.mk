@@ -2,4 +2,6 @@ libcompiler_a_SOURCES += \
     %D%/build.c %D%/build.h \
     %D%/edit.c %D%/edit.h \
     %D%/ir.c %D%/ir.h \
-    %D%/prims.def
+    %D%/prims.def \
+    %D%/print.c %D%/print.h \
+    %D%/verify.c %D%/verify.h
