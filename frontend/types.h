@@ -12,8 +12,8 @@ typedef enum {
     TYPE_BOOL,
     TYPE_INT,
     TYPE_STRING,
-    TYPE_TENSOR, /* `real` is the tensor of rank 0 */
-    TYPE_FIXED,  /* E[n] */
+    TYPE_TENSOR,  /* `real` is the tensor of rank 0 */
+    TYPE_FIXED,   /* E[n] */
     TYPE_DYNAMIC, /* E[]; E holds no dynamic sequence */
     TYPE_IMAGE,
     TYPE_KERNEL,

@@ -72,6 +72,8 @@ typedef struct {
     Settings settings;
     FILE *messages; /* where diagnostics go */
     int error_count, warning_count;
+    Span last_diagnostic; /* a note about the same place does not quote the source again */
+    bool muted;           /* it was one too many to print, and so are its notes */
     LIST(Remark) remarks;
     LIST(const char *) headers_read; /* files opened, or sought, for a guess at compile time */
     jmp_buf *give_up;                /* where diag_fatal lands */

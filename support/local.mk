@@ -1,6 +1,8 @@
 libcompiler_a_SOURCES += \
     %D%/arena.c %D%/arena.h \
     %D%/compiler.h \
-    %D%/diag.h \
+    %D%/diag.c %D%/diag.h \
+    %D%/limits.h \
     %D%/list.h \
+    %D%/source.c %D%/source.h \
     %D%/table.c %D%/table.h
