@@ -1,0 +1,125 @@
+/* runtime/world.h: one run of a program, as an executable's main or a library drives it.
+ *
+ * The order is: world_create; the inputs and settings; world_initialize; world_create_strands; any
+ * number of world_run, perhaps ending in world_finish, with world_output between; world_destroy.
+ *
+ * A function that returns false has recorded an error. One that comes from running the program is
+ * final: every later attempt to run fails. A world never prints, exits or touches a signal, and no
+ * thread of its own outlives a call. Worlds share nothing; each is used by one thread at a time. */
+#ifndef RUNTIME_WORLD_H
+#define RUNTIME_WORLD_H
+
+#include "runtime/image/write.h"
+#include "runtime/program.h"
+
+typedef struct RtWorld RtWorld;
+
+/* The most strands that can be alive at once. */
+enum { WORLD_MAX_STRANDS = 2000000000 };
+
+/* A world whose inputs have their defaults, or NULL if memory runs out. */
+RtWorld *world_create(const RtProgram *program);
+void world_destroy(RtWorld *world); /* NULL is allowed */
+
+/* Under MPI every process makes the same calls, and only the leader is given printed text, outputs
+ * and messages that are worth showing. Any other world is its own leader. */
+bool world_is_leader(const RtWorld *world);
+
+/* ---- Messages ----
+ * Whole lines, each ending in a newline: `FILE:LINE: error: ...` if there is a place in the source,
+ * and otherwise `error: ...`; likewise with `warning:`. Taking them clears them. The caller frees
+ * the text, which is NULL if there is none. */
+
+bool world_has_errors(const RtWorld *world);
+char *world_take_errors(RtWorld *world);
+char *world_take_warnings(RtWorld *world);
+
+/* Record an error of the caller's own. Returns false. */
+bool world_error(RtWorld *world, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Record what `report` holds, and clear it. Returns false if it held an error. */
+bool world_take_report(RtWorld *world, FileReport *report);
+
+/* ---- Inputs ----
+ * `input` indexes RtProgram.inputs. They can be set until world_initialize. */
+
+/* A value that is neither an image nor a dynamic sequence: `type.width` cells. A string's cell
+ * points to an RtSequence of its bytes, which are copied. */
+bool world_set_input(RtWorld *world, int input, const RtCell *cells);
+
+/* An image or a dynamic sequence, read now. */
+bool world_set_input_file(RtWorld *world, int input, const char *path);
+
+/* The world takes over `image`, which fits the input's type, even if it returns false. */
+bool world_set_input_image(RtWorld *world, int input, RtImage *image);
+
+/* A dynamic sequence of bools, ints or reals, in the program's precision. It is copied. */
+bool world_set_input_sequence(RtWorld *world, int input, const RtSequence *sequence);
+
+/* An input's cells as they are now, valid until the next call that changes the world. */
+const RtCell *world_input(const RtWorld *world, int input);
+
+/* The value of RtProgram.images[index], after world_initialize; NULL if it has none. */
+const RtImage *world_image(const RtWorld *world, int index);
+
+/* ---- Settings, which can change between calls ---- */
+
+int world_cores(const RtWorld *world); /* those that this process may use */
+int world_workers(const RtWorld *world);
+void world_set_workers(RtWorld *world, int workers); /* 0, or too many, means every core */
+
+/* Printed text, which has a NUL after it and may hold others. Calls come one at a time and in
+ * order, from any of the world's threads. Returning false ends the run with an error. Without a
+ * printer, text is dropped. */
+typedef bool WorldPrinter(void *data, const char *text, size_t length);
+void world_set_printer(RtWorld *world, WorldPrinter *printer, void *data);
+
+typedef struct {
+    uint64_t steps;      /* super-steps completed, if the program is stepped */
+    int64_t done, total; /* strands that have had their turn or, if stepped, are stable; and all */
+} WorldProgress;
+
+/* Called about 20 times a second while strands run, on the thread that called the world. */
+typedef void WorldWatcher(void *data, const WorldProgress *progress);
+void world_set_watcher(RtWorld *world, WorldWatcher *watcher, void *data);
+
+/* Make the run fail soon, with the error "interrupted". This alone is safe in a signal handler, in
+ * a callback and from another thread. Global code that is running is not cut short. */
+void world_stop(RtWorld *world);
+
+/* ---- Running ---- */
+
+/* Check that the required inputs are set, load the default files and initialise the globals. */
+bool world_initialize(RtWorld *world);
+
+/* The strands may only be made when they are first needed, but nothing can tell. */
+bool world_create_strands(RtWorld *world);
+
+/* Up to `steps` more super-steps, or with 0 until no strand is active. The first call runs the
+ * global `start` block. */
+bool world_run(RtWorld *world, uint64_t steps);
+
+/* Run until no strand is active or `limit` super-steps have run in all; 0 is no limit. Then kill a
+ * collection's active strands. Nothing can run afterwards, so strands that do not interact need no
+ * memory but their outputs. Ending with no stable strand is not an error here. */
+bool world_finish(RtWorld *world, uint64_t limit);
+
+uint64_t world_steps(const RtWorld *world); /* super-steps run so far */
+int64_t world_count(const RtWorld *world, StrandSet set);
+
+/* ---- Outputs ----
+ * `output` indexes RtProgram.outputs. */
+
+typedef struct {
+    OutputArray data;
+    OutputArray lengths; /* only for a dynamic sequence; then `data` may have no elements */
+} WorldOutput;
+
+/* An array's strands, or a collection's stable ones; for a `snapshot`, all that are alive. The data
+ * is the world's, and lasts until it next runs, gives the same output again or is destroyed. */
+bool world_output(RtWorld *world, int output, bool snapshot, WorldOutput *result);
+
+/* The same with no data, after world_initialize. A list has the size 1. */
+bool world_output_shape(RtWorld *world, int output, WorldOutput *result);
+
+#endif
