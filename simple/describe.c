@@ -1,0 +1,123 @@
+#include "simple/describe.h"
+
+#include "simple/edit.h"
+
+static void describe_globals(Program *p, RtProgram *rt)
+{
+    ValueType *types = NEW_ARRAY(p->arena, ValueType, (size_t)p->globals.count);
+    FOR_EACH (global, p->globals)
+        types[global->index] = global->type;
+    rt->global_types = types;
+    rt->global_count = p->globals.count;
+
+    RtImageName *images = NEW_ARRAY(p->arena, RtImageName, (size_t)p->images.count);
+    FOR_EACH (image, p->images)
+        images[rt->image_count++] = (RtImageName){image.name, image.global->index};
+    rt->images = images;
+}
+
+static int index_of(const Global *global)
+{
+    return global ? global->index : -1;
+}
+
+static void describe_inputs(Program *p, RtProgram *rt)
+{
+    RtInput *inputs = NEW_ARRAY(p->arena, RtInput, (size_t)p->inputs.count);
+    FOR_EACH (input, p->inputs)
+        inputs[rt->input_count++] = (RtInput){
+            .name = input.name,
+            .description = input.description,
+            .type = input.type,
+            .has_default = input.has_default,
+            .default_file = input.default_file,
+            .global = input.globals.count ? input.globals.items[0]->index : 0,
+            .given = index_of(input.given),
+        };
+    rt->inputs = inputs;
+}
+
+static void describe_outputs(Program *p, RtProgram *rt)
+{
+    RtOutput *outputs = NEW_ARRAY(p->arena, RtOutput, (size_t)p->outputs.count);
+    FOR_EACH (output, p->outputs) {
+        int *columns = NEW_ARRAY(p->arena, int, (size_t)output.state.count);
+        for (int k = 0; k < output.state.count; k++)
+            columns[k] = output.state.items[k]->index;
+        outputs[rt->output_count++] = (RtOutput){output.name, output.type, columns};
+    }
+    rt->outputs = outputs;
+}
+
+static void describe_strands(Program *p, RtProgram *rt)
+{
+    RtColumn *columns = NEW_ARRAY(p->arena, RtColumn, (size_t)p->state.count);
+    FOR_EACH (var, p->state)
+        columns[rt->column_count++] = (RtColumn){var->type, var->shared, state_changes(p, var)};
+    rt->columns = columns;
+
+    FOR_EACH (var, p->position)
+        rt->position_columns[rt->position_dim++] = var->index;
+
+    RtIterator *iterators = NEW_ARRAY(p->arena, RtIterator, (size_t)p->iterators.count);
+    FOR_EACH (iterator, p->iterators)
+        iterators[rt->iterator_count++] =
+            (RtIterator){iterator.name, iterator.count->index, index_of(iterator.first)};
+    rt->iterators = iterators;
+}
+
+static void describe_reducers(Program *p, RtProgram *rt)
+{
+    RtReducer *reducers = NEW_ARRAY(p->arena, RtReducer, (size_t)p->functions.count);
+    FOR_EACH (f, p->functions)
+        if (f->kind == FUNCTION_REDUCER)
+            reducers[rt->reducer_count++] =
+                (RtReducer){f->reduction, f->set, f->body->yields.items[0]->type, NULL};
+    rt->reducers = reducers;
+}
+
+static void describe_effects(const Program *p, RtProgram *rt)
+{
+    FOR_EACH (f, p->functions) {
+        if (f->kind == FUNCTION_HELPER)
+            continue;
+        const bool prints = f->kind != FUNCTION_GLOBAL && block_uses(f->body, OP_PRINT);
+        rt->prints |= prints;
+        rt->spawns |= block_uses(f->body, OP_SPAWN);
+        if (f == p->create || f == p->start)
+            rt->early_effects |= prints || block_uses(f->body, OP_CHECK);
+    }
+}
+
+RtProgram *describe_program(Program *p)
+{
+    const Settings *settings = &p->compiler->settings;
+    RtProgram *rt = NEW(p->arena, RtProgram);
+    *rt = (RtProgram){
+        .source_path = p->compiler->source.path,
+        .strand_name = p->strand_name,
+        .use_double = settings->use_double,
+        .long_int = settings->long_int,
+        .is_array = p->is_array,
+        .stepped = p->stepped,
+        .snapshots = settings->snapshot,
+        .sequential = settings->target == TARGET_SEQUENTIAL,
+        .parallel_spelt_out = settings->parallel_spelt_out,
+    };
+    ir_number_slots(p);
+    describe_globals(p, rt);
+    describe_inputs(p, rt);
+    describe_outputs(p, rt);
+    describe_strands(p, rt);
+    describe_reducers(p, rt);
+    describe_effects(p, rt);
+    return rt;
+}
+
+int describe_reducer_index(const Program *p, const Function *reducer)
+{
+    int index = 0;
+    for (int i = 0; p->functions.items[i] != reducer; i++)
+        index += p->functions.items[i]->kind == FUNCTION_REDUCER;
+    return index;
+}

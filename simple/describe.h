@@ -1,0 +1,15 @@
+/* simple/describe.h: a program's tables, as the runtime wants them. */
+#ifndef SIMPLE_DESCRIBE_H
+#define SIMPLE_DESCRIBE_H
+
+#include "runtime/program.h"
+#include "simple/ir.h"
+
+/* Numbers the globals and the state, and fills in all but the code: every function pointer is NULL,
+ * the reducers' too. The result lives in the program's arena. */
+RtProgram *describe_program(Program *p);
+
+/* A reducer's place in RtProgram.reducers, which are in the order of Program.functions. */
+int describe_reducer_index(const Program *p, const Function *reducer);
+
+#endif
