@@ -1,0 +1,6 @@
+libcompiler_a_SOURCES += \
+    %D%/calculus.h \
+    %D%/cluster.c %D%/cluster.h \
+    %D%/derive.c \
+    %D%/eigen.c %D%/eigen.h \
+    %D%/rules.c %D%/rules.h
