@@ -115,7 +115,7 @@ static Value *simplify_mul(Builder *b, Value *x, Value *y)
 
 static Value *simplify_div(Builder *b, Value *x, Value *y)
 {
-    /* A power of two has an exact reciprocal. For other divisors, see opt/reciprocals.h. */
+    /* A power of two has an exact reciprocal. For other divisors, see opt_reciprocals. */
     int exponent = 0;
     if (is_constant(y) && fabs(frexp(y->real, &exponent)) == 0.5 && abs(exponent) < 100)
         return IR_OP(b, OP_MUL, x, ir_real(b->program, 1 / y->real));

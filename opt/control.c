@@ -1,14 +1,13 @@
 #include "opt/control.h"
 
+#include "opt/costs.h"
 #include "simple/edit.h"
 
-/* Costs are in additions. */
 enum {
     /* What a mask test and a branch cost, when the lanes make it hard to predict. */
     FLAT_BUDGET = 12,
     /* An `&&` or `||` gets enough for an `inside`: the code under it then shares the position. */
     FLAT_CONDITION_BUDGET = 40,
-    TOO_DEAR = 1000,
     /* How far back to look for an `if` to join. */
     JOIN_DISTANCE = 32,
 };
@@ -99,29 +98,6 @@ void control_drop_plain_results(Program *p, Inst *branch)
     }
 }
 
-static int cost_of(const Inst *inst)
-{
-    const PrimFlags flags = prim_info[inst->op].flags;
-    if ((flags & NESTS) || inst_effect(inst) != PURE)
-        return TOO_DEAR;
-    switch (inst->op) {
-    case OP_GLOBAL:
-    case OP_IMAGE_SIZE:
-    case OP_IMAGE_ORIGIN:
-    case OP_IMAGE_AXIS:
-    case OP_IMAGE_TO_INDEX: return 0;
-    case OP_DIV:
-    case OP_SQRT:
-    case OP_INSIDE: return 7;
-    case OP_ITEM:
-    case OP_LENGTH:
-    case OP_BLOCK_BYTE: return FLAT_BUDGET;
-    case OP_PICK: return inst->args.count;
-    case OP_EQUAL: return inst_arg(inst, 0)->type == TY_STRING ? TOO_DEAR : 1;
-    default: return flags & COSTLY ? TOO_DEAR : 1;
-    }
-}
-
 bool control_is_cheap(const Inst *branch)
 {
     FOR_EACH (result, branch->results)
@@ -131,7 +107,7 @@ bool control_is_cheap(const Inst *branch)
     int budget = is_condition ? FLAT_CONDITION_BUDGET : FLAT_BUDGET;
     for (int arm = 0; arm < 2; arm++)
         for (const Inst *inst = branch->blocks[arm]->first; inst && budget >= 0; inst = inst->next)
-            budget -= cost_of(inst);
+            budget -= speculation_cost(inst);
     return budget >= 0;
 }
 

@@ -1,9 +1,17 @@
 libcompiler_a_SOURCES += \
     %D%/algebra.c %D%/algebra.h \
     %D%/control.c %D%/control.h \
+    %D%/costs.c %D%/costs.h \
     %D%/dead.c \
+    %D%/facts.c %D%/facts.h \
+    %D%/fuse.c \
     %D%/helpers.c %D%/helpers.h \
     %D%/numbering.c %D%/numbering.h \
     %D%/opt.h \
+    %D%/phis.c \
+    %D%/ranges.c \
+    %D%/reciprocals.c \
     %D%/scope.h \
-    %D%/simplify.c
+    %D%/simplify.c \
+    %D%/sink.c \
+    %D%/stencils.h

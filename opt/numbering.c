@@ -64,11 +64,6 @@ void key_of_expression(Arena *a, Key *key, const Inst *inst, Value *const *numbe
     }
 }
 
-Numbering numbering_new(const Program *p, Arena *scratch)
-{
-    return (Numbering){.arena = scratch, .numbers = NEW_ARRAY(scratch, Value *, p->value_count)};
-}
-
 Value *number_of(const Numbering *n, Value *v)
 {
     return n->numbers[v->id] ? n->numbers[v->id] : v;

@@ -30,7 +30,6 @@ typedef struct {
     Key key;
 } Numbering;
 
-Numbering numbering_new(const Program *p, Arena *scratch);
 Value *number_of(const Numbering *n, Value *v);
 
 /* Number the results of anything but a loop, once its operands and yields have their numbers. */

@@ -1,0 +1,102 @@
+/* opt/reciprocals.c: x / u becomes x * (1 / u), where u is the same for all strands.
+ *
+ * That can move the last bit, and people rely on exact quotients: floor(49 / 49.0) must be 1. So a
+ * division stays unless all that is computed from it meets a rounded function such as sqrt, or the
+ * result of one, before it is tested, printed or kept. */
+#include "opt/costs.h"
+#include "opt/opt.h"
+#include "simple/edit.h"
+
+#include <math.h>
+
+typedef struct {
+    Program *program;
+    const bool *uniform;
+    bool *rounded;  /* by id: it has a rounded function behind it */
+    bool *observed; /* by id: an exact value of it could be noticed */
+} Exactness;
+
+static bool keeps_exactness(Op op)
+{
+    return op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_DIV || op == OP_NEG ||
+           op == OP_ABS;
+}
+
+/* Not asin and acos, which turn the last bit of 1 into a visible angle. */
+static bool rounds(Op op)
+{
+    return op == OP_SQRT || op == OP_EXP || op == OP_SIN || op == OP_COS || op == OP_TAN ||
+           op == OP_ATAN || op == OP_ATAN2 || op == OP_ERF || op == OP_ERFC;
+}
+
+static void note_rounding(Inst *inst, void *context)
+{
+    Exactness *e = context;
+    if (!rounds(inst->op) && !keeps_exactness(inst->op))
+        return;
+    bool rounded = rounds(inst->op) && !is_uniform(e->uniform, inst_result(inst));
+    FOR_EACH (arg, inst->args)
+        rounded |= e->rounded[arg->id];
+    e->rounded[inst_result(inst)->id] = rounded;
+}
+
+static void observe(Exactness *e, const Values *values)
+{
+    FOR_EACH (v, *values)
+        e->observed[v->id] = true;
+}
+
+static void observe_through(Exactness *e, const Inst *arithmetic)
+{
+    const Values *args = &arithmetic->args;
+    for (int i = 0; i < args->count; i++)
+        if (args->count == 1 || !e->rounded[args->items[1 - i]->id])
+            e->observed[args->items[i]->id] = true;
+}
+
+/* The reciprocal of a subnormal number overflows, so such a divisor is first scaled up, and the
+ * dividend with it. */
+static void multiply_instead(Program *p, Inst *division)
+{
+    Builder b = ir_before(p, division);
+    Value *x = inst_arg(division, 0), *u = inst_arg(division, 1), *one = ir_real(p, 1);
+    const double tiny = 0x1p-100;
+    if (u->kind != VALUE_CONSTANT || fabs(u->real) < tiny) {
+        Value *is_tiny = IR_OP(&b, OP_LESS, IR_OP(&b, OP_ABS, u), ir_real(p, tiny));
+        Value *scale = IR_OP(&b, OP_SELECT, is_tiny, ir_real(p, 0x1p64), one);
+        x = IR_OP(&b, OP_MUL, x, scale);
+        u = IR_OP(&b, OP_MUL, u, scale);
+    }
+    ir_replace(inst_result(division), IR_OP(&b, OP_MUL, x, IR_OP(&b, OP_DIV, one, u)));
+    ir_remove(division);
+}
+
+static void walk_backward(Exactness *e, Block *block)
+{
+    observe(e, &block->yields);
+    for (Inst *inst = block->last, *previous = NULL; inst; inst = previous) {
+        previous = inst->previous;
+        for (int i = 0; i < 2 && inst->blocks[i]; i++)
+            walk_backward(e, inst->blocks[i]);
+        if (rounds(inst->op))
+            continue;
+        if (!keeps_exactness(inst->op))
+            observe(e, &inst->args);
+        else if (e->observed[inst_result(inst)->id])
+            observe_through(e, inst);
+        else if (inst->op == OP_DIV && is_uniform(e->uniform, inst_arg(inst, 1)) &&
+                 !is_uniform(e->uniform, inst_arg(inst, 0)))
+            multiply_instead(e->program, inst);
+    }
+}
+
+void opt_reciprocals(Program *p)
+{
+    Arena scratch = {0};
+    Exactness e = {p, find_uniform_values(p, &scratch), NEW_ARRAY(&scratch, bool, p->value_count),
+                   NEW_ARRAY(&scratch, bool, p->value_count)};
+    block_walk(p->update->body, note_rounding, &e);
+    walk_backward(&e, p->update->body);
+    ir_apply_replacements(p->update->body);
+    arena_free(&scratch);
+}
