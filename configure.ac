@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
+AC_SUBST([ARFLAGS], [cr])
 AC_PROG_RANLIB
 AC_PROG_YACC
 AC_PROG_LEX([noyywrap])
@@ -51,7 +52,7 @@ AC_SUBST([COMPILER_LIBS], ["-lutf8proc -lxxhash"])
 
 # glibc's vector maths, which generated code calls on x86-64.
 AC_CHECK_LIB([mvec], [_ZGVbN4v_sinf], [VECTOR_MATH_LIBS=-lmvec], [], [-lm])
-AC_SUBST([VECTOR_MATH_LIBS])
+AC_SUBST([PROGRAM_LIBS], ["$VECTOR_MATH_LIBS $RUNTIME_LIBS"])
 
 dnl DIDEROT_OPTIONAL(OPTION, NAME, HEADER, FUNCTION, DEBIAN-PACKAGE): try NAME_CFLAGS and NAME_LIBS,
 dnl and set HAVE_NAME for make and for C.

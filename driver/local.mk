@@ -1,0 +1,29 @@
+EXTRA_PROGRAMS = diderotc
+diderotc_SOURCES = \
+    %D%/cache.c %D%/cache.h \
+    %D%/cached_build.c %D%/cached_build.h \
+    %D%/complain.c %D%/complain.h \
+    %D%/digest.c %D%/digest.h \
+    %D%/explain.c %D%/explain.h \
+    %D%/files.c %D%/files.h \
+    %D%/installation.c %D%/installation.h \
+    %D%/main.c \
+    %D%/options.c %D%/options.h \
+    %D%/passes.c %D%/passes.h \
+    %D%/tool.c %D%/tool.h \
+    %D%/toolchain.c %D%/toolchain.h \
+    %D%/translate.c %D%/translate.h
+
+# What the driver must know of this build. Its paths are relative, so that it can be moved.
+BUILT_SOURCES += %D%/configured.h
+CLEANFILES += %D%/configured.h
+%D%/configured.h: Makefile
+	$(AM_V_GEN)$(MKDIR_P) %D% && \
+	from_bin() { realpath -m -s --relative-to='$(bindir)' "$$1"; } && \
+	printf '#define %s "%s"\n' \
+	    SOURCES_FROM_BUILD "$$(realpath --relative-to=. '$(top_srcdir)')" \
+	    HEADERS_FROM_BIN "$$(from_bin '$(pkgincludedir)')" \
+	    ARCHIVES_FROM_BIN "$$(from_bin '$(pkglibdir)')" \
+	    PROGRAM_LIBS '$(LDFLAGS) $(PROGRAM_LIBS)' \
+	    OPENCL_LIBS '$(OPENCL_LIBS)' \
+	    MPI_LIBS '$(MPI_LIBS)' >$@.tmp && mv $@.tmp $@

@@ -1,0 +1,150 @@
+#include "driver/cached_build.h"
+
+#include "driver/cache.h"
+#include "driver/complain.h"
+#include "driver/translate.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A record is this, then texts that each end in a NUL: the warnings, the inputs and the files. */
+typedef struct {
+    Digest product, stamp;
+    int64_t input_count, file_count;
+} RecordHead;
+
+static Digest record_key(const Compiler *c, const Options *o, const Toolchain *t, Digest key)
+{
+    const Settings *s = &c->settings;
+    const int64_t choices[] = {s->target,   s->parallel_spelt_out, s->use_double, s->long_int,
+                               s->snapshot, s->force_steps,        s->debug,      s->library,
+                               o->disabled};
+    digest_bytes(&key, choices, sizeof choices);
+    digest_text(&key, s->name_space);
+    FOR_EACH (fixed, s->fixed) {
+        digest_text(&key, fixed.name);
+        digest_text(&key, fixed.value);
+    }
+    digest_text(&key, c->source.path);
+    digest_bytes(&key, c->source.text, (size_t)c->source.length);
+    digest_file(&key, t->installation.compiler);
+    return key;
+}
+
+static const char *next_text(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+/* The present state of all that the record's guesses came from. */
+static Digest stamp_of(const Options *o, const RecordHead *head, const char *warnings)
+{
+    Digest stamp = {0};
+    const char *text = next_text(warnings);
+    for (int i = 0; i < head->input_count; i++, text = next_text(text))
+        digest_text(&stamp, options_program_value(o, text));
+    for (int i = 0; i < head->file_count; i++, text = next_text(text))
+        digest_file(&stamp, text);
+    return stamp;
+}
+
+static int follow_record(Compiler *c, const Options *o, const Cache *cache, Digest key)
+{
+    Bytes record, product;
+    const int found = cache_find(cache, key, &record);
+    if (found < 0)
+        return -1;
+    close(found);
+    RecordHead head;
+    memcpy(&head, record.data, sizeof head);
+    const char *warnings = record.data + sizeof head;
+    const Digest stamp = stamp_of(o, &head, warnings);
+    if (memcmp(&stamp, &head.stamp, sizeof stamp) != 0)
+        return -1;
+    const int descriptor = cache_find(cache, head.product, &product);
+    if (descriptor >= 0)
+        fputs(warnings, c->messages);
+    return descriptor;
+}
+
+static Bytes make_record(Compiler *c, const Options *o, const Translation *translation,
+                         const char *warnings, Digest product)
+{
+    LIST(const char *) texts = {0};
+    LIST_PUSH(&c->arena, texts, warnings);
+    FOR_EACH (input, translation->file_inputs)
+        LIST_PUSH(&c->arena, texts, input);
+    FOR_EACH (path, c->headers_read)
+        LIST_PUSH(&c->arena, texts, path);
+
+    RecordHead head = {product, {0}, translation->file_inputs.count, c->headers_read.count};
+    size_t size = sizeof head;
+    FOR_EACH (text, texts)
+        size += strlen(text) + 1;
+    char *record = arena_alloc(&c->arena, size, 1), *end = record + sizeof head;
+    FOR_EACH (text, texts)
+        end = stpcpy(end, text) + 1;
+    head.stamp = stamp_of(o, &head, record + sizeof head);
+    memcpy(record, &head, sizeof head);
+    return (Bytes){record, size};
+}
+
+/* Gives a copy of the messages; NULL if there were errors. */
+static const char *translate_noting_warnings(Compiler *c, const Options *o, Translation *t)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *messages = c->messages, *copy = open_memstream(&text, &size);
+    if (!copy) {
+        complain(c, "out of memory");
+        return NULL;
+    }
+    c->messages = copy;
+    const bool translated = translate(c, o, t);
+    c->messages = messages;
+    const char *warnings = fclose(copy) == 0 ? arena_text(&c->arena, text, size) : "";
+    free(text);
+    fputs(warnings, messages);
+    return translated ? warnings : NULL;
+}
+
+static int find_or_build(Compiler *c, const Toolchain *t, const Cache *cache, Digest key,
+                         Bytes c_text)
+{
+    Bytes product;
+    int descriptor = cache_find(cache, key, &product);
+    if (descriptor >= 0)
+        return descriptor;
+    descriptor = toolchain_build(c, t, c_text);
+    if (descriptor < 0 || !file_read(&c->arena, descriptor, &product))
+        return descriptor;
+    cache_store(cache, key, product);
+
+    /* The cache's copy is the better one to run, as temporary folders often forbid it. */
+    const int stored = cache_find(cache, key, &product);
+    if (stored < 0)
+        return descriptor;
+    close(descriptor);
+    return stored;
+}
+
+int cached_build(Compiler *c, const Options *o, const Toolchain *t)
+{
+    const Cache cache = cache_open(&c->arena);
+    const Digest tools = toolchain_digest(c, t), key = record_key(c, o, t, tools);
+    const bool must_translate = o->explain || o->dumped || o->emit_c;
+    int descriptor = must_translate ? -1 : follow_record(c, o, &cache, key);
+    if (descriptor >= 0)
+        return descriptor;
+
+    Translation translation;
+    const char *warnings = translate_noting_warnings(c, o, &translation);
+    if (!warnings)
+        return -1;
+    Digest product = tools;
+    digest_bytes(&product, translation.c_text.data, translation.c_text.size);
+    descriptor = find_or_build(c, t, &cache, product, translation.c_text);
+    if (descriptor >= 0)
+        cache_store(&cache, key, make_record(c, o, &translation, warnings, product));
+    return descriptor;
+}

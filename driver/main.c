@@ -1,0 +1,118 @@
+/* driver/main.c: diderotc. */
+#include "driver/cached_build.h"
+#include "driver/complain.h"
+#include "driver/translate.h"
+#include "frontend/frontend.h"
+#include "runtime/image/write.h"
+
+#include <config.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Scripts written for the Chicago compiler look for "vis15". */
+static const char version[] =
+    "diderotc " PACKAGE_VERSION " (Diderot 1.0 and 2.0, vis15-compatible)";
+
+static const char about[] =
+    "A compiler for Diderot, a language for analysing and visualising images as continuous\n"
+    "tensor fields. It runs a program's strands in the SIMD lanes of every core, on an OpenCL\n"
+    "device or over MPI. It is free software under the MIT licence.";
+
+static bool flush_output(Compiler *c)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           complain(c, "cannot write to standard output: %s", strerror(errno));
+}
+
+/* Say now, rather than after the build, if `path` will not do. */
+static bool check_destination(Compiler *c, const char *path)
+{
+    struct stat source, old;
+    if (stat(c->source.path, &source) == 0 && stat(path, &old) == 0 &&
+        source.st_dev == old.st_dev && source.st_ino == old.st_ino)
+        return complain(c, "writing '%s' would destroy the source file", path);
+    FileReport report = {0};
+    const bool writable = output_check_path(path, &report) || complain(c, "%s", report.error);
+    file_report_clear(&report);
+    return writable;
+}
+
+static bool build_executable(Compiler *c, const Options *o)
+{
+    Toolchain toolchain;
+    Translation translation;
+    if (!toolchain_find(c, o, &toolchain) || !translate(c, o, &translation) ||
+        !check_destination(c, o->output))
+        return false;
+    const int built = toolchain_build(c, &toolchain, translation.c_text);
+    if (built < 0)
+        return false;
+    Bytes executable;
+    const bool read = file_read(&c->arena, built, &executable) ||
+                      complain(c, "cannot read what the C compiler made: %s", strerror(errno));
+    close(built);
+    return read && write_product(c, o->output, executable, 0777);
+}
+
+static bool build_library(Compiler *c)
+{
+    return complain(c, "this diderotc cannot build a library; use --exec, --run or --check");
+}
+
+/* Returns only on failure. */
+static bool run_compiled(Compiler *c, const Options *o)
+{
+    Toolchain toolchain;
+    if (!toolchain_find(c, o, &toolchain))
+        return false;
+    const int executable = cached_build(c, o, &toolchain);
+    if (executable < 0 || !flush_output(c))
+        return false;
+    fexecve(executable, o->program_words.items, environ);
+    return complain(c,
+                    "cannot start the compiled program: %s; XDG_CACHE_HOME should be a folder "
+                    "from which programs may run",
+                    strerror(errno));
+}
+
+static bool compile(Compiler *c, const Options *o)
+{
+    Translation unused;
+    if (o->action == ACTION_CHECK)
+        return translate(c, o, &unused);
+    if (o->action == ACTION_RUN)
+        return run_compiled(c, o);
+    return o->action == ACTION_EXEC ? build_executable(c, o) : build_library(c);
+}
+
+static int act(Compiler *c, const Options *o)
+{
+    switch (o->action) {
+    case ACTION_USAGE: options_print_usage(false, stderr); break;
+    case ACTION_FULL_USAGE: options_print_usage(true, stderr); break;
+    case ACTION_VERSION: puts(version); break;
+    case ACTION_ABOUT: printf("%s\n%s\n", version, about); break;
+    case ACTION_LIST_PASSES: passes_list(stdout); break;
+    default:
+        if (!source_read(c, o->source))
+            return EXIT_FAILURE;
+        if (o->action == ACTION_RUN && c->settings.target == TARGET_INTERPRETER)
+            return interpret(c, o);
+        if (!compile(c, o))
+            return EXIT_FAILURE;
+    }
+    return flush_output(c) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* so that a write past `ulimit -f` fails like any other */
+    Compiler compiler = {.messages = stderr};
+    Options options;
+    const int status =
+        options_parse(&compiler, &options, argc, argv) ? act(&compiler, &options) : EXIT_FAILURE;
+    arena_free(&compiler.arena);
+    return status;
+}

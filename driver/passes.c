@@ -1,0 +1,134 @@
+#include "driver/passes.h"
+
+#include "codegen/codegen.h"
+#include "driver/complain.h"
+#include "lift/lift.h"
+#include "opt/opt.h"
+#include "opt/skip/skip.h"
+#include "runtime/command/nearest.h"
+#include "simple/print.h"
+#include "simple/verify.h"
+
+typedef enum {
+    LOWER,
+    SIMPLIFY,
+    DEAD,
+    STATICS,
+    PHIS,
+    RANGES,
+    FUSE,
+    SINK,
+    SKIP,
+    LEAP,
+    HOIST,
+    SPLIT,
+    PROBES,
+    PASS_COUNT
+} PassId;
+
+static const struct {
+    const char *name;
+    void (*run)(Program *p);
+    const char *summary;
+} passes[PASS_COUNT] = {
+    [LOWER] = {"lower", NULL, "turn the syntax tree into Simple (always runs)"},
+    [SIMPLIFY] = {"simplify", opt_simplify, "fold constants, apply algebra, reuse expressions"},
+    [DEAD] = {"dead", opt_remove_dead, "drop values, state and globals that nothing needs"},
+    [STATICS] = {"statics", lift_statics,
+                 "evaluate what image loads depend on; guess sample types"},
+    [PHIS] = {"phis", opt_merge_phis, "merge results of branches and loops that are equal"},
+    [RANGES] = {"ranges", opt_ranges, "drop the checks and border tests that a branch has settled"},
+    [FUSE] = {"fuse", opt_fuse_branches, "do once what both arms of a branch do"},
+    [SINK] = {"sink", opt_sink, "move work into the one arm that uses it"},
+    [SKIP] = {"skip", opt_skip_empty_space, "skip probes that block bounds show cannot matter"},
+    [LEAP] = {"leap", opt_leap, "cross empty space along a ray without probing"},
+    [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
+    [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
+    [PROBES] = {"probes", codegen_expand_probes, "expand probes into shared fetches (always runs)"},
+};
+
+static const PassId pipeline[] = {
+    LOWER, SIMPLIFY, DEAD, STATICS,  SIMPLIFY, PHIS,  RANGES, FUSE, SIMPLIFY, DEAD,
+    SINK,  SKIP,     LEAP, SIMPLIFY, DEAD,     HOIST, SPLIT,  DEAD, PROBES,
+};
+
+enum {
+    EVERY_PASS = (1 << PASS_COUNT) - 1,
+    NEEDED_PASSES = 1 << LOWER | 1 << PROBES,
+};
+
+static bool choose_one(Compiler *c, const char *name, PassSet all, PassSet *set)
+{
+    if (strcmp(name, "all") == 0) {
+        *set |= all;
+        return true;
+    }
+    Nearest nearest = {.wanted = name};
+    for (int id = 0; id < PASS_COUNT; id++) {
+        nearest_consider(&nearest, passes[id].name);
+        if (strcmp(name, passes[id].name) != 0)
+            continue;
+        if (!(all & 1U << id))
+            fprintf(c->messages, "diderotc: warning: the pass '%s' cannot be disabled\n", name);
+        *set |= all & 1U << id;
+        return true;
+    }
+    if (nearest.best)
+        return complain(c, "there is no pass '%s'; did you mean '%s'?", name, nearest.best);
+    return complain(c, "there is no pass '%s'; diderotc --list-passes lists them", name);
+}
+
+static bool choose(Compiler *c, const char *names, PassSet all, PassSet *set)
+{
+    char *rest = arena_format(&c->arena, "%s", names);
+    while (rest)
+        if (!choose_one(c, strsep(&rest, ","), all, set))
+            return false;
+    return true;
+}
+
+bool passes_choose_dumped(Compiler *c, const char *names, PassSet *set)
+{
+    return choose(c, names, EVERY_PASS, set);
+}
+
+bool passes_choose_disabled(Compiler *c, const char *names, PassSet *set)
+{
+    return choose(c, names, EVERY_PASS & ~NEEDED_PASSES, set);
+}
+
+void passes_list(FILE *out)
+{
+    for (int id = 0; id < PASS_COUNT; id++)
+        fprintf(out, "%-10s%s\n", passes[id].name, passes[id].summary);
+}
+
+static bool run_pass(Program *p, PassId id, bool dump)
+{
+    Compiler *c = p->compiler;
+    if (passes[id].run)
+        passes[id].run(p);
+    if (c->error_count)
+        return false;
+    if (dump) {
+        printf("// after %s\n", passes[id].name);
+        ir_print(p, stdout);
+    }
+    const char *fault = ir_verify(p);
+    if (!fault)
+        return true;
+    return complain(c, "%s: a fault in the compiler itself, found after the pass '%s': %s",
+                    c->source.path, passes[id].name, fault);
+}
+
+bool passes_run(Program *p, PassSet dumped, PassSet disabled)
+{
+    if (p->compiler->settings.target == TARGET_INTERPRETER)
+        disabled |= 1U << PROBES;
+    for (size_t i = 0; i < sizeof pipeline / sizeof *pipeline; i++) {
+        const PassSet bit = 1U << pipeline[i];
+        if (!(disabled & bit) && !run_pass(p, pipeline[i], dumped & bit))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,207 @@
+#include "driver/toolchain.h"
+
+#include "driver/complain.h"
+#include "driver/configured.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* No -ffast-math: programs may rely on NaN and infinity, and sums must keep their order. */
+static const char c_flags[] = "-std=gnu11 -O2 -ffp-contract=fast -fno-math-errno "
+                              "-fno-trapping-math -fwrapv -fno-strict-aliasing -w -pipe";
+
+/* By default clang stops at 256 brackets, and programs may nest more deeply. */
+static const char clang_flags[] = "-fbracket-depth=8192";
+
+/* A target with an archive of its own, which is built only if configure finds what it needs. */
+typedef struct {
+    Target target;
+    const char *name, *package, *libraries;
+} Engine;
+
+static const Engine engines[] = {
+    {TARGET_OPENCL, "opencl", "ocl-icd-opencl-dev", OPENCL_LIBS},
+    {TARGET_MPI, "mpi", "libopenmpi-dev", MPI_LIBS},
+};
+
+static void add_words(Arena *a, Words *words, const char *text)
+{
+    char *rest = arena_format(a, "%s", text ? text : "");
+    for (char *word; (word = strtok_r(rest, " \t\n", &rest));)
+        LIST_PUSH(a, *words, word);
+}
+
+static bool is_clang(Arena *a, const Toolchain *t)
+{
+    for (int i = 0; i < t->command_length; i++) {
+        const char *word = t->compile.items[i];
+        if (strstr(basename(word), "clang") || strstr(basename(tool_locate(a, word)), "clang"))
+            return true;
+    }
+    return false;
+}
+
+static void choose_compiler(Compiler *c, const Options *o, Toolchain *t)
+{
+    Arena *a = &c->arena;
+    add_words(a, &t->compile, getenv("CC"));
+    if (!t->compile.count)
+        add_words(a, &t->compile, "cc");
+    t->command_length = t->compile.count;
+    add_words(a, &t->compile, c_flags);
+    if (is_clang(a, t))
+        add_words(a, &t->compile, clang_flags);
+    if (c->settings.debug)
+        add_words(a, &t->compile, "-g");
+    LIST_PUSH(a, t->compile, arena_format(a, "-march=%s", o->march));
+    LIST_PUSH(a, t->compile, arena_format(a, "-I%s", t->installation.headers));
+    add_words(a, &t->compile, getenv("CFLAGS"));
+}
+
+static bool choose_libraries(Compiler *c, Toolchain *t)
+{
+    Arena *a = &c->arena;
+    const char *folder = t->installation.archives, *engine_libraries = NULL;
+    for (size_t i = 0; i < sizeof engines / sizeof *engines; i++) {
+        const Engine *engine = &engines[i];
+        if (engine->target != c->settings.target)
+            continue;
+        char *archive = arena_format(a, "%s/libdiderot-%s.a", folder, engine->name);
+        if (access(archive, R_OK) != 0)
+            return complain(c,
+                            "this diderotc was built without --target=%s; install the Debian "
+                            "package %s or its like, then configure and build diderotc again",
+                            engine->name, engine->package);
+        LIST_PUSH(a, t->link, archive);
+        engine_libraries = engine->libraries;
+    }
+    LIST_PUSH(a, t->link, arena_format(a, "%s/libdiderot.a", folder));
+    add_words(a, &t->link, engine_libraries);
+    add_words(a, &t->link, PROGRAM_LIBS);
+    return true;
+}
+
+bool toolchain_find(Compiler *c, const Options *o, Toolchain *t)
+{
+    *t = (Toolchain){.verbose = o->verbose};
+    if (!installation_find(c, &t->installation))
+        return false;
+    choose_compiler(c, o, t);
+    return choose_libraries(c, t);
+}
+
+static void digest_headers(Arena *a, Digest *d, const char *folder)
+{
+    char *roots[] = {arena_format(a, "%s/runtime", folder), NULL};
+    FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!tree)
+        return;
+    for (FTSENT *entry; (entry = fts_read(tree));)
+        if (entry->fts_namelen > 2 && strcmp(entry->fts_name + entry->fts_namelen - 2, ".h") == 0)
+            digest_file(d, entry->fts_path);
+    fts_close(tree);
+}
+
+/* -march=native means another thing on each machine that shares a home folder. */
+static void digest_cpu(Digest *d)
+{
+    static const char *const fields[] = {"vendor_id", "cpu family", "model", "flags",
+                                         "Features",  "CPU ",       "isa"};
+    FILE *info = fopen("/proc/cpuinfo", "re");
+    if (!info)
+        return;
+    char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, info) > 1) /* a blank line ends the first core */
+        for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+            if (strncmp(line, fields[i], strlen(fields[i])) == 0)
+                digest_text(d, line);
+    free(line);
+    fclose(info);
+}
+
+Digest toolchain_digest(Compiler *c, const Toolchain *t)
+{
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH"};
+    Digest d = {0};
+    FOR_EACH (word, t->compile)
+        digest_text(&d, word);
+    for (int i = 0; i < t->command_length; i++)
+        digest_file(&d, tool_locate(&c->arena, t->compile.items[i]));
+    FOR_EACH (word, t->link) {
+        digest_text(&d, word);
+        if (word[0] == '/')
+            digest_file(&d, word);
+    }
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        digest_text(&d, getenv(variables[i]));
+    digest_headers(&c->arena, &d, t->installation.headers);
+    digest_cpu(&d);
+    return d;
+}
+
+static bool compile_and_link(Compiler *c, const Toolchain *t, char *source, char *product)
+{
+    Arena *a = &c->arena;
+    Words command = {0};
+    FOR_EACH (word, t->compile)
+        LIST_PUSH(a, command, word);
+    LIST_PUSH(a, command, source);
+    add_words(a, &command, "-o");
+    LIST_PUSH(a, command, product);
+    FOR_EACH (word, t->link)
+        LIST_PUSH(a, command, word);
+    return tool_run(c, command, t->verbose);
+}
+
+static int build_in(Compiler *c, const Toolchain *t, Bytes c_text, const char *folder)
+{
+    char *source = arena_format(&c->arena, "%s/program.c", folder);
+    char *product = arena_format(&c->arena, "%s/program", folder);
+    int descriptor = -1;
+    if (!file_write(&c->arena, source, c_text, 0600))
+        complain(c, "cannot write '%s': %s", source, strerror(errno));
+    else if (compile_and_link(c, t, source, product) &&
+             (descriptor = open(product, O_RDONLY | O_CLOEXEC)) < 0)
+        complain(c, "the C compiler '%s' made no executable", t->compile.items[0]);
+    return descriptor;
+}
+
+/* CFLAGS may have made the C compiler leave files of its own there. */
+static void remove_folder(char *folder)
+{
+    char *roots[] = {folder, NULL};
+    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!tree)
+        return;
+    for (FTSENT *entry; (entry = fts_read(tree));)
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_path);
+    fts_close(tree);
+}
+
+int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text)
+{
+    const char *wanted = getenv("TMPDIR");
+    char parent[PATH_MAX];
+    if (!wanted || !realpath(wanted, parent))
+        strcpy(parent, P_tmpdir);
+    char *folder = arena_format(&c->arena, "%s/diderotc-XXXXXX", parent);
+
+    int descriptor = -1;
+    const sigset_t before = hold_interrupts(NULL);
+    if (mkdtemp(folder)) {
+        descriptor = build_in(c, t, c_text, folder);
+        remove_folder(folder);
+    } else {
+        complain(c, "cannot make a temporary folder in '%s': %s; set TMPDIR to another", parent,
+                 strerror(errno));
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return descriptor;
+}

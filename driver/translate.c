@@ -1,0 +1,140 @@
+#include "driver/translate.h"
+
+#include "codegen/codegen.h"
+#include "driver/complain.h"
+#include "driver/explain.h"
+#include "eval/eval.h"
+#include "frontend/frontend.h"
+#include "runtime/command/options.h"
+#include "simple/lower/lower.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Room for the nesting that support/limits.h allows. Only the pages that are used cost memory. */
+enum { STACK_BYTES = 128 << 20 };
+
+typedef struct {
+    Compiler *compiler;
+    const Options *options;
+    Translation translation;
+    bool runs; /* in the interpreter */
+    FILE *stream;
+    int status;
+} Job;
+
+/* Under --run, the files named on the command line are a better guess than the defaults. */
+static void expect_files(Job *job, const Program *p)
+{
+    Compiler *c = job->compiler;
+    FOR_EACH (input, p->inputs) {
+        const bool is_text = input.type.item == TY_STRING && input.type.width == 1;
+        if (!input.type.image_dim && (!is_text || input.type.dynamic))
+            continue;
+        LIST_PUSH(&c->arena, job->translation.file_inputs, input.name);
+    }
+}
+
+static void warn_of_collisions(Compiler *c, const Program *p)
+{
+    FOR_EACH (input, p->inputs)
+        if (!c->settings.library &&
+            option_outranks_input(input.name, c->settings.snapshot, c->settings.parallel_spelt_out))
+            diag_warning(c, input.at, "option-collision",
+                         "-%s is a standard option of every program, so this input is set by --%s",
+                         input.name, input.name);
+}
+
+static Program *optimised_program(Job *job)
+{
+    Compiler *c = job->compiler;
+    AstProgram *tree = frontend_parse(c);
+    if (!tree || !frontend_check(c, tree) || c->error_count)
+        return NULL;
+    Program *p = lower_program(c, tree);
+    if (!p || c->error_count)
+        return NULL;
+    warn_of_collisions(c, p);
+    expect_files(job, p);
+    return passes_run(p, job->options->dumped, job->options->disabled) ? p : NULL;
+}
+
+static void compile(Job *job)
+{
+    Compiler *c = job->compiler;
+    Program *p = optimised_program(job);
+    if (p && c->settings.target != TARGET_INTERPRETER)
+        codegen_write_c(p, job->stream);
+    if (!p || c->error_count)
+        return;
+    if (job->options->explain)
+        explain_print(c, stdout);
+    job->status = EXIT_SUCCESS;
+    if (job->runs)
+        job->status =
+            eval_run(p, job->options->program_words.count, job->options->program_words.items);
+}
+
+static void *compile_or_give_up(void *argument)
+{
+    Job *job = argument;
+    jmp_buf give_up;
+    job->compiler->give_up = &give_up;
+    if (setjmp(give_up) == 0)
+        compile(job);
+    job->compiler->give_up = NULL;
+    return NULL;
+}
+
+static void compile_on_large_stack(Job *job)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    job->status = EXIT_FAILURE;
+    const int failure = pthread_create(&thread, &attributes, compile_or_give_up, job);
+    pthread_attr_destroy(&attributes);
+    if (failure) {
+        complain(job->compiler, "out of memory for the compiler's stack: %s", strerror(failure));
+        return;
+    }
+    /* The interpreter holds these off while it names its outputs, so they must not land here. */
+    const sigset_t before = hold_interrupts(NULL);
+    pthread_join(thread, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+bool translate(Compiler *c, const Options *o, Translation *t)
+{
+    char *text = NULL;
+    size_t size = 0;
+    Job job = {.compiler = c, .options = o, .stream = open_memstream(&text, &size)};
+    if (!job.stream)
+        return complain(c, "out of memory");
+    compile_on_large_stack(&job);
+    const bool whole = !ferror(job.stream) & (fclose(job.stream) == 0);
+    *t = job.translation;
+    t->c_text = (Bytes){arena_text(&c->arena, text, whole ? size : 0), size};
+    free(text);
+    if (!whole)
+        return complain(c, "out of memory");
+    if (job.status != EXIT_SUCCESS)
+        return false;
+    return !o->emit_c ||
+           write_product(c, arena_format(&c->arena, "%s.c", o->output), t->c_text, 0666);
+}
+
+int interpret(Compiler *c, const Options *o)
+{
+    Job job = {.compiler = c, .options = o, .runs = true};
+    compile_on_large_stack(&job);
+    return job.status;
+}
+
+bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode)
+{
+    return file_write(&c->arena, path, content, mode) ||
+           complain(c, "cannot write '%s': %s", path, strerror(errno));
+}

@@ -1,0 +1,25 @@
+/* driver/translate.h: from the source text to C, or to a run of the interpreter.
+ * Needs: the source, read into the Compiler.
+ * These run on a stack of their own, as every stage recurses as deeply as the program nests. They
+ * also do what --dump, --explain and --emit-c ask. */
+#ifndef DRIVER_TRANSLATE_H
+#define DRIVER_TRANSLATE_H
+
+#include "driver/files.h"
+#include "driver/options.h"
+
+typedef struct {
+    Bytes c_text;                   /* empty for the interpreter */
+    LIST(const char *) file_inputs; /* the inputs whose values can decide which image is loaded */
+} Translation;
+
+/* False if an error was reported. */
+bool translate(Compiler *c, const Options *o, Translation *t);
+
+/* Gives the exit status. */
+int interpret(Compiler *c, const Options *o);
+
+/* Write one of the files that the user asked for, or report why not. */
+bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode);
+
+#endif

@@ -1,0 +1,56 @@
+/* runtime/command/options.h: the options that a program has, and who gets each spelling. */
+#ifndef RUNTIME_COMMAND_OPTIONS_H
+#define RUNTIME_COMMAND_OPTIONS_H
+
+#include "runtime/command/command.h"
+
+typedef enum {
+    FOR_INPUT,
+    FOR_OUTPUT,
+    FOR_RANGE,
+    FOR_LIKE,
+    FOR_SNAPSHOT,
+    FOR_SNAPSHOT_PREFIX,
+    FOR_LIMIT,
+    FOR_WORKERS,
+    FOR_DEVICE,
+    FOR_LIST_DEVICES,
+    FOR_PRINT,
+    FOR_VERBOSE,
+    FOR_TIMING,
+    FOR_HELP,
+} Purpose;
+
+typedef struct {
+    Purpose purpose;
+    const char *one_dash, *two_dashes; /* either may be NULL */
+    int value_count;
+    const char *values, *description; /* for the usage and the help */
+    int index;                        /* of the input or output */
+} Option;
+
+/* The inputs' options come first, in the inputs' order. No two options share a spelling. */
+typedef struct {
+    Option *items;
+    int count;
+} OptionTable;
+
+OptionTable option_table(Command *cmd);
+
+/* The option spelt so, dashes included; or NULL. */
+const Option *option_find(const OptionTable *table, const char *spelling);
+
+static inline const char *option_name(const Option *option)
+{
+    return option->one_dash ? option->one_dash : option->two_dashes;
+}
+
+static inline bool input_is_file(const RtInput *input)
+{
+    return input->type.image_dim || input->type.dynamic;
+}
+
+/* Whether a standard option keeps -NAME, so that an input of that name needs two dashes. */
+bool option_outranks_input(const char *name, bool snapshots, bool parallel_spelt_out);
+
+#endif
