@@ -25,6 +25,7 @@ typedef struct RtImage {
     double axes[MAX_DIM][MAX_DIM];         /* [world][axis]: column a is the direction of axis a */
     double to_index[MAX_DIM][MAX_DIM + 1]; /* [axis][world], with the offset at [axis][MAX_DIM] */
     PaddedImage padded[BORDER_CONSTANT];   /* by Border; malloc'd, and freed with the image */
+    void *storage;                         /* the malloc'd block that holds `samples` */
 } RtImage;
 
 /* One probe, plainly, in double precision, at the index position `x`. It is safe at any position.

@@ -1,7 +1,7 @@
 /* runtime/image/read.h: images and sequences from files and from memory.
  *
  * A file's format is recognised by its content, and the path `-` is standard input. Samples keep
- * their own type, except that a NIfTI file's scaled samples become the program's reals, which is
+ * their own type, except that text and scaled NIfTI samples become the program's reals, which is
  * why `use_double` is asked for. For Teem's arrays in memory, see teem.h. */
 #ifndef RUNTIME_IMAGE_READ_H
 #define RUNTIME_IMAGE_READ_H

@@ -1,0 +1,149 @@
+/* runtime/image/image.c: samples, borders and plain probes of an image in memory. */
+#include "runtime/image/image.h"
+#include "runtime/image/common.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TAPS = 2 * MAX_SUPPORT, PAD_MARGIN = 2 * MAX_SUPPORT };
+
+/* Four MiB of samples, and a little more so that 1024 x 1024 floats have room for their margin. */
+enum { MAX_PADDED_BYTES = (4 << 20) + (1 << 18) };
+
+double sample_value(SampleType type, const void *samples, int64_t index)
+{
+    switch (type) {
+    case SAMPLE_I8: return ((const int8_t *)samples)[index];
+    case SAMPLE_U8: return ((const uint8_t *)samples)[index];
+    case SAMPLE_I16: return ((const int16_t *)samples)[index];
+    case SAMPLE_U16: return ((const uint16_t *)samples)[index];
+    case SAMPLE_I32: return ((const int32_t *)samples)[index];
+    case SAMPLE_U32: return ((const uint32_t *)samples)[index];
+    case SAMPLE_I64: return (double)((const int64_t *)samples)[index];
+    case SAMPLE_U64: return (double)((const uint64_t *)samples)[index];
+    case SAMPLE_F32: return ((const float *)samples)[index];
+    case SAMPLE_F64: break;
+    }
+    return ((const double *)samples)[index];
+}
+
+static int64_t modulo(int64_t i, int64_t period)
+{
+    const int64_t rest = i % period;
+    return rest < 0 ? rest + period : rest;
+}
+
+int64_t image_border_index(Border border, int64_t i, int64_t size)
+{
+    if (i >= 0 && i < size)
+        return i;
+    switch (border) {
+    case BORDER_NONE:
+    case BORDER_CLAMP: return i < 0 ? 0 : size - 1;
+    case BORDER_MIRROR: i = modulo(i, 2 * size); return i < size ? i : 2 * size - 1 - i;
+    case BORDER_WRAP: return modulo(i, size);
+    case BORDER_CONSTANT: break;
+    }
+    return -1;
+}
+
+bool image_is_outside(const RtImage *image, const double *x)
+{
+    for (int axis = 0; axis < image->dim; axis++)
+        if (!(x[axis] >= 0 && x[axis] <= (double)(image->size[axis] - 1)))
+            return true;
+    return false;
+}
+
+/* The samples that a probe takes along one axis, and their weights. */
+typedef struct {
+    int count;
+    int64_t index[MAX_TAPS];
+    double weight[MAX_TAPS];
+} Taps;
+
+static Taps taps_along(const RtProbe *probe, int axis, int64_t size, double x)
+{
+    const int support = kernel_support(probe->kernel);
+    const double near = fmin(fmax(x, -0x1p62), 0x1p62); /* a NaN becomes the lower bound */
+    const double cell = floor(near), fraction = isnan(x) ? x : near - cell;
+
+    Taps taps = {.count = 2 * support};
+    for (int tap = 0; tap < taps.count; tap++) {
+        double polynomial[MAX_KERNEL_DEGREE + 1];
+        kernel_weight(probe->kernel, probe->order[axis], tap, polynomial);
+        for (int power = kernel_degree(probe->kernel); power >= 0; power--)
+            taps.weight[tap] = taps.weight[tap] * fraction + polynomial[power];
+        taps.index[tap] =
+            image_border_index(probe->border, (int64_t)cell + tap + 1 - support, size);
+    }
+    return taps;
+}
+
+static double sample_at(const RtImage *image, int component, int64_t i, int64_t j, int64_t k,
+                        double fill)
+{
+    if (i < 0 || j < 0 || k < 0)
+        return fill;
+    const int64_t place = (k * image->size[1] + j) * image->size[0] + i;
+    return sample_value(image->type, image->samples, place * image->components + component);
+}
+
+double image_probe(const RtImage *image, const RtProbe *probe, const double *x, double fill)
+{
+    Taps taps[MAX_DIM];
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        taps[axis] = axis < image->dim ? taps_along(probe, axis, image->size[axis], x[axis])
+                                       : (Taps){.count = 1, .weight = {1}};
+    double sum = 0;
+    for (int k = 0; k < taps[2].count; k++) {
+        double plane = 0;
+        for (int j = 0; j < taps[1].count; j++) {
+            double row = 0;
+            for (int i = 0; i < taps[0].count; i++)
+                row += taps[0].weight[i] * sample_at(image, probe->component, taps[0].index[i],
+                                                     taps[1].index[j], taps[2].index[k], fill);
+            plane += taps[1].weight[j] * row;
+        }
+        sum += taps[2].weight[k] * plane;
+    }
+    return sum;
+}
+
+/* Copy a row of `size` samples, each `bytes` long, with its margins; give the end of the copy. */
+static char *pad_row(char *to, const char *row, int64_t size, size_t bytes, Border border)
+{
+    for (int64_t i = -PAD_MARGIN; i < 0; i++)
+        to = mempcpy(to, row + image_border_index(border, i, size) * bytes, bytes);
+    to = mempcpy(to, row, size * bytes);
+    for (int64_t i = size; i < size + PAD_MARGIN; i++)
+        to = mempcpy(to, row + image_border_index(border, i, size) * bytes, bytes);
+    return to;
+}
+
+void image_pad(RtImage *image, Border border)
+{
+    if (border == BORDER_CONSTANT || image->padded[border].samples)
+        return;
+    const int64_t *size = image->size;
+    const size_t bytes = (size_t)image->components * sample_bytes(image->type);
+    int margin[MAX_DIM];
+    size_t total = bytes;
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        margin[axis] = axis < image->dim ? PAD_MARGIN : 0;
+        total *= size[axis] + 2L * margin[axis];
+    }
+    /* The copy only saves time, so it is no error to have no memory for it. */
+    char *to = total <= MAX_PADDED_BYTES ? samples_allocate(total) : NULL;
+    if (!to)
+        return;
+    image->padded[border] = (PaddedImage){to, PAD_MARGIN};
+    for (int64_t k = -margin[2]; k < size[2] + margin[2]; k++)
+        for (int64_t j = -margin[1]; j < size[1] + margin[1]; j++) {
+            const int64_t row = image_border_index(border, k, size[2]) * size[1] +
+                                image_border_index(border, j, size[1]);
+            to =
+                pad_row(to, (char *)image->samples + row * size[0] * bytes, size[0], bytes, border);
+        }
+}

@@ -1,0 +1,202 @@
+/* runtime/image/write.c: which format a name asks for, and which arrays each format can hold. */
+#include "runtime/image/write.h"
+#include "runtime/image/writer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static AxisKind component_kind(const RtType *type)
+{
+    int tensor_width = 1;
+    for (int i = 0; i < type->rank; i++)
+        tensor_width *= type->shape[i];
+    if (tensor_width != type->width)
+        return AXIS_LIST;
+    if (type->rank == 1 && type->width >= 2 && type->width <= 4)
+        return (AxisKind)(AXIS_2_VECTOR + type->width - 2);
+    if (type->rank == 2 && type->shape[0] == type->shape[1] &&
+        (type->width == 4 || type->width == 9))
+        return type->width == 4 ? AXIS_2D_MATRIX : AXIS_3D_MATRIX;
+    return AXIS_LIST;
+}
+
+OutputArray output_array_of(const RtType *type, SampleType sample)
+{
+    OutputArray array = {.type = sample, .has_components = type->rank > 0 || type->width != 1};
+    if (array.has_components)
+        output_array_add_axis(&array, type->width, component_kind(type));
+    return array;
+}
+
+bool output_array_add_axis(OutputArray *array, int64_t size, AxisKind kind)
+{
+    if (array->axis_count == OUTPUT_MAX_AXES)
+        return false;
+    array->size[array->axis_count] = size;
+    array->kind[array->axis_count++] = kind;
+    return true;
+}
+
+static bool suits_header(const Writer *w)
+{
+    return !strpbrk(path_base_name(w->path), "\r\n");
+}
+
+static bool suits_text(const Writer *w)
+{
+    return w->array->axis_count <= 2;
+}
+
+static bool suits_nifti(const Writer *w)
+{
+    return output_dim(w->array) <= 4;
+}
+
+static bool suits_png(const Writer *w)
+{
+    return output_dim(w->array) == 2 && output_components(w->array) <= 4;
+}
+
+static bool suits_pnm(const Writer *w)
+{
+    const int components = path_has_extension(w->path, ".pgm") ? 1 : 3;
+    return output_dim(w->array) == 2 && output_components(w->array) == components &&
+           w->array->type == SAMPLE_U8;
+}
+
+typedef struct {
+    const char *extension;
+    WriteFunction *write;
+    bool oriented;
+    bool (*suits)(const Writer *w); /* NULL if every array does */
+    const char *needs;
+} Format;
+
+static const Format formats[] = {
+    {".nhdr", write_nrrd_header, true, suits_header,
+     "a detached header needs a name with no line break"},
+    {".nii", write_nifti, true, suits_nifti, "NIfTI holds at most 4 axes of strands"},
+    {".nii.gz", write_nifti, true, suits_nifti, "NIfTI holds at most 4 axes of strands"},
+    {".txt", write_text, false, suits_text, "text holds at most 2 axes, counting the components"},
+    {".png", write_png, false, suits_png,
+     "PNG holds a 2-D array of strands with 1 to 4 components"},
+    {".pgm", write_pnm, false, suits_pnm,
+     "PGM holds a 2-D array of bytes (`bool`); for numbers use .png"},
+    {".ppm", write_pnm, false, suits_pnm,
+     "PPM holds a 2-D array of 3 bytes (`bool[3]`); for numbers use .png"},
+    {"", write_nrrd, true, NULL, NULL},
+};
+
+static const Format *format_of(const char *path)
+{
+    const Format *format = formats;
+    while (!path_has_extension(path, format->extension))
+        format++;
+    return format;
+}
+
+static Writer writer_for(const char *path, const OutputArray *array, const OutputStyle *style,
+                         FileReport *report)
+{
+    const bool in_space = output_dim(array) > 0 && array->kind[array->axis_count - 1] == AXIS_SPACE;
+    return (Writer){.path = path,
+                    .name = strcmp(path, "-") == 0 ? "standard output" : path,
+                    .array = array,
+                    .style = style,
+                    .like = in_space ? style->like : NULL,
+                    .report = report};
+}
+
+static bool matches_like(const Writer *w)
+{
+    const int dim = output_dim(w->array);
+    const int64_t *size = output_sizes(w->array);
+    if (!w->like || (dim == w->like->dim && memcmp(size, w->like->size, dim * sizeof *size) == 0))
+        return true;
+    return writer_fail(w,
+                       "--like %s: the image has the sizes %s, but the output has %s (the last "
+                       "iterator comes first)",
+                       w->style->like_name, sizes_text(w->like->size, w->like->dim).text,
+                       sizes_text(size, dim).text);
+}
+
+static bool check_array(const Writer *w)
+{
+    const OutputArray *array = w->array;
+    const OutputStyle *style = w->style;
+    const Format *format = format_of(w->path);
+    if (format->suits && !format->suits(w))
+        return writer_fail(w,
+                           "%s, but this output has %d component%s of type %s for each of %s %s; "
+                           "write it as .nrrd",
+                           format->needs, (int)output_components(array),
+                           output_components(array) == 1 ? "" : "s",
+                           sample_codes[array->type].nrrd_name,
+                           array->kind[array->axis_count - 1] == AXIS_SPACE
+                               ? sizes_text(output_sizes(array), output_dim(array)).text
+                               : "a collection's",
+                           "strands");
+    if (style->has_range && (!isfinite(style->high - style->low) || style->low == style->high))
+        return writer_fail(w, "--range needs two different finite numbers, not %g and %g",
+                           style->low, style->high);
+    return matches_like(w);
+}
+
+/* Where a detached header's samples go; malloc'd. */
+static char *raw_path(const char *path, FileReport *report)
+{
+    char *raw = path_with_ending(path, strlen(path) - strlen(".nhdr"), ".raw");
+    if (!raw)
+        report_error(report, path, "out of memory");
+    return raw;
+}
+
+bool output_check_path(const char *path, FileReport *report)
+{
+    const locale_t previous = locale_use_c();
+    bool writable = staging_check(path, report);
+    if (writable && format_of(path)->write == write_nrrd_header) {
+        char *raw = raw_path(path, report);
+        writable = raw && staging_check(raw, report);
+        free(raw);
+    }
+    locale_restore(previous);
+    return writable;
+}
+
+bool output_check_array(const char *path, const OutputArray *array, const OutputStyle *style,
+                        FileReport *report)
+{
+    const locale_t previous = locale_use_c();
+    const Writer w = writer_for(path, array, style, report);
+    const bool suits = check_array(&w);
+    locale_restore(previous);
+    return suits;
+}
+
+static bool stage(OutputBatch *batch, const Writer *w)
+{
+    const Format *format = format_of(w->path);
+    if (w->like && !format->oriented)
+        report_warn(w->report, w->name,
+                    "--like has no effect, as only NRRD and NIfTI files hold an orientation");
+    if (format->write == write_nrrd_header) {
+        char *raw = raw_path(w->path, w->report);
+        const bool staged = raw && staging_write(batch, raw, w, write_raw);
+        free(raw);
+        if (!staged)
+            return false;
+    }
+    return staging_write(batch, w->path, w, format->write);
+}
+
+bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
+                  const OutputStyle *style, FileReport *report)
+{
+    const locale_t previous = locale_use_c();
+    const Writer w = writer_for(path, array, style, report);
+    const bool staged = check_array(&w) && stage(batch, &w);
+    locale_restore(previous);
+    return staged;
+}
