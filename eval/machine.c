@@ -179,3 +179,16 @@ void machine_run_block(Machine *m, const Block *block)
     for (const Inst *inst = block->first; inst && !m->stopped; inst = inst->next)
         machine_run(m, inst);
 }
+
+bool machine_try(Machine *m, const Inst *inst, int64_t *reserve)
+{
+    const int64_t granted = *reserve < FUEL_FOR_ONE ? *reserve : FUEL_FOR_ONE;
+    m->fuel = granted + 1 + inst->args.count; /* a plain instruction runs even with no reserve */
+    m->stopped = m->incomplete = false;
+    machine_run(m, inst);
+    if (m->fuel < granted)
+        *reserve -= m->fuel < 0 ? granted : granted - m->fuel;
+    if (m->stopped)
+        leave_undone(m, inst);
+    return !m->incomplete;
+}

@@ -57,6 +57,13 @@ static inline Datum machine_arg(Machine *m, const Inst *inst, int i)
 void machine_run(Machine *m, const Inst *inst);
 void machine_run_block(Machine *m, const Block *block);
 
+/* At compile time: runs the instruction on fuel from `reserve`, and says whether that did all that
+ * it would do at run time. If the fuel runs out, its results are unknown. */
+bool machine_try(Machine *m, const Inst *inst, int64_t *reserve);
+
+/* The most fuel that one loop or call may burn at compile time, and that one pass may. */
+enum { FUEL_FOR_ONE = 1 << 20, FUEL_FOR_ALL = 1 << 22 };
+
 /* The result of an instruction that has no block or callee to run. */
 Datum machine_apply(Machine *m, const Inst *inst);
 

@@ -1,0 +1,270 @@
+/* lift/guess.c: guess each probe's sample type.
+ *
+ * Walking back from the image loads finds the static variables: all that decides which file is
+ * loaded. That slice is then evaluated with each input at its default and each image reduced to its
+ * header. Both arms of every `if` are visited, so that a probe has a guess on whichever path it
+ * lies. Being wrong costs only speed, so where nothing is known any header will do. */
+#include "lift/guess.h"
+
+#include "lift/site.h"
+#include "runtime/image/read.h"
+#include "runtime/services.h"
+
+enum { MOST_HEADERS = 256 };
+
+typedef struct {
+    Program *program;
+    Remarks *remarks;
+    Machine machine;
+    int64_t fuel;
+    bool *steers;             /* by id: it is in the slice */
+    bool *global_steers;      /* by index */
+    Datum *globals;           /* by index */
+    const RtImage **received; /* by id: an image that some call passes to this parameter */
+    Table headers;            /* from a declared type and a path to a header, without samples */
+} Guesser;
+
+/* ---- The slice ---- */
+
+static void mark(Value **use, void *context)
+{
+    Guesser *g = context;
+    g->steers[(*use)->id] = true;
+}
+
+static bool in_slice(const Guesser *g, const Value *v)
+{
+    return g->steers[v->id] || v->type == TY_IMAGE;
+}
+
+static bool gives_to_slice(const Guesser *g, const Inst *inst)
+{
+    FOR_EACH (result, inst->results)
+        if (in_slice(g, result))
+            return true;
+    return inst->op == OP_STORE && g->global_steers[inst->attr.global->index];
+}
+
+/* Walks backwards, so each use is met before its definition. Says whether it found anything. */
+static bool slice_block(Guesser *g, Block *block)
+{
+    bool found = false;
+    for (Inst *inst = block->last; inst; inst = inst->previous) {
+        bool steers = gives_to_slice(g, inst);
+        if (inst->op == OP_IF) {
+            for (int arm = 0; arm < 2; arm++) {
+                for (int k = 0; k < inst->results.count; k++)
+                    if (in_slice(g, inst->results.items[k]))
+                        mark(&inst->blocks[arm]->yields.items[k], g);
+                steers |= slice_block(g, inst->blocks[arm]);
+            }
+            if (steers)
+                mark(&inst->args.items[0], g);
+        } else if (steers || (inst->op == OP_LOOP && block_uses(inst->blocks[0], OP_LOAD_IMAGE))) {
+            steers = true;
+            each_use(inst, mark, g);
+            if (inst->op == OP_LOOP)
+                slice_block(g, inst->blocks[0]);
+            if (inst->op == OP_GLOBAL)
+                g->global_steers[inst->attr.global->index] = true;
+        }
+        found |= steers;
+    }
+    return found;
+}
+
+/* ---- Headers ---- */
+
+static const char *sample_name(SampleType type)
+{
+    static const char *const names[] = {
+        [SAMPLE_I8] = "int8",    [SAMPLE_U8] = "uint8",   [SAMPLE_I16] = "int16",
+        [SAMPLE_U16] = "uint16", [SAMPLE_I32] = "int32",  [SAMPLE_U32] = "uint32",
+        [SAMPLE_I64] = "int64",  [SAMPLE_U64] = "uint64", [SAMPLE_F32] = "float",
+        [SAMPLE_F64] = "double"};
+    return names[type];
+}
+
+/* Gives a header with no axes if the file cannot be read or does not fit. */
+static RtImage *read_header(Guesser *g, const char *path, const RtType *type)
+{
+    Compiler *c = g->program->compiler;
+    RtImage *header = NEW(&c->arena, RtImage);
+    FileReport report = {0};
+    LIST_PUSH(&c->arena, c->headers_read, path);
+    if (!image_read_header(path, type, c->settings.use_double, header, &report))
+        header->dim = 0;
+    file_report_clear(&report);
+    return header;
+}
+
+static Datum load_header(Guesser *g, const Inst *inst)
+{
+    Program *p = g->program;
+    const RtType *type = inst->attr.file_type;
+    const Datum name = machine_arg(&g->machine, inst, 0);
+    if (!name.known || rt_length(name.sequence) == 0 || g->headers.count == MOST_HEADERS)
+        return DATUM_UNKNOWN;
+    const char *path = arena_text(p->arena, name.sequence->items, (size_t)name.sequence->length);
+    const char *key = arena_format(p->arena, "%d %d %s", type->image_dim, type->width, path);
+    void **place = table_place(p->arena, &g->headers, key, strlen(key));
+    if (!*place)
+        *place = read_header(g, path, type);
+    const RtImage *header = *place;
+    const char *shown = datum_text(p, TY_STRING, name);
+    if (header->dim == 0) {
+        remark_once(g->remarks, TOPIC_GUESS, inst->at,
+                    "%s is not there or does not fit, so it gives no guess", shown);
+        return DATUM_UNKNOWN;
+    }
+    remark_once(g->remarks, TOPIC_GUESS, inst->at, "the samples are %s, as in the header of %s",
+                sample_name(header->type), shown);
+    return DATUM(image, header);
+}
+
+static Datum host(Machine *m, const Inst *inst)
+{
+    Guesser *g = m->context;
+    switch (inst->op) {
+    case OP_GLOBAL: return g->globals[inst->attr.global->index];
+    case OP_STORE: return g->globals[inst->attr.global->index] = machine_arg(m, inst, 0);
+    case OP_LOAD_IMAGE: return load_header(g, inst);
+    default: return DATUM_UNKNOWN;
+    }
+}
+
+/* ---- Following images to their probes ---- */
+
+static const RtImage *header_of(Guesser *g, const Value *v)
+{
+    const Datum datum = machine_get(&g->machine, v);
+    return v->type == TY_IMAGE && datum.known ? datum.image : NULL;
+}
+
+static void fall_back(Guesser *g, const Value *v, const RtImage *header)
+{
+    if (v->type == TY_IMAGE && header && !header_of(g, v))
+        g->machine.values[v->id] = DATUM(image, header);
+}
+
+static void forget(Guesser *g, const Values *values)
+{
+    FOR_EACH (v, *values)
+        g->machine.values[v->id] = DATUM_UNKNOWN;
+}
+
+static void follow_block(Guesser *g, Block *block);
+
+static void follow_if(Guesser *g, Inst *inst)
+{
+    const Datum test = machine_arg(&g->machine, inst, 0);
+    Block *likely = inst->blocks[test.known && !test.flag];
+    Block *unlikely = inst->blocks[likely == inst->blocks[0]];
+    follow_block(g, unlikely);
+    follow_block(g, likely);
+    for (int k = 0; k < inst->results.count; k++) {
+        const Value *result = inst->results.items[k];
+        g->machine.values[result->id] =
+            test.known ? machine_get(&g->machine, likely->yields.items[k]) : DATUM_UNKNOWN;
+        fall_back(g, result, header_of(g, likely->yields.items[k]));
+        fall_back(g, result, header_of(g, unlikely->yields.items[k]));
+    }
+}
+
+static void follow_loop(Guesser *g, Inst *inst)
+{
+    Block *body = inst->blocks[0];
+    forget(g, &body->params);
+    for (int k = 0; k < inst->results.count; k++)
+        fall_back(g, body->params.items[LOOP_FIRST_CARRIED + k],
+                  header_of(g, inst_arg(inst, LOOP_FIRST_INITIAL + k)));
+    follow_block(g, body);
+    for (int k = 0; k < inst->results.count; k++)
+        fall_back(g, inst->results.items[k],
+                  header_of(g, body->yields.items[LOOP_FIRST_CARRIED + k]));
+}
+
+static void follow_inst(Guesser *g, Inst *inst)
+{
+    if (gives_to_slice(g, inst))
+        machine_try(&g->machine, inst, &g->fuel);
+    else
+        forget(g, &inst->results);
+    if (inst->op == OP_LOOP)
+        follow_loop(g, inst);
+    for (int i = 0; i < inst->args.count; i++) {
+        const RtImage *header = header_of(g, inst_arg(inst, i));
+        if (!header)
+            continue;
+        if (inst->op == OP_PROBE)
+            inst->attr.probe.guess = header->type;
+        else if (inst->op == OP_CALL && !g->received[inst->callee->body->params.items[i]->id])
+            g->received[inst->callee->body->params.items[i]->id] = header;
+        FOR_EACH (result, inst->results)
+            fall_back(g, result, header);
+    }
+}
+
+static void follow_block(Guesser *g, Block *block)
+{
+    FOR_EACH_INST (inst, block) {
+        if (inst->op == OP_IF)
+            follow_if(g, inst);
+        else
+            follow_inst(g, inst);
+    }
+}
+
+static void follow_function(Guesser *g, Function *f)
+{
+    forget(g, &f->body->params);
+    FOR_EACH (param, f->body->params)
+        fall_back(g, param, g->received[param->id]);
+    follow_block(g, f->body);
+}
+
+static void explain_inputs(Guesser *g)
+{
+    FOR_EACH (input, g->program->inputs)
+        FOR_EACH (global, input.globals)
+            if (global->type != TY_IMAGE && g->global_steers[global->index] &&
+                g->globals[global->index].known)
+                remark_once(g->remarks, TOPIC_GUESS, input.at,
+                            "`%s` helps to choose a file, and is taken to have its default",
+                            input.name);
+}
+
+void guess_sample_types(Program *p, Remarks *remarks)
+{
+    const size_t values = (size_t)p->value_count;
+    const size_t globals = (size_t)p->globals.count;
+    Guesser g = {.program = p,
+                 .remarks = remarks,
+                 .machine = machine_new(p, host, &g),
+                 .fuel = FUEL_FOR_ALL,
+                 .steers = NEW_ARRAY(p->arena, bool, values),
+                 .global_steers = NEW_ARRAY(p->arena, bool, globals),
+                 .globals = NEW_ARRAY(p->arena, Datum, globals),
+                 .received = NEW_ARRAY(p->arena, const RtImage *, values)};
+    FOR_EACH (global, p->globals)
+        g.global_steers[global->index] = global->type == TY_IMAGE;
+    FOR_EACH (input, p->inputs)
+        if (input.given)
+            g.globals[input.given->index] = DATUM(flag, false);
+
+    Function *const initialization[] = {p->defaults, p->before_load, p->initialize};
+    for (int i = 2; i >= 0; i--)
+        if (initialization[i])
+            slice_block(&g, initialization[i]->body);
+    for (int i = 0; i <= 2; i++)
+        if (initialization[i])
+            follow_function(&g, initialization[i]);
+    explain_inputs(&g);
+
+    /* Backwards, so that a helper is followed after all its callers. */
+    for (int i = p->functions.count - 1; i >= 0; i--) {
+        Function *f = p->functions.items[i];
+        if (f != p->defaults && f != p->before_load && f != p->initialize)
+            follow_function(&g, f);
+    }
+}

@@ -1,0 +1,91 @@
+#include "lift/remarks.h"
+
+#include "runtime/services.h"
+
+#include <inttypes.h>
+
+enum { SHOWN_ITEMS = 9, SHOWN_BYTES = 80 };
+
+void remark_once(Remarks *r, Topic topic, Span at, const char *format, ...)
+{
+    Program *p = r->program;
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vformat(p->arena, format, args);
+    va_end(args);
+    const char *key = arena_format(p->arena, "%d %s", source_line(p->compiler, at), text);
+    void **said = table_place(p->arena, &r->said, key, strlen(key));
+    if (!*said)
+        diag_remark(p->compiler, topic, at, "%s", text);
+    *said = r;
+}
+
+const char *variable_name(Program *p, const char *name)
+{
+    if (!name || strchr(name, '.'))
+        return NULL;
+    return arena_text(p->arena, name, strcspn(name, "["));
+}
+
+static const char *string_text(Program *p, const RtSequence *s)
+{
+    const int64_t length = rt_length(s);
+    const unsigned char *bytes = length ? s->items : NULL;
+    const char *text = "";
+    for (int64_t i = 0; i < length; i++) {
+        const bool starts_character = (bytes[i] & 0xC0) != 0x80;
+        if (i >= SHOWN_BYTES && starts_character)
+            return arena_format(p->arena, "\"%s...\"", text);
+        if (bytes[i] == '\n')
+            text = arena_format(p->arena, "%s\\n", text);
+        else if (bytes[i] < ' ' || bytes[i] == 0x7F)
+            text = arena_format(p->arena, "%s\\%03o", text, bytes[i]);
+        else
+            text = arena_format(p->arena, "%s%s%c", text, strchr("\"\\", bytes[i]) ? "\\" : "",
+                                bytes[i]);
+    }
+    return arena_format(p->arena, "\"%s\"", text);
+}
+
+static const char *sequence_text(Program *p, ValueType item, const RtSequence *s)
+{
+    const char *text = "";
+    for (int64_t i = 0; i < rt_length(s) && i < SHOWN_ITEMS; i++)
+        text = arena_format(p->arena, "%s%s%s", text, i ? ", " : "",
+                            datum_text(p, item, datum_load(p, item, s->items, i)));
+    return arena_format(p->arena, "{%s%s}", text, rt_length(s) > SHOWN_ITEMS ? ", ..." : "");
+}
+
+const char *datum_text(Program *p, ValueType type, Datum datum)
+{
+    switch (type) {
+    case TY_BOOL: return datum.flag ? "true" : "false";
+    case TY_INT: return arena_format(p->arena, "%" PRId64, datum.integer);
+    case TY_REAL: return arena_format(p->arena, "%g", datum.real);
+    case TY_STRING: return string_text(p, datum.sequence);
+    default:
+        return type_is_sequence(type) ? sequence_text(p, type_of_item(type), datum.sequence)
+                                      : "nothing";
+    }
+}
+
+static bool reads_geometry(Op op)
+{
+    return op == OP_IMAGE_TO_INDEX || op == OP_IMAGE_AXIS || op == OP_IMAGE_ORIGIN ||
+           op == OP_IMAGE_SIZE;
+}
+
+void remark_moved(Remarks *r, const Value *v, bool final, const char *when)
+{
+    Program *p = r->program;
+    const Inst *inst = v->def;
+    const char *name = variable_name(p, v->name);
+    const char *image = reads_geometry(inst->op) ? variable_name(p, inst_arg(inst, 0)->name) : NULL;
+    if (name)
+        remark_once(r, TOPIC_HOISTED, inst->at, "`%s` is computed %s", name, when);
+    else if (image)
+        remark_once(r, TOPIC_HOISTED, inst->at, "the geometry of `%s` is read %s", image, when);
+    else if (final)
+        remark_once(r, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s",
+                    source_excerpt(p->compiler, inst->at), when);
+}

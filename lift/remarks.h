@@ -1,0 +1,27 @@
+/* lift/remarks.h: telling --explain about staging, in the programmer's terms. */
+#ifndef LIFT_REMARKS_H
+#define LIFT_REMARKS_H
+
+#include "eval/machine.h"
+#include "support/diag.h"
+
+/* What a pass has said so far. One variable is many values, which must not make many remarks. */
+typedef struct {
+    Program *program;
+    Table said;
+} Remarks;
+
+/* A remark, unless the same has been made about the same line. */
+void remark_once(Remarks *r, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
+
+/* The variable that a scalar is part of: "dir" for "dir[1]". NULL if the compiler made it up. */
+const char *variable_name(Program *p, const char *name);
+
+/* A known value as the programmer would write it, shortened if it is long. */
+const char *datum_text(Program *p, ValueType type, Datum datum);
+
+/* Says that a value is now computed `when`. One with no name is mentioned only if it is `final`:
+ * the code that it left behind uses it. */
+void remark_moved(Remarks *r, const Value *v, bool final, const char *when);
+
+#endif

@@ -1,0 +1,142 @@
+/* lift/statics.c: evaluate now whatever needs no input and no file, and reduce the program by it.
+ *
+ * The walk is a partial evaluation: it runs each instruction on what is known of its operands.
+ * A known result becomes a constant, an `if` with a known test becomes its arm, and an instruction
+ * that ran to its end with no effect is dropped. A check that would fail is an effect, so it stays
+ * and fails at run time. */
+#include "lift/guess.h"
+#include "lift/lift.h"
+#include "runtime/services.h"
+#include "simple/edit.h"
+
+/* A longer string is built at run time, so that a small program never compiles to a large one. */
+enum { LONGEST_CONSTANT = 4096, SHOWN_COMPONENTS = 16 };
+
+typedef struct {
+    Program *program;
+    Remarks remarks;
+    Machine machine;
+    int64_t fuel;
+    Datum *globals; /* by index: known for one that keeps a static value for the whole run */
+} Reducer;
+
+static Datum host(Machine *m, const Inst *inst)
+{
+    const Reducer *r = m->context;
+    if (inst->op == OP_GLOBAL)
+        return r->globals[inst->attr.global->index];
+    m->incomplete |= inst_effect(inst) == EFFECT;
+    return DATUM_UNKNOWN;
+}
+
+/* Replaces `v` by its value, if a constant can hold that. */
+static bool make_constant(Reducer *r, Value *v)
+{
+    const Datum datum = machine_get(&r->machine, v);
+    if (datum.known && v->type == TY_STRING && rt_length(datum.sequence) > LONGEST_CONSTANT)
+        return false;
+    Value *constant = datum_constant(r->program, v->type, datum);
+    if (constant)
+        ir_replace(v, constant);
+    return constant != NULL;
+}
+
+static void take_arm(Reducer *r, Inst *branch, bool test)
+{
+    const Value *condition = inst_arg(branch, 0);
+    if (condition->kind == VALUE_RESULT)
+        remark_once(&r->remarks, TOPIC_STATIC, branch->at, "the test is always %s",
+                    test ? "true" : "false");
+    Block *arm = branch->blocks[test ? 0 : 1];
+    Inst *next = branch->next;
+    FOR_EACH_INST (inst, arm)
+        ir_move(inst, branch->parent, next);
+    for (int k = 0; k < branch->results.count; k++)
+        ir_replace(branch->results.items[k], arm->yields.items[k]);
+}
+
+static void reduce_block(Reducer *r, Block *block);
+
+/* Says whether the instruction has nothing left to do. */
+static bool reduce_inst(Reducer *r, Inst *inst)
+{
+    if (inst->op == OP_IF && machine_arg(&r->machine, inst, 0).known) {
+        take_arm(r, inst, machine_arg(&r->machine, inst, 0).flag);
+        return true;
+    }
+    if (inst->op == OP_STORE && !inst->attr.global->input && !inst->attr.global->changes)
+        r->globals[inst->attr.global->index] = machine_arg(&r->machine, inst, 0);
+    bool finished = machine_try(&r->machine, inst, &r->fuel);
+    FOR_EACH (result, inst->results)
+        finished &= make_constant(r, result);
+    if (finished && (inst->op == OP_LOOP || inst->op == OP_CALL))
+        remark_once(&r->remarks, TOPIC_STATIC, inst->at, "the %s is run by the compiler",
+                    inst->op == OP_LOOP ? "loop" : "call");
+    for (int i = 0; i < 2 && inst->blocks[i] && !finished; i++)
+        reduce_block(r, inst->blocks[i]);
+    return finished;
+}
+
+static void reduce_block(Reducer *r, Block *block)
+{
+    FOR_EACH (param, block->params)
+        r->machine.values[param->id] = DATUM_UNKNOWN;
+    for (Inst *inst = block->first; inst;) {
+        const bool finished = reduce_inst(r, inst);
+        Inst *next = inst->next; /* only now, as an arm may have been put there */
+        if (finished)
+            ir_remove(inst);
+        inst = next;
+    }
+}
+
+static void reduce_function(Reducer *r, Function *f)
+{
+    reduce_block(r, f->body);
+    ir_apply_replacements(f->body);
+}
+
+/* Explains the variable whose globals begin at `first`, if all are known. Gives the next one's. */
+static int explain_variable(Reducer *r, int first)
+{
+    Program *p = r->program;
+    const Global *head = p->globals.items[first];
+    const char *name = variable_name(p, head->name);
+    const char *text = "";
+    bool known = name != NULL;
+    int end = first;
+    do {
+        const Global *global = p->globals.items[end];
+        known &= r->globals[end].known && global->type != TY_IMAGE;
+        if (known && end - first < SHOWN_COMPONENTS)
+            text = arena_format(p->arena, "%s%s%s", text, end > first ? ", " : "",
+                                datum_text(p, global->type, r->globals[end]));
+        end++;
+    } while (name && end < p->globals.count && p->globals.items[end]->at.start == head->at.start &&
+             strncmp(p->globals.items[end]->name, head->name, strlen(name) + 1) == 0);
+    if (known && end - first == 1)
+        remark_once(&r->remarks, TOPIC_STATIC, head->at, "`%s` = %s", head->name, text);
+    else if (known)
+        remark_once(&r->remarks, TOPIC_STATIC, head->at, "`%s` = [%s%s]", name, text,
+                    end - first > SHOWN_COMPONENTS ? ", ..." : "");
+    return end;
+}
+
+void lift_statics(Program *p)
+{
+    Reducer r = {.program = p,
+                 .remarks = {.program = p},
+                 .machine = machine_new(p, host, &r),
+                 .fuel = FUEL_FOR_ALL,
+                 .globals = NEW_ARRAY(p->arena, Datum, (size_t)p->globals.count)};
+    /* The initialization goes first: it has the first claim on fuel, and it sets the globals. */
+    if (p->before_load)
+        reduce_function(&r, p->before_load);
+    reduce_function(&r, p->initialize);
+    FOR_EACH (f, p->functions)
+        if (f != p->before_load && f != p->initialize)
+            reduce_function(&r, f);
+    for (int i = 0; i < p->globals.count;)
+        i = explain_variable(&r, i);
+    guess_sample_types(p, &r.remarks);
+}
