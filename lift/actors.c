@@ -3,6 +3,7 @@
  * State that never changes is known when the strand is made. If it is the same in every strand, it
  * need not be state. If not, what `update` computes from it alone may be worth making state too. */
 #include "lift/hoist.h"
+#include "lift/remarks.h"
 #include "lift/site.h"
 #include "lift/stages.h"
 
@@ -85,7 +86,7 @@ static void replace_state(Program *p, Function *f, const Values *initials)
     }
 }
 
-bool hoist_uniform_state(Program *p, Remarks *remarks)
+bool hoist_uniform_state(Program *p)
 {
     const Births births = find_births(p);
     Values initials = {0}; /* NULL for a variable that is not uniform */
@@ -96,7 +97,7 @@ bool hoist_uniform_state(Program *p, Remarks *remarks)
         LIST_PUSH(p->arena, initials, uniform ? initial : NULL);
         found |= uniform;
         if (uniform && !var->output && variable_name(p, var->name))
-            remark_once(remarks, TOPIC_HOISTED, var->at,
+            diag_remark(p->compiler, TOPIC_HOISTED, var->at,
                         "`%s` is the same in every strand, and is kept once for all", var->name);
     }
     if (found)
@@ -223,7 +224,7 @@ static bool updates_only_once(Program *p)
     return stops[0] == ir_bool(p, true) || stops[1] == ir_bool(p, true);
 }
 
-void hoist_to_state(Program *p, Remarks *remarks)
+void hoist_to_state(Program *p)
 {
     const Births births = find_births(p);
     if (updates_only_once(p) || births.in_helper || births.spawns.count > MOST_SPAWNS)
@@ -240,7 +241,7 @@ void hoist_to_state(Program *p, Remarks *remarks)
     FOR_EACH (spawn, births.spawns)
         compute_at_birth(&k, ir_before(p, spawn), &spawn->args);
     FOR_EACH (v, k.kept) {
-        remark_moved(remarks, v, true, "once for each strand, and kept in its state");
+        remark_moved(p, v, true, "once for each strand, and kept in its state");
         keep(p, v);
     }
     ir_apply_replacements(p->update->body);

@@ -6,6 +6,7 @@
  * lies. Being wrong costs only speed, so where nothing is known any header will do. */
 #include "lift/guess.h"
 
+#include "lift/remarks.h"
 #include "lift/site.h"
 #include "runtime/image/read.h"
 #include "runtime/services.h"
@@ -14,9 +15,9 @@ enum { MOST_HEADERS = 256 };
 
 typedef struct {
     Program *program;
-    Remarks *remarks;
     Machine machine;
     int64_t fuel;
+    int unlikely;             /* how many of the arms around would not be taken */
     bool *steers;             /* by id: it is in the slice */
     bool *global_steers;      /* by index */
     Datum *globals;           /* by index */
@@ -113,12 +114,12 @@ static Datum load_header(Guesser *g, const Inst *inst)
     const RtImage *header = *place;
     const char *shown = datum_text(p, TY_STRING, name);
     if (header->dim == 0) {
-        remark_once(g->remarks, TOPIC_GUESS, inst->at,
+        diag_remark(g->program->compiler, TOPIC_GUESS, inst->at,
                     "%s is not there or does not fit, so it gives no guess", shown);
         return DATUM_UNKNOWN;
     }
-    remark_once(g->remarks, TOPIC_GUESS, inst->at, "the samples are %s, as in the header of %s",
-                sample_name(header->type), shown);
+    diag_remark(g->program->compiler, TOPIC_GUESS, inst->at,
+                "the samples are %s, as in the header of %s", sample_name(header->type), shown);
     return DATUM(image, header);
 }
 
@@ -127,7 +128,10 @@ static Datum host(Machine *m, const Inst *inst)
     Guesser *g = m->context;
     switch (inst->op) {
     case OP_GLOBAL: return g->globals[inst->attr.global->index];
-    case OP_STORE: return g->globals[inst->attr.global->index] = machine_arg(m, inst, 0);
+    case OP_STORE:
+        if (!g->unlikely || !g->globals[inst->attr.global->index].known)
+            g->globals[inst->attr.global->index] = machine_arg(m, inst, 0);
+        return DATUM_UNKNOWN;
     case OP_LOAD_IMAGE: return load_header(g, inst);
     default: return DATUM_UNKNOWN;
     }
@@ -160,7 +164,9 @@ static void follow_if(Guesser *g, Inst *inst)
     const Datum test = machine_arg(&g->machine, inst, 0);
     Block *likely = inst->blocks[test.known && !test.flag];
     Block *unlikely = inst->blocks[likely == inst->blocks[0]];
+    g->unlikely++;
     follow_block(g, unlikely);
+    g->unlikely--;
     follow_block(g, likely);
     for (int k = 0; k < inst->results.count; k++) {
         const Value *result = inst->results.items[k];
@@ -229,17 +235,16 @@ static void explain_inputs(Guesser *g)
         FOR_EACH (global, input.globals)
             if (global->type != TY_IMAGE && g->global_steers[global->index] &&
                 g->globals[global->index].known)
-                remark_once(g->remarks, TOPIC_GUESS, input.at,
+                diag_remark(g->program->compiler, TOPIC_GUESS, input.at,
                             "`%s` helps to choose a file, and is taken to have its default",
                             input.name);
 }
 
-void guess_sample_types(Program *p, Remarks *remarks)
+void guess_sample_types(Program *p)
 {
     const size_t values = (size_t)p->value_count;
     const size_t globals = (size_t)p->globals.count;
     Guesser g = {.program = p,
-                 .remarks = remarks,
                  .machine = machine_new(p, host, &g),
                  .fuel = FUEL_FOR_ALL,
                  .steers = NEW_ARRAY(p->arena, bool, values),

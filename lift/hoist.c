@@ -6,6 +6,7 @@
 #include "lift/hoist.h"
 
 #include "lift/lift.h"
+#include "lift/remarks.h"
 #include "lift/site.h"
 #include "lift/stages.h"
 
@@ -19,7 +20,6 @@ typedef struct {
 
 typedef struct {
     Program *program;
-    Remarks *remarks;
     Function *function;
     Site initialize, refresh;
     Table callers; /* by helper */
@@ -113,7 +113,7 @@ static void redirect(Hoister *h, Value **use)
     Value *copy = site_value(site, v);
     *use = value_is_literal(copy) ? copy : read_in(h, h->function, site_global(site, copy));
     if (!value_is_literal(copy))
-        remark_moved(h->remarks, v, true, when(v->stage));
+        remark_moved(h->program, v, true, when(v->stage));
 }
 
 /* ---- Moving instructions ---- */
@@ -126,7 +126,7 @@ static void move(Hoister *h, Inst *inst)
     if (inst->blocks[0])
         block_walk(inst->blocks[0], note_global_call, h);
     FOR_EACH (result, inst->results)
-        remark_moved(h->remarks, result, false, when(stage));
+        remark_moved(h->program, result, false, when(stage));
     ir_remove(inst);
 }
 
@@ -150,7 +150,6 @@ static void tabulate(Hoister *h, Inst *pick)
     move(h, table->def);
 
     /* Out of range, a `pick` gives its first item, where `item` would give zero. */
-    redirect(h, &pick->args.items[0]);
     Value *index = inst_arg(pick, 0);
     Value *zero = ir_int(p, 0);
     Value *below_count = IR_OP(&b, OP_LESS, index, ir_int(p, count));
@@ -171,7 +170,7 @@ static void hoist_merges(Hoister *h, Inst *branch)
         Value *result = branch->results.items[k];
         if (has_moved(result)) {
             site_copy_merge(site_for(h, result->stage), branch, k);
-            remark_moved(h->remarks, result, false, when(result->stage));
+            remark_moved(h->program, result, false, when(result->stage));
         }
         for (int arm = 0; arm < 2; arm++) {
             Value **yield = &branch->blocks[arm]->yields.items[k];
@@ -265,9 +264,9 @@ static void put_helpers_first(Program *p)
                 p->functions.items[placed++] = functions[i];
 }
 
-void hoist_to_globals(Program *p, Remarks *remarks)
+void hoist_to_globals(Program *p)
 {
-    Hoister h = {.program = p, .remarks = remarks};
+    Hoister h = {.program = p};
     put_helpers_first(p);
     stages_of_globals(p, NULL, NULL);
     site_open(&h.initialize, p, p->initialize, NULL);
@@ -284,10 +283,9 @@ void hoist_to_globals(Program *p, Remarks *remarks)
 
 void lift_hoist(Program *p)
 {
-    Remarks remarks = {.program = p};
-    hoist_to_globals(p, &remarks);
-    if (hoist_uniform_state(p, &remarks))
-        hoist_to_globals(p, &remarks);
-    hoist_to_state(p, &remarks);
-    hoist_from_loops(p, &remarks);
+    hoist_to_globals(p);
+    if (hoist_uniform_state(p))
+        hoist_to_globals(p);
+    hoist_to_state(p);
+    hoist_from_loops(p);
 }

@@ -4,12 +4,12 @@
  * before the outermost loop that is deeper than all its operands. One that `needs_guard` leaves
  * only loops that are sure to reach it. */
 #include "lift/hoist.h"
+#include "lift/remarks.h"
 #include "lift/site.h"
 #include "lift/stages.h"
 
 typedef struct {
     Program *program;
-    Remarks *remarks;
     LIST(Inst *) loops; /* around the current instruction, outermost first */
     int *level;         /* by id */
     int needed;         /* the deepest level among the operands seen so far */
@@ -58,7 +58,7 @@ static int place(Mover *m, Inst *inst, int sure)
     ir_move(inst, loop->parent, loop);
     if (inst->op != OP_GLOBAL)
         FOR_EACH (result, inst->results)
-            remark_moved(m->remarks, result, false, "before the loop around it");
+            remark_moved(m->program, result, false, "before the loop around it");
     return m->needed;
 }
 
@@ -78,11 +78,9 @@ static void visit_block(Mover *m, Block *block, int sure)
     }
 }
 
-void hoist_from_loops(Program *p, Remarks *remarks)
+void hoist_from_loops(Program *p)
 {
-    Mover m = {.program = p,
-               .remarks = remarks,
-               .level = NEW_ARRAY(p->arena, int, (size_t)p->value_count)};
+    Mover m = {.program = p, .level = NEW_ARRAY(p->arena, int, (size_t)p->value_count)};
     FOR_EACH (f, p->functions)
         visit_block(&m, f->body, 0);
 }

@@ -6,20 +6,6 @@
 
 enum { SHOWN_ITEMS = 9, SHOWN_BYTES = 80 };
 
-void remark_once(Remarks *r, Topic topic, Span at, const char *format, ...)
-{
-    Program *p = r->program;
-    va_list args;
-    va_start(args, format);
-    const char *text = arena_vformat(p->arena, format, args);
-    va_end(args);
-    const char *key = arena_format(p->arena, "%d %s", source_line(p->compiler, at), text);
-    void **said = table_place(p->arena, &r->said, key, strlen(key));
-    if (!*said)
-        diag_remark(p->compiler, topic, at, "%s", text);
-    *said = r;
-}
-
 const char *variable_name(Program *p, const char *name)
 {
     if (!name || strchr(name, '.'))
@@ -75,17 +61,17 @@ static bool reads_geometry(Op op)
            op == OP_IMAGE_SIZE;
 }
 
-void remark_moved(Remarks *r, const Value *v, bool final, const char *when)
+void remark_moved(Program *p, const Value *v, bool final, const char *when)
 {
-    Program *p = r->program;
+    Compiler *c = p->compiler;
     const Inst *inst = v->def;
     const char *name = variable_name(p, v->name);
     const char *image = reads_geometry(inst->op) ? variable_name(p, inst_arg(inst, 0)->name) : NULL;
     if (name)
-        remark_once(r, TOPIC_HOISTED, inst->at, "`%s` is computed %s", name, when);
+        diag_remark(c, TOPIC_HOISTED, inst->at, "`%s` is computed %s", name, when);
     else if (image)
-        remark_once(r, TOPIC_HOISTED, inst->at, "the geometry of `%s` is read %s", image, when);
+        diag_remark(c, TOPIC_HOISTED, inst->at, "the geometry of `%s` is read %s", image, when);
     else if (final)
-        remark_once(r, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s",
-                    source_excerpt(p->compiler, inst->at), when);
+        diag_remark(c, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s",
+                    source_excerpt(c, inst->at), when);
 }

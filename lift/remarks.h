@@ -1,18 +1,10 @@
-/* lift/remarks.h: telling --explain about staging, in the programmer's terms. */
+/* lift/remarks.h: telling --explain about staging, in the programmer's terms. One variable is many
+ * values, so a remark may be made many times; --explain prints it once. */
 #ifndef LIFT_REMARKS_H
 #define LIFT_REMARKS_H
 
 #include "eval/machine.h"
 #include "support/diag.h"
-
-/* What a pass has said so far. One variable is many values, which must not make many remarks. */
-typedef struct {
-    Program *program;
-    Table said;
-} Remarks;
-
-/* A remark, unless the same has been made about the same line. */
-void remark_once(Remarks *r, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
 
 /* The variable that a scalar is part of: "dir" for "dir[1]". NULL if the compiler made it up. */
 const char *variable_name(Program *p, const char *name);
@@ -22,6 +14,6 @@ const char *datum_text(Program *p, ValueType type, Datum datum);
 
 /* Says that a value is now computed `when`. One with no name is mentioned only if it is `final`:
  * the code that it left behind uses it. */
-void remark_moved(Remarks *r, const Value *v, bool final, const char *when);
+void remark_moved(Program *p, const Value *v, bool final, const char *when);
 
 #endif

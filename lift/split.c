@@ -9,7 +9,6 @@
 typedef struct {
     Program *program;
     LIST(Inst *) early;
-    Remarks remarks;
     Site site;       /* the end of `before_load` */
     ValueMap copies; /* of the values that have gone there */
     ValueMap reads;  /* how `initialize` now gets them */
@@ -20,14 +19,14 @@ static void explain(Splitter *s, const Inst *inst, Stage stage)
     Program *p = s->program;
     const Topic topic = stage <= STAGE_BEFORE_LOAD ? TOPIC_BEFORE_LOAD : TOPIC_AFTER_LOAD;
     if (inst->op == OP_PRINT)
-        remark_once(&s->remarks, topic, inst->at, "`%s` runs",
+        diag_remark(s->program->compiler, topic, inst->at, "`%s` runs",
                     source_excerpt(p->compiler, inst->at));
     if (inst->op != OP_STORE || stage == STAGE_STATIC)
         return;
     const Global *global = inst->attr.global;
     const char *name = variable_name(p, global->name);
     if (name)
-        remark_once(&s->remarks, topic, global->at, "`%s` is %s", name,
+        diag_remark(s->program->compiler, topic, global->at, "`%s` is %s", name,
                     global->type == TY_IMAGE ? "loaded" : "computed");
 }
 
@@ -55,7 +54,7 @@ static void read_from_globals(Value **use, void *context)
 
 void lift_split(Program *p)
 {
-    Splitter s = {.program = p, .remarks = {.program = p}};
+    Splitter s = {.program = p};
     stages_of_globals(p, sort, &s);
     if (s.early.count == 0)
         return;

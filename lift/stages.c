@@ -122,6 +122,8 @@ static Stage analyse_inst(Analysis *a, const Inst *inst, Stage guard)
     if (needs_guard(inst))
         stage = under_guard(a, stage, guard);
     if (inst->op == OP_LOOP) {
+        if (inst->results.count == 0) /* it has nothing to hoist, so it stays among the effects */
+            stage = stage_join(stage, a->effects);
         const Stage bounds = stage_join(inst_arg(inst, 0)->stage, inst_arg(inst, 1)->stage);
         set_all(&inst->blocks[0]->params, stage);
         analyse_block(a, inst->blocks[0], stage_join(guard, bounds));

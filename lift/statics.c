@@ -6,6 +6,7 @@
  * and fails at run time. */
 #include "lift/guess.h"
 #include "lift/lift.h"
+#include "lift/remarks.h"
 #include "runtime/services.h"
 #include "simple/edit.h"
 
@@ -14,7 +15,6 @@ enum { LONGEST_CONSTANT = 4096, SHOWN_COMPONENTS = 16 };
 
 typedef struct {
     Program *program;
-    Remarks remarks;
     Machine machine;
     int64_t fuel;
     Datum *globals; /* by index: known for one that keeps a static value for the whole run */
@@ -45,7 +45,7 @@ static void take_arm(Reducer *r, Inst *branch, bool test)
 {
     const Value *condition = inst_arg(branch, 0);
     if (condition->kind == VALUE_RESULT)
-        remark_once(&r->remarks, TOPIC_STATIC, branch->at, "the test is always %s",
+        diag_remark(r->program->compiler, TOPIC_STATIC, branch->at, "the test is always %s",
                     test ? "true" : "false");
     Block *arm = branch->blocks[test ? 0 : 1];
     Inst *next = branch->next;
@@ -70,7 +70,7 @@ static bool reduce_inst(Reducer *r, Inst *inst)
     FOR_EACH (result, inst->results)
         finished &= make_constant(r, result);
     if (finished && (inst->op == OP_LOOP || inst->op == OP_CALL))
-        remark_once(&r->remarks, TOPIC_STATIC, inst->at, "the %s is run by the compiler",
+        diag_remark(r->program->compiler, TOPIC_STATIC, inst->at, "the %s is run by the compiler",
                     inst->op == OP_LOOP ? "loop" : "call");
     for (int i = 0; i < 2 && inst->blocks[i] && !finished; i++)
         reduce_block(r, inst->blocks[i]);
@@ -115,9 +115,9 @@ static int explain_variable(Reducer *r, int first)
     } while (name && end < p->globals.count && p->globals.items[end]->at.start == head->at.start &&
              strncmp(p->globals.items[end]->name, head->name, strlen(name) + 1) == 0);
     if (known && end - first == 1)
-        remark_once(&r->remarks, TOPIC_STATIC, head->at, "`%s` = %s", head->name, text);
+        diag_remark(r->program->compiler, TOPIC_STATIC, head->at, "`%s` = %s", head->name, text);
     else if (known)
-        remark_once(&r->remarks, TOPIC_STATIC, head->at, "`%s` = [%s%s]", name, text,
+        diag_remark(r->program->compiler, TOPIC_STATIC, head->at, "`%s` = [%s%s]", name, text,
                     end - first > SHOWN_COMPONENTS ? ", ..." : "");
     return end;
 }
@@ -125,7 +125,6 @@ static int explain_variable(Reducer *r, int first)
 void lift_statics(Program *p)
 {
     Reducer r = {.program = p,
-                 .remarks = {.program = p},
                  .machine = machine_new(p, host, &r),
                  .fuel = FUEL_FOR_ALL,
                  .globals = NEW_ARRAY(p->arena, Datum, (size_t)p->globals.count)};
@@ -138,5 +137,5 @@ void lift_statics(Program *p)
             reduce_function(&r, f);
     for (int i = 0; i < p->globals.count;)
         i = explain_variable(&r, i);
-    guess_sample_types(p, &r.remarks);
+    guess_sample_types(p);
 }
