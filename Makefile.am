@@ -17,8 +17,9 @@ bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
-CLEANFILES =
-EXTRA_DIST =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_PROGRAMS =
+EXTRA_DIST = LICENSE bootstrap bench docs examples tests
 
 include support/local.mk
 include frontend/local.mk
@@ -37,3 +38,33 @@ include runtime/command/local.mk
 include runtime/lanes/local.mk
 include driver/local.mk
 include tests/local.mk
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = diderot.pc
+
+# examples/ and docs/ are installed whatever they hold, side by side so that their links work.
+tree_files = (cd '$(srcdir)' && find examples docs -type f)
+
+install-data-local:
+	$(AM_V_at)$(tree_files) | while read -r file; do place="$(DESTDIR)$(pkgdatadir)/$$file"; \
+	    $(MKDIR_P) "$${place%/*}" && $(INSTALL_DATA) "$(srcdir)/$$file" "$$place" || exit; \
+	done
+
+uninstall-local:
+	$(AM_V_at)$(tree_files) | while read -r file; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+
+uninstall-hook:
+	$(AM_V_at)for folder in '$(pkgdatadir)' '$(pkgincludedir)' '$(pkglibdir)'; do \
+	    test ! -d "$(DESTDIR)$$folder" || find "$(DESTDIR)$$folder" -type d -empty -delete; \
+	done
+
+# Whole folders are distributed, so take out what testing, or a build in the source tree, left there.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
+	    -o -name '*.log' -o -name '*.trs' -o -name '*.egg-info' \) -prune -exec rm -rf {} +
+	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+
+.PHONY: bench
+bench: all
+	$(srcdir)/bench/run ./diderotc

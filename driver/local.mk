@@ -1,5 +1,5 @@
-EXTRA_PROGRAMS = diderotc
-diderotc_SOURCES = \
+EXTRA_PROGRAMS += diderotc
+diderotc_SOURCES = %D%/main.c \
     %D%/cache.c %D%/cache.h \
     %D%/cached_build.c %D%/cached_build.h \
     %D%/complain.c %D%/complain.h \
@@ -7,12 +7,15 @@ diderotc_SOURCES = \
     %D%/explain.c %D%/explain.h \
     %D%/files.c %D%/files.h \
     %D%/installation.c %D%/installation.h \
-    %D%/main.c \
     %D%/options.c %D%/options.h \
     %D%/passes.c %D%/passes.h \
     %D%/tool.c %D%/tool.h \
     %D%/toolchain.c %D%/toolchain.h \
     %D%/translate.c %D%/translate.h
+
+dist_man_MANS = %D%/diderotc.1
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = %D%/completion/diderotc
 
 # What the driver must know of this build. Its paths are relative, so that it can be moved.
 BUILT_SOURCES += %D%/configured.h

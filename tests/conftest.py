@@ -61,3 +61,19 @@ class Workspace:
 @pytest.fixture
 def work(tmp_path):
     return Workspace(tmp_path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="run every conformance case on every target")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitizable: caps memory or uses valgrind, which ASan cannot bear")
+
+
+def pytest_unconfigure(config):
+    """End with one plain line for whatever reads the log."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors = (len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error"))
+        print(f"{passed} passed, {failed + errors} failed")
