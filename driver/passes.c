@@ -20,6 +20,7 @@ typedef enum {
     SINK,
     SKIP,
     LEAP,
+    RECIPROCALS,
     HOIST,
     SPLIT,
     PROBES,
@@ -42,15 +43,23 @@ static const struct {
     [SINK] = {"sink", opt_sink, "move work into the one arm that uses it"},
     [SKIP] = {"skip", opt_skip_empty_space, "skip probes that block bounds show cannot matter"},
     [LEAP] = {"leap", opt_leap, "cross empty space along a ray without probing"},
+    [RECIPROCALS] = {"reciprocals", opt_reciprocals,
+                     "multiply where all strands divide by one number"},
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
     [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
     [PROBES] = {"probes", codegen_expand_probes, "expand probes into shared fetches (always runs)"},
 };
 
+/* clang-format off */
 static const PassId pipeline[] = {
-    LOWER, SIMPLIFY, DEAD, STATICS,  SIMPLIFY, PHIS,  RANGES, FUSE, SIMPLIFY, DEAD,
-    SINK,  SKIP,     LEAP, SIMPLIFY, DEAD,     HOIST, SPLIT,  DEAD, PROBES,
+    LOWER,
+    SIMPLIFY, DEAD, STATICS, SIMPLIFY,               /* use what is known now */
+    PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
+    SINK, RANGES, SKIP, LEAP,                        /* do less in them */
+    RECIPROCALS, SIMPLIFY, DEAD, HOIST, SPLIT, DEAD, /* do the rest earlier */
+    PROBES,
 };
+/* clang-format on */
 
 enum {
     EVERY_PASS = (1 << PASS_COUNT) - 1,
@@ -100,7 +109,7 @@ bool passes_choose_disabled(Compiler *c, const char *names, PassSet *set)
 void passes_list(FILE *out)
 {
     for (int id = 0; id < PASS_COUNT; id++)
-        fprintf(out, "%-10s%s\n", passes[id].name, passes[id].summary);
+        fprintf(out, "%-13s%s\n", passes[id].name, passes[id].summary);
 }
 
 static bool run_pass(Program *p, PassId id, bool dump)
