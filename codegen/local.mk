@@ -1,0 +1,14 @@
+libcompiler_a_SOURCES += \
+    %D%/codegen.c %D%/codegen.h \
+    %D%/contract.c \
+    %D%/control.c \
+    %D%/emit.h \
+    %D%/expand.c %D%/expand.h \
+    %D%/functions.c \
+    %D%/instructions.c \
+    %D%/methods.c \
+    %D%/operands.c \
+    %D%/probes.c \
+    %D%/tables.c \
+    %D%/varying.c %D%/varying.h \
+    %D%/writer.c %D%/writer.h

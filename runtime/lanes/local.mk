@@ -1,0 +1,21 @@
+libdiderot_a_SOURCES += \
+    %D%/border.c \
+    %D%/for_avx2.h \
+    %D%/orders.c \
+    %D%/probe_any_body.h \
+    %D%/probe_avx2_double.c \
+    %D%/probe_avx2_float.c \
+    %D%/probe_double.c \
+    %D%/probe_float.c
+
+nobase_pkginclude_HEADERS += \
+    %D%/border.h \
+    %D%/maths.h \
+    %D%/packets.h \
+    %D%/prelude.h \
+    %D%/probe_any.h \
+    %D%/scalars.h \
+    %D%/stencils.h \
+    %D%/strands.h \
+    %D%/vectors.h \
+    %D%/words.h

@@ -1,0 +1,49 @@
+#include "codegen/codegen.h"
+
+#include "codegen/emit.h"
+#include "simple/edit.h"
+
+static void emit_prelude(Emitter *e)
+{
+    const Settings *settings = &e->p->compiler->settings;
+    write_line(
+        &e->out,
+        "/* Written by diderotc. A value whose type begins with v has a lane for each strand. */");
+    write_line(&e->out, "#define REAL_BITS %d", settings->use_double ? 64 : 32);
+    write_line(&e->out, "#define INT_BITS %d", settings->long_int ? 64 : 32);
+    write_line(&e->out, "#include \"runtime/lanes/prelude.h\"\n");
+}
+
+static void emit_initialize(Emitter *e)
+{
+    write_open(&e->out, "static void initialize(RtWorker *w)");
+    if (e->p->before_load)
+        write_line(&e->out, "%s(w);", function_name(e, e->p->before_load, false));
+    write_line(&e->out, "%s(w);", function_name(e, e->p->initialize, false));
+    emit_padding(e);
+    write_close(&e->out);
+}
+
+static void emit_main(Emitter *e)
+{
+    write_open(&e->out, "int main(int argc, char **argv)");
+    write_line(&e->out, "return rt_main(&program, argc, argv);");
+    write_close(&e->out);
+}
+
+void codegen_write_c(Program *p, FILE *out)
+{
+    Emitter e = {.out = {out, p->arena, 0}, .p = p};
+    e.early = NEW_ARRAY(p->arena, bool, p->value_count);
+    ir_number_slots(p);
+    emit_prelude(&e);
+    FOR_EACH (f, p->functions) {
+        if (f->kind == FUNCTION_GLOBAL)
+            emit_routine(&e, f);
+        else if (f->kind != FUNCTION_HELPER)
+            emit_method(&e, f);
+    }
+    emit_initialize(&e);
+    emit_program_table(&e);
+    emit_main(&e);
+}

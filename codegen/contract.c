@@ -1,0 +1,185 @@
+/* codegen/contract.c: a probe as straight-line arithmetic.
+ *
+ * The kernel is separable, so the stencil is summed along x, then y, then z. Each partial sum
+ * depends only on the orders of the axes summed so far, so a value, its gradient and its Hessian
+ * share most of theirs. The sums advance a row at a time, which keeps few of them live. */
+#include "codegen/expand.h"
+
+typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_SAMPLE, TERM_SUM } TermKind;
+
+/* Names something that a site has computed. Unused members are zero. */
+typedef struct {
+    TermKind kind;
+    int axis;           /* of a fraction or weight; the last one summed, of a sum */
+    int component;      /* of a sum */
+    int order[MAX_DIM]; /* of the axes summed */
+    int tap[MAX_DIM];   /* the last taken on `axis`, and the place on those not yet summed */
+} TermKey;
+
+typedef struct {
+    Value *value;
+    Value *exported; /* the same, as seen after the `if` that holds the site's work */
+} Term;
+
+typedef struct {
+    Builder *b;
+    Site *site;
+    const Inst *first;
+    ProbeInfo info;
+    int taps;
+    Value *stencil;
+} Contraction;
+
+static Value *seen_outside(Program *p, const Site *site, Term *term)
+{
+    Inst *branch = site->work->owner;
+    if (site->work == site->probes.items[0]->parent)
+        return term->value;
+    if (!term->exported)
+        term->exported = ir_add_merge(p, branch, term->value, ir_undefined(p, TY_REAL));
+    return term->exported;
+}
+
+static Value *recall(Contraction *c, TermKey key)
+{
+    for (const Site *site = c->site; site; site = site->outer) {
+        Term *term = table_get(&site->terms, &key, sizeof key);
+        if (term)
+            return site == c->site ? term->value : seen_outside(c->b->program, site, term);
+    }
+    return NULL;
+}
+
+static Value *remember(Contraction *c, TermKey key, Value *value)
+{
+    Arena *arena = c->b->program->arena;
+    Term *term = NEW(arena, Term);
+    term->value = value;
+    *table_place(arena, &c->site->terms, &key, sizeof key) = term;
+    return value;
+}
+
+static Value *fraction(Contraction *c, int axis)
+{
+    const TermKey key = {.kind = TERM_FRACTION, .axis = axis};
+    Value *known = recall(c, key), *x = inst_arg(c->first, 1 + axis);
+    return known ? known : remember(c, key, IR_OP(c->b, OP_SUB, x, IR_OP(c->b, OP_FLOOR, x)));
+}
+
+static Value *horner(Builder *b, const double *polynomial, Value *x)
+{
+    int power = MAX_KERNEL_DEGREE;
+    while (power > 0 && polynomial[power] == 0)
+        power--;
+    Value *sum = ir_real(b->program, polynomial[power]);
+    while (power-- > 0)
+        sum = polynomial[power] == 0
+                  ? IR_OP(b, OP_MUL, sum, x)
+                  : IR_OP(b, OP_FMA, sum, x, ir_real(b->program, polynomial[power]));
+    return sum;
+}
+
+static Value *weight(Contraction *c, int axis, int order, int tap)
+{
+    const TermKey key = {.kind = TERM_WEIGHT, .axis = axis, .order = {order}, .tap = {tap}};
+    Value *known = recall(c, key);
+    if (known)
+        return known;
+    double polynomial[MAX_KERNEL_DEGREE + 1];
+    kernel_weight(c->info.leaf.kernel, order, tap, polynomial);
+    return remember(c, key, horner(c->b, polynomial, fraction(c, axis)));
+}
+
+static Value *stencil(Contraction *c)
+{
+    if (!c->stencil) {
+        Inst *inst = ir_emit(c->b, OP_STENCIL, 1 + c->info.dim, c->first->args.items);
+        inst->attr.probe = c->info;
+        c->stencil = ir_add_result(c->b->program, inst, TY_STENCIL);
+    }
+    return c->stencil;
+}
+
+static Value *sample(Contraction *c, int component, const int tap[MAX_DIM])
+{
+    const int place = tap[0] * c->info.components + component;
+    TermKey key = {.kind = TERM_SAMPLE, .tap = {place, tap[1], tap[2]}};
+    Value *known = recall(c, key);
+    if (known)
+        return known;
+
+    Program *p = c->b->program;
+    const int first = place / 4 * 4, count = c->taps * c->info.components - first > 2 ? 4 : 2;
+    Value *args[] = {stencil(c), ir_int(p, tap[1]), ir_int(p, tap[2]), ir_int(p, first)};
+    Inst *fetch = ir_emit(c->b, OP_FETCH, 4, args);
+    fetch->attr.probe = c->info;
+    for (key.tap[0] = first; key.tap[0] < first + count; key.tap[0]++)
+        remember(c, key, ir_add_result(p, fetch, TY_REAL));
+    return fetch->results.items[place - first];
+}
+
+static TermKey sum_key(const RtProbe *leaf, int axis, const int tap[MAX_DIM])
+{
+    TermKey key = {.kind = TERM_SUM, .axis = axis, .component = leaf->component};
+    for (int a = 0; a < MAX_DIM; a++) {
+        key.order[a] = a <= axis ? leaf->order[a] : 0;
+        key.tap[a] = a >= axis ? tap[a] : 0;
+    }
+    return key;
+}
+
+/* The sum along `axis` of taps 0 to tap[axis], the axes before it having been summed in full. */
+static Value *sum(Contraction *c, const RtProbe *leaf, int axis, const int tap[MAX_DIM])
+{
+    const TermKey key = sum_key(leaf, axis, tap);
+    Value *known = recall(c, key);
+    if (known)
+        return known;
+
+    int other[MAX_DIM] = {tap[0], tap[1], tap[2]};
+    other[axis]--;
+    Value *so_far = tap[axis] > 0 ? sum(c, leaf, axis, other) : NULL;
+    other[axis]++;
+    if (axis > 0)
+        other[axis - 1] = c->taps - 1;
+    Value *item = axis > 0 ? sum(c, leaf, axis - 1, other) : sample(c, leaf->component, tap);
+    Value *w = weight(c, axis, leaf->order[axis], tap[axis]);
+    return remember(c, key,
+                    so_far ? IR_OP(c->b, OP_FMA, item, w, so_far) : IR_OP(c->b, OP_MUL, item, w));
+}
+
+static bool is_known(const Contraction *c, TermKey key)
+{
+    const Site *site = c->site;
+    while (site && !table_get(&site->terms, &key, sizeof key))
+        site = site->outer;
+    return site != NULL;
+}
+
+/* Take one more row into the leaf's sums, unless an outer site has already summed its plane. */
+static void advance(Contraction *c, const RtProbe *leaf, int y, int z)
+{
+    const int last = c->taps - 1, dim = c->info.dim;
+    if (dim > 1 && !is_known(c, sum_key(leaf, 1, (int[]){last, last, z})))
+        sum(c, leaf, 1, (int[]){last, y, z});
+    if (dim > 2 && y == last && !is_known(c, sum_key(leaf, 2, (int[]){last, last, last})))
+        sum(c, leaf, 2, (int[]){last, last, z});
+}
+
+void contract_site(Builder *b, Site *site, Value **values)
+{
+    const Inst *first = site->probes.items[0];
+    const ProbeInfo info = first->attr.probe;
+    Contraction c = {b, site, first, info, 2 * kernel_support(info.leaf.kernel), NULL};
+    const int last_y = info.dim > 1 ? c.taps - 1 : 0, last_z = info.dim > 2 ? c.taps - 1 : 0;
+    site->work = b->block;
+    if (!site->outer)
+        stencil(&c); /* first, so that its loads are under way while the weights are found */
+    for (int z = 0; z <= last_z; z++)
+        for (int y = 0; y <= last_y; y++)
+            FOR_EACH (probe, site->probes)
+                advance(&c, &probe->attr.probe.leaf, y, z);
+    FOR_EACH (probe, site->probes)
+        *values++ =
+            sum(&c, &probe->attr.probe.leaf, info.dim - 1, (int[]){c.taps - 1, last_y, last_z});
+}

@@ -1,0 +1,104 @@
+/* codegen/emit.h: the emitter's state, and what its files offer each other.
+ *
+ * A value that varies is a vector with a lane for each strand, and any other is a scalar. So one
+ * emitter serves packets, global code, in which nothing varies, and OpenCL's work-items. */
+#ifndef CODEGEN_EMIT_H
+#define CODEGEN_EMIT_H
+
+#include "codegen/writer.h"
+#include "simple/build.h"
+
+typedef struct {
+    Writer out;
+    Program *p;
+    bool packets;     /* the function being written runs a packet of strands */
+    const char *live; /* if so, the mask of the lanes that reach this point */
+    const char *row;  /* the strand's row, for the runtime's services */
+    bool by_lane;     /* inside a loop over lanes, where operands are single values */
+    bool *early;      /* by value id: computed once, before the function's loop over packets */
+    int line;         /* the source line last noted */
+    int masks;        /* how many have been named */
+    Table names;      /* by Function */
+    Table written;    /* the literals and helpers that have been defined */
+} Emitter;
+
+#define FORMAT(e, ...) arena_format((e)->p->arena, __VA_ARGS__)
+
+/* ---- operands.c ---- */
+
+/* The C type of one such value, which is also the prefix of its operations' names. */
+const char *scalar_type(ValueType type);
+const char *c_type(Emitter *e, ValueType type, bool varying);
+const char *type_of(Emitter *e, const Value *v);
+
+/* The enumerators, as C. */
+const char *type_constant(ValueType type);
+const char *probe_constant(Emitter *e, const RtProbe *probe);
+const char *border_constant(Border border);
+const char *kernel_constant(Kernel kernel);
+
+const char *real_literal(Emitter *e, double real);
+
+/* The value as it is held; in a loop over lanes, the current lane's. */
+const char *operand(Emitter *e, const Value *v);
+
+/* The value as a vector if `varying`, even if all lanes share it. */
+const char *operand_as(Emitter *e, const Value *v, bool varying);
+
+/* Operands `from` onward, joined by commas. */
+const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying);
+
+/* `const TYPE name = expression;` */
+void define(Emitter *e, const Value *v, const char *expression);
+
+/* A variable that later lines assign. */
+void declare(Emitter *e, const Value *v);
+
+/* ---- instructions.c ---- */
+
+void emit_inst(Emitter *e, const Inst *inst);
+
+/* What is written between these two runs once for each live lane, or just once outside packets. */
+void open_lanes(Emitter *e, const char *mask);
+void close_lanes(Emitter *e);
+
+/* ---- control.c ---- */
+
+void emit_block(Emitter *e, const Block *block);
+void emit_if(Emitter *e, const Inst *branch);
+void emit_loop(Emitter *e, const Inst *loop);
+
+/* Give the block's parameters from `first` on its yields from `first` on, all at once, in the
+ * lanes of `mask`, or in all if that is NULL. */
+void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask);
+
+/* ---- probes.c ---- */
+
+void emit_probe(Emitter *e, const Inst *inst);
+void emit_grid(Emitter *e, const Inst *inst);
+void emit_stencil(Emitter *e, const Inst *inst);
+void emit_fetch(Emitter *e, const Inst *inst);
+void emit_probe_any(Emitter *e, const Inst *inst);
+void emit_is_guessed(Emitter *e, const Inst *inst);
+
+/* Ask for padded copies of the images whose borders strand code may reach. */
+void emit_padding(Emitter *e);
+
+/* ---- functions.c ---- */
+
+const char *function_name(Emitter *e, const Function *f, bool packets);
+
+/* Define what the function refers to, analyse it, and open it with this head. */
+void open_function(Emitter *e, Function *f, bool packets, const char *head);
+void emit_routine(Emitter *e, Function *f);
+
+/* ---- methods.c ---- */
+
+void emit_method(Emitter *e, Function *f);
+
+/* ---- tables.c ---- */
+
+const char *type_initializer(Emitter *e, const RtType *type);
+void emit_program_table(Emitter *e);
+
+#endif

@@ -1,0 +1,264 @@
+/* codegen/expand.c: group the probes into sites, and choose the code for each.
+ *
+ * A hot site gets inline arithmetic for the sample type that was guessed, and a call of the
+ * runtime's general code for any other. The rest get only the call, which keeps compiles short. */
+#include "codegen/expand.h"
+
+#include "codegen/codegen.h"
+#include "simple/edit.h"
+#include "support/diag.h"
+
+/* Multiplications inlined, in one site and in the program. The C compiler does about 5,000 a
+ * second, and the general code is less than twice as slow. */
+enum { SITE_BUDGET = 1200, PROGRAM_BUDGET = 3000 };
+
+typedef struct {
+    Program *p;
+    Table latest; /* by SiteKey, the innermost site of the block being visited or those round it */
+    int budget;
+    bool hot; /* the function is worth inline code */
+} Expansion;
+
+typedef struct {
+    const Value *operands[MAX_DIM + 2];
+    Kernel kernel;
+    Border border;
+} SiteKey;
+
+int derivative_count(int dim, int order)
+{
+    int count = 1;
+    for (int i = 1; i <= dim; i++)
+        count = count * (order + i) / i;
+    return count;
+}
+
+RtProbe probe_any_leaf(const Inst *inst, int k)
+{
+    const int dim = inst->attr.probe.dim;
+    RtProbe leaf = inst->attr.probe.leaf;
+    int left = leaf.order[0];
+    leaf.component += k / derivative_count(dim, left);
+    k %= derivative_count(dim, left);
+    for (int axis = 0; axis < dim; axis++) {
+        for (leaf.order[axis] = 0; k >= derivative_count(dim - 1 - axis, left); leaf.order[axis]++)
+            k -= derivative_count(dim - 1 - axis, left--);
+    }
+    return leaf;
+}
+
+static int total_order(const RtProbe *leaf)
+{
+    return leaf->order[0] + leaf->order[1] + leaf->order[2];
+}
+
+/* The inverse of probe_any_leaf. */
+static int probe_any_place(const Inst *inst, const RtProbe *leaf)
+{
+    const ProbeInfo *group = &inst->attr.probe;
+    int left = group->leaf.order[0];
+    int k = (leaf->component - group->leaf.component) * derivative_count(group->dim, left);
+    for (int axis = 0; axis < group->dim; axis++)
+        for (int order = 0; order < leaf->order[axis]; order++)
+            k += derivative_count(group->dim - 1 - axis, left--);
+    return k;
+}
+
+typedef struct {
+    int first, count, order;
+} Extent;
+
+static Extent extent_of(const Site *site)
+{
+    int first = site->probes.items[0]->attr.probe.leaf.component, last = first, order = 0;
+    FOR_EACH (probe, site->probes) {
+        const RtProbe *leaf = &probe->attr.probe.leaf;
+        first = leaf->component < first ? leaf->component : first;
+        last = leaf->component > last ? leaf->component : last;
+        order = total_order(leaf) > order ? total_order(leaf) : order;
+    }
+    return (Extent){first, last - first + 1, order};
+}
+
+static void call_general_code(Builder *b, const Site *site, Value **values)
+{
+    const Inst *first = site->probes.items[0];
+    const Extent extent = extent_of(site);
+    Inst *inst = ir_emit(b, OP_PROBE_ANY, first->args.count, first->args.items);
+    ProbeInfo *group = &inst->attr.probe;
+    *group = first->attr.probe;
+    group->leaf = (RtProbe){group->leaf.kernel, group->leaf.border, extent.first, {extent.order}};
+    for (int i = extent.count * derivative_count(group->dim, extent.order); i > 0; i--)
+        ir_add_result(b->program, inst, TY_REAL);
+    FOR_EACH (probe, site->probes)
+        *values++ = inst->results.items[probe_any_place(inst, &probe->attr.probe.leaf)];
+}
+
+/* Roughly, the multiplications of its inline code, with a fetched sample counting as two. */
+static int cost_of(const Site *site)
+{
+    const ProbeInfo *info = &site->probes.items[0]->attr.probe;
+    const Extent extent = extent_of(site);
+    int places = 1;
+    for (int axis = 0; axis < info->dim; axis++)
+        places *= 2 * kernel_support(info->leaf.kernel);
+    return places * (extent.count * (extent.order + 1) + (site->outer ? 0 : 2 * info->components));
+}
+
+static bool earns_inline_code(Expansion *e, const Site *site)
+{
+    const int cost = cost_of(site);
+    if (!e->hot || site->probes.items[0]->attr.probe.leaf.border == BORDER_CONSTANT ||
+        cost > SITE_BUDGET || cost > e->budget)
+        return false;
+    e->budget -= cost;
+    return true;
+}
+
+static void inline_for_guess(Builder *b, Site *site, Value **values)
+{
+    Program *p = b->program;
+    const Inst *first = site->probes.items[0];
+    Value *guessed = IR_OP(b, OP_IS_GUESSED, inst_arg(first, 0));
+    guessed->def->attr.probe.guess = first->attr.probe.guess;
+    Inst *branch = ir_if(b, guessed);
+    Builder fast = ir_at_end(p, branch->blocks[0], b->at);
+    Builder general = ir_at_end(p, branch->blocks[1], b->at);
+    Value **others = NEW_ARRAY(p->arena, Value *, site->probes.count);
+    contract_site(&fast, site, values);
+    call_general_code(&general, site, others);
+    for (int i = 0; i < site->probes.count; i++)
+        values[i] = ir_add_merge(p, branch, values[i], others[i]);
+}
+
+static void explain(Program *p, const Site *site)
+{
+    Compiler *c = p->compiler;
+    const Span at = site->probes.items[0]->at;
+    if (site->outer && site->work) {
+        const Span outer = site->outer->probes.items[0]->at;
+        diag_remark(c, TOPIC_PROBES, at, "`%s` reuses the samples and sums of `%s` (line %d)",
+                    source_excerpt(c, at), source_excerpt(c, outer), source_line(c, outer));
+    }
+    int previous = at.start;
+    FOR_EACH (probe, site->probes) {
+        if (probe->at.start != at.start && probe->at.start != previous)
+            diag_remark(c, TOPIC_PROBES, probe->at, "`%s` shares one fetch with `%s` (line %d)",
+                        source_excerpt(c, probe->at), source_excerpt(c, at), source_line(c, at));
+        previous = probe->at.start;
+    }
+}
+
+static void expand_site(Expansion *e, Site *site)
+{
+    Program *p = e->p;
+    Builder b = ir_before(p, site->probes.items[0]);
+    Value **values = NEW_ARRAY(p->arena, Value *, site->probes.count);
+    if (!earns_inline_code(e, site))
+        call_general_code(&b, site, values);
+    else if (p->compiler->settings.target == TARGET_OPENCL)
+        contract_site(&b, site, values); /* a kernel is built when the sample type is known */
+    else
+        inline_for_guess(&b, site, values);
+    explain(p, site);
+    FOR_EACH (probe, site->probes) {
+        ir_replace(inst_result(probe), *values++);
+        ir_remove(probe);
+    }
+}
+
+static SiteKey key_of(const Inst *probe)
+{
+    SiteKey key = {.kernel = probe->attr.probe.leaf.kernel,
+                   .border = probe->attr.probe.leaf.border};
+    for (int i = 0; i < probe->args.count; i++)
+        key.operands[i] = inst_arg(probe, i);
+    return key;
+}
+
+/* The site of each probe that is the first of its site, by the probe's address. */
+static Table find_sites(Arena *arena, Block *block)
+{
+    Table by_key = {0}, by_first = {0};
+    FOR_EACH_INST (inst, block) {
+        if (inst->op != OP_PROBE)
+            continue;
+        const SiteKey key = key_of(inst);
+        void **site = table_place(arena, &by_key, &key, sizeof key);
+        if (!*site)
+            *site = *table_place(arena, &by_first, &inst, sizeof(Inst *)) = NEW(arena, Site);
+        LIST_PUSH(arena, ((Site *)*site)->probes, inst);
+    }
+    return by_first;
+}
+
+/* The nearest site with inline code whose values are visible in `block`. */
+static const Site *enclosing(const Site *site, const Inst *probe)
+{
+    while (site && !(block_contains(site->probes.items[0]->parent, probe->parent) &&
+                     site->probes.items[0]->attr.probe.guess == probe->attr.probe.guess))
+        site = site->outer;
+    return site;
+}
+
+/* `inside` is two tests on each axis, against bounds that the emitter finds once. */
+static void expand_inside(Program *p, Inst *inst)
+{
+    Builder b = ir_before(p, inst);
+    const int support = kernel_support(inst->attr.probe.leaf.kernel);
+    Value *all = NULL;
+    for (int axis = 0; axis + 1 < inst->args.count; axis++) {
+        Value *x = inst_arg(inst, axis + 1);
+        Value *size = ir_image_entry(&b, OP_IMAGE_SIZE, inst_arg(inst, 0), axis, 0);
+        Value *end = IR_OP(&b, OP_TO_REAL, IR_OP(&b, OP_SUB, size, ir_int(p, support)));
+        Value *above = IR_OP(&b, OP_LESS, ir_real(p, support - 1), x);
+        Value *within = IR_OP(&b, OP_AND, above, IR_OP(&b, OP_LESS, x, end));
+        all = all ? IR_OP(&b, OP_AND, all, within) : within;
+    }
+    ir_replace(inst_result(inst), all);
+    ir_remove(inst);
+}
+
+static void expand_block(Expansion *e, Block *block)
+{
+    Arena *arena = e->p->arena;
+    const Table sites =
+        block->function->kind == FUNCTION_GLOBAL ? (Table){0} : find_sites(arena, block);
+    LIST(Inst *) insts = {0}; /* a site removes probes that come later */
+    FOR_EACH_INST (inst, block)
+        LIST_PUSH(arena, insts, inst);
+    FOR_EACH (inst, insts) {
+        Site *site = table_get(&sites, &inst, sizeof(Inst *));
+        if (site) {
+            const SiteKey key = key_of(inst);
+            void **latest = table_place(arena, &e->latest, &key, sizeof key);
+            site->outer = enclosing(*latest, inst);
+            expand_site(e, site);
+            *latest = site->work ? site : *latest;
+        }
+        if (inst->op == OP_INSIDE)
+            expand_inside(e->p, inst);
+        for (int i = 0; i < 2 && inst->blocks[i]; i++)
+            expand_block(e, inst->blocks[i]);
+    }
+}
+
+static void expand_function(Expansion *e, Function *f, bool hot)
+{
+    e->hot = hot;
+    expand_block(e, f->body);
+    ir_apply_replacements(f->body);
+}
+
+void codegen_expand_probes(Program *p)
+{
+    Expansion e = {.p = p, .budget = PROGRAM_BUDGET};
+    /* What runs once for each strand matters only if `update` is not where the probing is. */
+    const bool update_probes = block_uses(p->update->body, OP_PROBE);
+    const bool on_device = p->compiler->settings.target == TARGET_OPENCL;
+    expand_function(&e, p->update, true);
+    FOR_EACH (f, p->functions) {
+        if (f != p->update)
+            expand_function(&e, f, f->kind != FUNCTION_HELPER && (!update_probes || on_device));
+    }
+}

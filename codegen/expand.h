@@ -1,0 +1,34 @@
+/* codegen/expand.h: what probes become, once optimisation has no more use for them whole.
+ *
+ *   stencil    = STENCIL(image, x...)            where the samples round a position lie
+ *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
+ *                                                three operands are constants, and a row holds
+ *                                                every component of each of its taps in turn
+ *   values...  = PROBE_ANY(image, x..., fill?)   a ProbeGroup of runtime/lanes/probe_any.h
+ *
+ * Each carries the probe's ProbeInfo. A PROBE_ANY's `leaf.component` is its first component and
+ * `leaf.order[0]` its total order. */
+#ifndef CODEGEN_EXPAND_H
+#define CODEGEN_EXPAND_H
+
+#include "simple/build.h"
+
+/* How many derivatives there are of total order up to `order`. */
+int derivative_count(int dim, int order);
+
+/* The component and orders of a PROBE_ANY's k-th result. */
+RtProbe probe_any_leaf(const Inst *inst, int k);
+
+/* Probes of one image and kernel at one position, in one block. A site in a nested block reuses
+ * the samples and partial sums that the sites round it have. */
+typedef struct Site {
+    LIST(Inst *) probes;
+    const struct Site *outer;
+    Block *work; /* where its arithmetic went; NULL if it has none inline */
+    Table terms;
+} Site;
+
+/* Emit the fetches and sums for the site's probes, and put their values in `values`. */
+void contract_site(Builder *b, Site *site, Value **values);
+
+#endif

@@ -1,0 +1,273 @@
+/* codegen/instructions.c: one instruction as C. Most are a template in simple/prims.def. */
+#include "codegen/emit.h"
+#include "simple/describe.h"
+
+#include <assert.h>
+
+void open_lanes(Emitter *e, const char *mask)
+{
+    if (e->packets)
+        write_open(&e->out, "FOR_LANES (lane, vflag_lanes(%s))", mask);
+    e->by_lane = e->packets;
+}
+
+void close_lanes(Emitter *e)
+{
+    if (e->packets)
+        write_close(&e->out);
+    e->by_lane = false;
+}
+
+static void explain_by_lane(Emitter *e, const Inst *inst, const char *why)
+{
+    if (e->packets)
+        diag_remark(e->p->compiler, TOPIC_LANES, inst->at, "%s, so this runs a lane at a time",
+                    why);
+}
+
+static const char *arg(Emitter *e, const Inst *inst, int i)
+{
+    return operand(e, inst_arg(inst, i));
+}
+
+static int line_of(Emitter *e, const Inst *inst)
+{
+    return source_line(e->p->compiler, inst->at);
+}
+
+static const char *cell_of(Emitter *e, const Value *v)
+{
+    return FORMAT(e, "%s_cell(%s)", scalar_type(v->type), operand(e, v));
+}
+
+static const char *cells_of(Emitter *e, const Inst *inst, int from)
+{
+    Words cells = {0};
+    for (int i = from; i < inst->args.count; i++)
+        LIST_PUSH(e->p->arena, cells, cell_of(e, inst_arg(inst, i)));
+    return cells.count ? FORMAT(e, "(RtCell[]){%s}", join_words(e->p->arena, cells)) : "NULL";
+}
+
+static void emit_template(Emitter *e, const Inst *inst)
+{
+    const Value *result = inst_result(inst);
+    const char *template = prim_info[inst->op].c, *text = "";
+    /* C's own operators mix scalars with vectors, but a bool is 1 where a mask is -1. */
+    const bool widen = result->varying && (template[0] == '@' || result->type == TY_BOOL);
+    for (const char *c = template; *c; c++) {
+        const char *piece = (char[]){*c, '\0'};
+        if (*c == '$')
+            piece = operand_as(e, inst_arg(inst, *++c - '0'), widen);
+        else if (*c == '@')
+            piece = c_type(e, inst_arg(inst, inst->args.count - 1)->type, result->varying);
+        text = FORMAT(e, "%s%s", text, piece);
+    }
+    define(e, result, text);
+}
+
+static void emit_pick_by_blends(Emitter *e, const Inst *inst)
+{
+    const Value *result = inst_result(inst);
+    const char *name = operand(e, result), *type = type_of(e, result);
+    write_line(&e->out, "%s %s = %s;", type, name, operand_as(e, inst_arg(inst, 1), true));
+    for (int i = 2; i < inst->args.count; i++)
+        write_line(&e->out, "%s = %s_select(vinteger_equal(%s, %d), %s, %s);", name, type,
+                   arg(e, inst, 0), i - 1, operand_as(e, inst_arg(inst, i), true), name);
+}
+
+static void emit_pick(Emitter *e, const Inst *inst)
+{
+    enum { FEW = 6 }; /* blends are quicker than a gather up to about here */
+    const Value *result = inst_result(inst), *index = inst_arg(inst, 0);
+    const int count = inst->args.count - 1;
+    bool options_vary = false;
+    for (int i = 1; i <= count; i++)
+        options_vary |= inst_arg(inst, i)->varying;
+    if (index->varying && (options_vary || count <= FEW)) {
+        emit_pick_by_blends(e, inst);
+        return;
+    }
+    const char *i = operand(e, index), *options = FORMAT(e, "options%d", result->id);
+    write_line(&e->out, "const %s %s[] = {%s};", c_type(e, result->type, options_vary), options,
+               operands_as(e, inst, 1, options_vary));
+    if (index->varying)
+        define(e, result,
+               FORMAT(e, "%s_gather(%s, %s, INDEX_FITS(%s, %d))", type_of(e, result), options, i, i,
+                      count));
+    else
+        define(e, result, FORMAT(e, "%s[%s >= 0 && %s < %d ? %s : 0]", options, i, i, count, i));
+}
+
+static void emit_item(Emitter *e, const Inst *inst)
+{
+    const Value *result = inst_result(inst), *s = inst_arg(inst, 0);
+    const char *form = s->varying ? "item(&" : result->varying ? "shared_item(" : "item(";
+    define(e, result,
+           FORMAT(e, "%s_%s%s, %s)", type_of(e, result), form, operand(e, s),
+                  operand_as(e, inst_arg(inst, 1), result->varying)));
+}
+
+static const char *items_of(Emitter *e, const Inst *inst, int from)
+{
+    if (from == inst->args.count)
+        return "NULL, 0";
+    return FORMAT(e, "(%s[]){%s}, %d", scalar_type(inst_arg(inst, from)->type),
+                  operands_as(e, inst, from, false), inst->args.count - from);
+}
+
+static const char *new_sequence(Emitter *e, const Inst *inst)
+{
+    const char *start =
+        FORMAT(e, "w, %s, %s", type_constant(inst_result(inst)->type), arg(e, inst, 0));
+    switch (inst->op) {
+    case OP_APPEND: return FORMAT(e, "rt_append(%s, %s)", start, items_of(e, inst, 1));
+    case OP_CONCAT: return FORMAT(e, "sequence_concat(%s, %s)", start, arg(e, inst, 1));
+    default:
+        return FORMAT(e, "rt_replace(%s, %s, %s)", start, arg(e, inst, 1), items_of(e, inst, 2));
+    }
+}
+
+static void emit_new_sequence(Emitter *e, const Inst *inst)
+{
+    const Value *result = inst_result(inst);
+    const char *name = operand(e, result);
+    if (!result->varying) {
+        define(e, result, new_sequence(e, inst));
+        return;
+    }
+    explain_by_lane(e, inst, "each strand builds a sequence or string of its own");
+    write_line(&e->out, "vsequence %s = vsequence_splat(NULL);", name);
+    open_lanes(e, e->live);
+    write_line(&e->out, "vsequence_set(&%s, lane, %s);", name, new_sequence(e, inst));
+    close_lanes(e);
+}
+
+static void emit_print(Emitter *e, const Inst *inst)
+{
+    explain_by_lane(e, inst, "each strand prints its own text");
+    open_lanes(e, e->live);
+    FOR_EACH (v, inst->args)
+        write_line(&e->out, "rt_print(w, %s, %s, %s);", e->row, type_constant(v->type),
+                   cell_of(e, v));
+    close_lanes(e);
+}
+
+static void emit_check(Emitter *e, const Inst *inst)
+{
+    static const char *const faults[] = {[FAULT_DIVISION] = "FAULT_DIVISION",
+                                         [FAULT_INDEX] = "FAULT_INDEX",
+                                         [FAULT_NAN] = "FAULT_NAN"};
+    const char *holds = operand_as(e, inst_arg(inst, 0), e->packets);
+    if (e->packets)
+        open_lanes(e, FORMAT(e, "%s & ~%s", e->live, holds));
+    else
+        write_open(&e->out, "if (!%s)", holds);
+    write_line(&e->out, "rt_fail(w, %s, %d, %s, %s, %s);", e->row, line_of(e, inst),
+               faults[inst->attr.fault], arg(e, inst, 1), arg(e, inst, 2));
+    if (e->packets)
+        close_lanes(e);
+    else
+        write_close(&e->out);
+}
+
+static void emit_spawn(Emitter *e, const Inst *inst)
+{
+    explain_by_lane(e, inst, "new strands join a list");
+    open_lanes(e, e->live);
+    write_line(&e->out, "rt_spawn(w, %s, %s);", e->row, cells_of(e, inst, 0));
+    close_lanes(e);
+}
+
+static void emit_call(Emitter *e, const Inst *inst)
+{
+    Words args = {0};
+    LIST_PUSH(e->p->arena, args, e->packets ? FORMAT(e, "w, batch, rows, %s", e->live) : "w");
+    FOR_EACH (v, inst->args)
+        LIST_PUSH(e->p->arena, args, operand_as(e, v, e->packets));
+    FOR_EACH (result, inst->results) {
+        declare(e, result);
+        LIST_PUSH(e->p->arena, args, FORMAT(e, "&%s", operand(e, result)));
+    }
+    write_line(&e->out, "%s(%s);", function_name(e, inst->callee, e->packets),
+               join_words(e->p->arena, args));
+}
+
+static const char *image_entry(Emitter *e, const Inst *inst)
+{
+    const char *start =
+        FORMAT(e, "%s(%s, %d", prim_info[inst->op].name, arg(e, inst, 0), inst->attr.entry.row);
+    if (inst->op == OP_IMAGE_SIZE || inst->op == OP_IMAGE_ORIGIN)
+        return FORMAT(e, "%s)", start);
+    return FORMAT(e, "%s, %d)", start, inst->attr.entry.column);
+}
+
+/* The instructions that are one expression, though not a template's. */
+static const char *expression(Emitter *e, const Inst *inst)
+{
+    const Value *result = inst_result(inst);
+    const char *type = type_of(e, result);
+    switch (inst->op) {
+    case OP_GLOBAL:
+        return FORMAT(e, "%s_from_cell(w->globals[%d])", type, inst->attr.global->index);
+    case OP_IMAGE_SIZE:
+    case OP_IMAGE_ORIGIN:
+    case OP_IMAGE_AXIS:
+    case OP_IMAGE_TO_INDEX: return image_entry(e, inst);
+    case OP_LOAD_IMAGE:
+    case OP_LOAD_SEQUENCE:
+        return FORMAT(e, "rt_%s(w, %d, %s, &(RtType)%s)", prim_info[inst->op].name,
+                      line_of(e, inst), arg(e, inst, 0), type_initializer(e, inst->attr.file_type));
+    case OP_BLOCK_MAP:
+        return FORMAT(e, "rt_block_map(w, %s, &%s, block_test%d, %s)", arg(e, inst, 0),
+                      probe_constant(e, &inst->attr.probe.leaf), result->id, cells_of(e, inst, 1));
+    case OP_BLOCK_BYTE:
+        return FORMAT(e, "%sblock_byte(%s, %s)", result->varying ? "v" : "", arg(e, inst, 0),
+                      arg(e, inst, 1));
+    case OP_LEAP:
+        return FORMAT(e, "packet_leap(&budget, %s, %s)", e->live, operands_as(e, inst, 0, true));
+    case OP_COUNT: return FORMAT(e, "(integer)rt_count(w, %d)", inst->attr.set);
+    case OP_SPHERE:
+        return FORMAT(e, "neighbours_within(w, rows, %s, (vreal[]){%s}, %d)", e->live,
+                      operands_as(e, inst, 0, true), inst->args.count - 1);
+    case OP_NEIGHBOUR:
+        return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), %s)", type,
+                      inst->attr.state->index, operands_as(e, inst, 0, true), e->live);
+    default:
+        assert(inst->op == OP_REDUCE);
+        return FORMAT(e, "%s_from_cell(rt_reduce(w, %d))", type,
+                      describe_reducer_index(e->p, inst->callee));
+    }
+}
+
+void emit_inst(Emitter *e, const Inst *inst)
+{
+    switch (inst->op) {
+    case OP_IF: emit_if(e, inst); break;
+    case OP_LOOP: emit_loop(e, inst); break;
+    case OP_CALL: emit_call(e, inst); break;
+    case OP_PICK: emit_pick(e, inst); break;
+    case OP_ITEM: emit_item(e, inst); break;
+    case OP_APPEND:
+    case OP_CONCAT:
+    case OP_REPLACE: emit_new_sequence(e, inst); break;
+    case OP_PROBE: emit_probe(e, inst); break;
+    case OP_STENCIL: emit_stencil(e, inst); break;
+    case OP_FETCH: emit_fetch(e, inst); break;
+    case OP_PROBE_ANY: emit_probe_any(e, inst); break;
+    case OP_IS_GUESSED: emit_is_guessed(e, inst); break;
+    case OP_PRINT: emit_print(e, inst); break;
+    case OP_CHECK: emit_check(e, inst); break;
+    case OP_SPAWN: emit_spawn(e, inst); break;
+    case OP_STORE:
+        write_line(&e->out, "w->globals[%d] = %s;", inst->attr.global->index,
+                   cell_of(e, inst_arg(inst, 0)));
+        break;
+    case OP_STABILIZE_ALL:
+    case OP_KILL_ALL: write_line(&e->out, "rt_%s(w);", prim_info[inst->op].name); break;
+    default:
+        if (prim_info[inst->op].c)
+            emit_template(e, inst);
+        else
+            define(e, inst_result(inst), expression(e, inst));
+    }
+}

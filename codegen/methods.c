@@ -1,0 +1,238 @@
+/* codegen/methods.c: the loops that run a method over a batch, a packet at a time. */
+#include "codegen/emit.h"
+
+static Value *param(const Function *f, int k)
+{
+    return f->body->params.items[k];
+}
+
+static Value *yield(const Function *f, int k)
+{
+    return f->body->yields.items[k];
+}
+
+static bool assigns(const Function *f, const StateVar *var)
+{
+    return f->kind == FUNCTION_CREATE || yield(f, var->index) != param(f, var->index);
+}
+
+static void note_params(const Values *values, const Function *f, Table *read, Arena *arena)
+{
+    for (int k = 0; k < values->count; k++) {
+        Value *v = values->items[k];
+        const bool passed_on = values == &f->body->yields && f->kind != FUNCTION_REDUCER &&
+                               k < f->body->params.count && v == param(f, k);
+        if (v->kind == VALUE_PARAM && !passed_on)
+            *table_place(arena, read, &v->id, sizeof v->id) = v;
+    }
+}
+
+static void find_params(const Block *block, Table *read, Arena *arena)
+{
+    FOR_EACH_INST (inst, block) {
+        note_params(&inst->args, block->function, read, arena);
+        for (int i = 0; i < 2 && inst->blocks[i]; i++)
+            find_params(inst->blocks[i], read, arena);
+    }
+    note_params(&block->yields, block->function, read, arena);
+}
+
+typedef LIST(StateVar *) StateVars;
+
+/* The state that the method reads or assigns. The rest stays in its columns. */
+static StateVars state_touched(Emitter *e, const Function *f)
+{
+    Table read = {0};
+    StateVars touched = {0};
+    find_params(f->body, &read, e->p->arena);
+    FOR_EACH (var, e->p->state) {
+        if (table_get(&read, &param(f, var->index)->id, sizeof(int)) ||
+            (f->kind != FUNCTION_REDUCER && assigns(f, var)))
+            LIST_PUSH(e->p->arena, touched, var);
+    }
+    return touched;
+}
+
+static void drop_temporaries(Emitter *e, const Function *f)
+{
+    FOR_EACH (var, e->p->state) {
+        if (var->type == TY_STRING || type_is_sequence(var->type))
+            return;
+    }
+    if (block_uses(f->body, OP_SPHERE) || block_uses(f->body, OP_APPEND) ||
+        block_uses(f->body, OP_CONCAT) || block_uses(f->body, OP_REPLACE))
+        write_line(&e->out, "rt_drop_temporaries(w);");
+}
+
+static const char *status_after(Emitter *e, const Function *f)
+{
+    const int count = e->p->state.count;
+    return FORMAT(e, "status_after(%s, %s)", operand_as(e, yield(f, count), true),
+                  operand_as(e, yield(f, count + 1), true));
+}
+
+/* ---- Once for each strand ---- */
+
+static const char *rows_due(Emitter *e, const Function *f)
+{
+    const char *statuses = f == e->p->start ? "STRAND_NEWBORN" : "STRAND_ACTIVE";
+    switch (f->kind) {
+    case FUNCTION_CREATE: return "rows_that_exist(batch, first)";
+    case FUNCTION_STABILIZE: statuses = "STRAND_STABILIZING"; break;
+    case FUNCTION_REDUCER:
+        statuses = f->set == SET_ALL      ? "SET_ALL"
+                   : f->set == SET_ACTIVE ? "SET_ACTIVE"
+                                          : "SET_STABLE";
+        break;
+    default: break;
+    }
+    return FORMAT(e, "rows_with_status(batch, first, %s)", statuses);
+}
+
+static void load_params(Emitter *e, const Function *f)
+{
+    if (f->kind == FUNCTION_CREATE) {
+        for (int k = 0; k < f->body->params.count; k++)
+            define(
+                e, param(f, k),
+                FORMAT(e, "CONVERT(vstrand_load(batch->ordinals[%d], first, live), vinteger)", k));
+        return;
+    }
+    const StateVars touched = state_touched(e, f);
+    FOR_EACH (var, touched)
+        define(e, param(f, var->index),
+               FORMAT(e, "%s_load(batch->columns[%d], first, live)", c_type(e, var->type, true),
+                      var->index));
+}
+
+static void store(Emitter *e, const char *column, const Value *v)
+{
+    write_line(&e->out, "%s_store(%s, first, live, %s);", c_type(e, v->type, true), column,
+               operand_as(e, v, true));
+}
+
+static void store_yields(Emitter *e, const Function *f)
+{
+    if (f->kind == FUNCTION_REDUCER) {
+        store(e, "batch->elements", yield(f, 0));
+        return;
+    }
+    FOR_EACH (var, e->p->state) {
+        if (assigns(f, var))
+            store(e, FORMAT(e, "batch->columns[%d]", var->index), yield(f, var->index));
+    }
+    if (f->kind == FUNCTION_METHOD)
+        write_line(&e->out, "bytes_store(batch->status, first, live, %s);", status_after(e, f));
+}
+
+static void emit_sweep(Emitter *e, const Function *f)
+{
+    write_open(&e->out, "for (int first = 0; first < batch->count; first += LANES)");
+    write_line(&e->out, "const vflag live = %s;", rows_due(e, f));
+    write_line(&e->out, "if (!vflag_any(live))");
+    write_line(&e->out, "    continue;");
+    write_line(&e->out, "const vstrand rows = first + LANE_NUMBERS;");
+    load_params(e, f);
+    emit_block(e, f->body);
+    store_yields(e, f);
+    drop_temporaries(e, f);
+    write_close(&e->out);
+}
+
+/* ---- `update`, again and again, for strands that do not interact: see runtime/lanes/strands.h
+ * ---- */
+
+static void take_packet(Emitter *e, const Function *f, StateVars touched)
+{
+    write_line(&e->out, "const vstrand rows = queue.fresh ? queue.source + LANE_NUMBERS"
+                        " : vstrand_load(parked_rows, queue.source, live);");
+    write_line(&e->out, "vword budget = vstrand_load(queue.fresh ? (void *)batch->budget"
+                        " : parked_budgets, queue.source, live);");
+    FOR_EACH (var, touched) {
+        const char *type = c_type(e, var->type, true);
+        write_line(
+            &e->out,
+            "%s %s = %s_load(queue.fresh ? batch->columns[%d] : parked%d, queue.source, live);",
+            type, operand(e, param(f, var->index)), type, var->index, var->index);
+    }
+}
+
+static void retire_lanes(Emitter *e, const Function *f, StateVars touched)
+{
+    open_lanes(e, "stopping");
+    write_line(&e->out, "batch->status[rows[lane]] = (uint8_t)status[lane];");
+    write_line(&e->out, "batch->budget[rows[lane]] = (uint32_t)budget[lane];");
+    close_lanes(e);
+    open_lanes(e, "stopping & CONVERT(status != STRAND_DEAD, vflag)");
+    FOR_EACH (var, touched) {
+        if (assigns(f, var))
+            write_line(&e->out, "((%s *)batch->columns[%d])[rows[lane]] = %s;",
+                       scalar_type(var->type), var->index, operand(e, param(f, var->index)));
+    }
+    close_lanes(e);
+}
+
+static void park_lanes(Emitter *e, const Function *f, StateVars touched)
+{
+    write_line(&e->out, "const vword order = lanes_order(vflag_lanes(live));");
+    write_line(&e->out, "vstrand_park(parked_rows + queue.parked, order, rows);");
+    write_line(&e->out, "vstrand_park(parked_budgets + queue.parked, order, budget);");
+    FOR_EACH (var, touched)
+        write_line(&e->out, "%s_park(parked%d + queue.parked, order, %s);",
+                   c_type(e, var->type, true), var->index, operand(e, param(f, var->index)));
+    write_line(&e->out, "queue.parked += __builtin_popcount(vflag_lanes(live));");
+}
+
+static void end_update(Emitter *e, const Function *f, StateVars touched)
+{
+    const int count = e->p->state.count;
+    write_line(&e->out, "const vflag stabilized = %s, died = %s;",
+               operand_as(e, yield(f, count), true), operand_as(e, yield(f, count + 1), true));
+    emit_next_turn(e, f->body, 0, NULL);
+    drop_temporaries(e, f);
+    write_line(&e->out, "budget -= 1;");
+    write_line(&e->out,
+               "vflag stopping = live & (stabilized | died | CONVERT(budget == 0, vflag));");
+    write_line(&e->out, "if (__builtin_expect(pause_is_wanted(w), 0))");
+    write_line(&e->out, "    stopping = live;");
+    write_line(&e->out, "else if (!vflag_any(stopping))");
+    write_line(&e->out, "    continue;");
+    write_line(&e->out, "const vword status = status_after(stabilized, died);");
+    retire_lanes(e, f, touched);
+    write_line(&e->out, "live &= ~stopping;");
+    write_line(&e->out, "if (!vflag_any(live))");
+    write_line(&e->out, "    break;");
+    write_open(&e->out, "if (worth_parking(&queue, batch, vflag_lanes(live), updates))");
+    park_lanes(e, f, touched);
+    write_line(&e->out, "break;");
+    write_close(&e->out);
+}
+
+static void emit_run_to_end(Emitter *e, const Function *f)
+{
+    const StateVars touched = state_touched(e, f);
+    write_line(&e->out, "Queue queue = {0};");
+    write_line(&e->out,
+               "strand parked_rows[PARKING_ROOM] = {0}, parked_budgets[PARKING_ROOM] = {0};");
+    FOR_EACH (var, touched)
+        write_line(&e->out, "%s parked%d[PARKING_ROOM] = {0};", scalar_type(var->type), var->index);
+    write_open(&e->out, "for (vflag live; live = queue_take(&queue, w, batch), vflag_any(live);)");
+    take_packet(e, f, touched);
+    write_open(&e->out, "for (int64_t updates = 1;; updates++)");
+    emit_block(e, f->body);
+    end_update(e, f, touched);
+    write_close(&e->out);
+    write_close(&e->out);
+}
+
+void emit_method(Emitter *e, Function *f)
+{
+    open_function(
+        e, f, true,
+        FORMAT(e, "static void %s(RtWorker *w, const RtBatch *batch)", function_name(e, f, true)));
+    if (f == e->p->update && !e->p->stepped)
+        emit_run_to_end(e, f);
+    else
+        emit_sweep(e, f);
+    write_close(&e->out);
+}

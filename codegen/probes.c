@@ -1,0 +1,178 @@
+/* codegen/probes.c: the instructions of codegen/expand.h as C, over runtime/lanes/. */
+#include "codegen/emit.h"
+#include "codegen/expand.h"
+
+static const struct {
+    const char *suffix, *constant;
+} sample_types[] = {
+    [SAMPLE_I8] = {"i8", "SAMPLE_I8"},    [SAMPLE_U8] = {"u8", "SAMPLE_U8"},
+    [SAMPLE_I16] = {"i16", "SAMPLE_I16"}, [SAMPLE_U16] = {"u16", "SAMPLE_U16"},
+    [SAMPLE_I32] = {"i32", "SAMPLE_I32"}, [SAMPLE_U32] = {"u32", "SAMPLE_U32"},
+    [SAMPLE_I64] = {"i64", "SAMPLE_I64"}, [SAMPLE_U64] = {"u64", "SAMPLE_U64"},
+    [SAMPLE_F32] = {"f32", "SAMPLE_F32"}, [SAMPLE_F64] = {"f64", "SAMPLE_F64"},
+};
+
+static const char *image_of(Emitter *e, const Inst *inst)
+{
+    return operand(e, inst_arg(inst, 0));
+}
+
+/* The position, with zeros for the axes that the image lacks. */
+static const char *position_of(Emitter *e, const Inst *inst)
+{
+    Words axes = {0};
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        const Value *x = axis < inst->attr.probe.dim ? inst_arg(inst, 1 + axis) : ir_real(e->p, 0);
+        LIST_PUSH(e->p->arena, axes, operand_as(e, x, e->packets));
+    }
+    return join_words(e->p->arena, axes);
+}
+
+static void define_by_plain_probe(Emitter *e, const Value *result, const RtProbe *leaf)
+{
+    const Inst *inst = result->def;
+    const char *fill =
+        leaf->border == BORDER_CONSTANT ? operands_as(e, inst, inst->args.count - 1, false) : "0";
+    define(e, result,
+           FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)",
+                  source_line(e->p->compiler, inst->at), image_of(e, inst), probe_constant(e, leaf),
+                  position_of(e, inst), fill));
+}
+
+void emit_probe(Emitter *e, const Inst *inst)
+{
+    define_by_plain_probe(e, inst_result(inst), &inst->attr.probe.leaf);
+}
+
+void emit_is_guessed(Emitter *e, const Inst *inst)
+{
+    define(e, inst_result(inst),
+           FORMAT(e, "image_holds(%s, %s)", image_of(e, inst),
+                  sample_types[inst->attr.probe.guess].constant));
+}
+
+static int place_bytes(const ProbeInfo *info)
+{
+    return info->components * sample_bytes(info->guess);
+}
+
+static const char *shape_of(Emitter *e, const Inst *inst)
+{
+    const ProbeInfo *info = &inst->attr.probe;
+    return FORMAT(e, "{%d, %d, %d, %s, %s, %d}", info->dim, kernel_support(info->leaf.kernel),
+                  place_bytes(info), border_constant(info->leaf.border),
+                  info->interior ? "true" : "false", source_line(e->p->compiler, inst->at));
+}
+
+void emit_grid(Emitter *e, const Inst *inst)
+{
+    const int id = inst_result(inst)->id;
+    const char *image = image_of(e, inst), *shape = FORMAT(e, "shape%d", id);
+    write_line(&e->out, "const StencilShape %s = %s;", shape, shape_of(e, inst));
+    if (inst->op == OP_PROBE_ANY)
+        write_line(&e->out, "const Grid grid%d = rt_grid_of_any(%s, %s);", id, image, shape);
+    else
+        write_line(&e->out, "const Grid grid%d = grid_of(%s, %s);", id, image, shape);
+}
+
+static void need_grid(Emitter *e, const Inst *inst)
+{
+    if (!e->early[inst_arg(inst, 0)->id])
+        emit_grid(e, inst);
+}
+
+void emit_stencil(Emitter *e, const Inst *inst)
+{
+    const ProbeInfo *info = &inst->attr.probe;
+    const int id = inst_result(inst)->id;
+    int bytes = place_bytes(info);
+    for (int axis = 0; axis < info->dim; axis++)
+        bytes *= 2 * kernel_support(info->leaf.kernel);
+    need_grid(e, inst);
+    write_line(&e->out, "char scratch%d[LANES * %d + IMAGE_SLACK];", id, bytes);
+    write_line(&e->out,
+               "const Stencil stencil%d = stencil_at(w, %s, &grid%d, shape%d, %s, %s, scratch%d);",
+               id, image_of(e, inst), id, id, e->live, position_of(e, inst), id);
+}
+
+void emit_fetch(Emitter *e, const Inst *inst)
+{
+    const int id = inst_result(inst)->id;
+    write_line(&e->out, "const Samples row%d = fetch_%d_%s(&stencil%d, %s);", id,
+               inst->results.count, sample_types[inst->attr.probe.guess].suffix,
+               inst_arg(inst, 0)->id, operands_as(e, inst, 1, false));
+    for (int k = 0; k < inst->results.count; k++)
+        define(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
+}
+
+static void emit_weights(Emitter *e, int id, Kernel kernel, int highest_order)
+{
+    write_open_table(&e->out, "static const KernelWeights weights%d[]", id);
+    for (int order = 0; order <= highest_order; order++) {
+        Words taps = {0};
+        for (int tap = 0; tap < 2 * kernel_support(kernel); tap++) {
+            double polynomial[MAX_KERNEL_DEGREE + 1];
+            kernel_weight(kernel, order, tap, polynomial);
+            Words terms = {0};
+            for (int power = 0; power <= kernel_degree(kernel); power++)
+                LIST_PUSH(e->p->arena, terms, real_literal(e, polynomial[power]));
+            LIST_PUSH(e->p->arena, taps, FORMAT(e, "{%s}", join_words(e->p->arena, terms)));
+        }
+        write_line(&e->out, "{%s},", join_words(e->p->arena, taps));
+    }
+    write_close_table(&e->out);
+}
+
+void emit_probe_any(Emitter *e, const Inst *inst)
+{
+    const ProbeInfo *info = &inst->attr.probe;
+    const int id = inst_result(inst)->id, count = inst->results.count, order = info->leaf.order[0];
+    if (!e->packets) {
+        for (int k = 0; k < count; k++) {
+            const RtProbe leaf = probe_any_leaf(inst, k);
+            define_by_plain_probe(e, inst->results.items[k], &leaf);
+        }
+        return;
+    }
+    need_grid(e, inst);
+    emit_weights(e, id, info->leaf.kernel, order);
+    write_line(&e->out, "static const ProbeGroup group%d = {%s, %s, %d, weights%d, %d, %d, %d};",
+               id, shape_of(e, inst), kernel_constant(info->leaf.kernel),
+               kernel_degree(info->leaf.kernel), id, order, info->leaf.component,
+               count / derivative_count(info->dim, order));
+    write_line(&e->out, "vreal probed%d[%d];", id, count);
+    write_line(
+        &e->out,
+        "rt_probe_any(w, %s, &grid%d, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
+        image_of(e, inst), id, id, e->live, operands_as(e, inst, 1, true), id);
+    for (int k = 0; k < count; k++)
+        define(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
+}
+
+typedef struct {
+    Emitter *e;
+    Table done;
+} Padding;
+
+static void pad_for(Inst *inst, void *context)
+{
+    Padding *padding = context;
+    Emitter *e = padding->e;
+    if (inst->op != OP_PROBE_ANY || inst->attr.probe.interior ||
+        !value_is(inst_arg(inst, 0), OP_GLOBAL))
+        return;
+    const int key[] = {inst_arg(inst, 0)->def->attr.global->index,
+                       (int)inst->attr.probe.leaf.border};
+    void **done = table_place(e->p->arena, &padding->done, key, sizeof key);
+    if (!*done)
+        write_line(&e->out, "pad_for_probes(image_from_cell(w->globals[%d]), %s);", key[0],
+                   border_constant(inst->attr.probe.leaf.border));
+    *done = inst;
+}
+
+void emit_padding(Emitter *e)
+{
+    Padding padding = {.e = e};
+    FOR_EACH (f, e->p->functions)
+        block_walk(f->body, pad_for, &padding);
+}

@@ -1,0 +1,149 @@
+/* codegen/tables.c: the RtProgram of runtime/program.h, as C. */
+#include "codegen/emit.h"
+#include "simple/describe.h"
+
+static const char *truth(bool flag)
+{
+    return flag ? "true" : "false";
+}
+
+static const char *quoted(Emitter *e, const char *text)
+{
+    return quote_text(e->p->arena, text);
+}
+
+static const char *int_list(Emitter *e, const int *items, int count)
+{
+    Words words = {0};
+    for (int i = 0; i < count; i++)
+        LIST_PUSH(e->p->arena, words, FORMAT(e, "%d", items[i]));
+    return count ? join_words(e->p->arena, words) : "0";
+}
+
+static const char *int_array(Emitter *e, const int *items, int count)
+{
+    return count ? FORMAT(e, "(const int[]){%s}", int_list(e, items, count)) : "NULL";
+}
+
+const char *type_initializer(Emitter *e, const RtType *type)
+{
+    return FORMAT(e, "{%s, %s, %d, %s, %d, %s, %d, %s, %d}", quoted(e, type->spelling),
+                  type_constant(type->item), type->rank, int_array(e, type->shape, type->rank),
+                  type->depth, int_array(e, type->lengths, type->depth), type->width,
+                  truth(type->dynamic), type->image_dim);
+}
+
+static void emit_inputs_and_outputs(Emitter *e, const RtProgram *rt)
+{
+    write_open_table(&e->out, "static const RtInput inputs[]");
+    for (const RtInput *in = rt->inputs; in < rt->inputs + rt->input_count; in++)
+        write_line(&e->out, "{%s, %s, %s, %s, %s, %d, %d},", quoted(e, in->name),
+                   quoted(e, in->description), type_initializer(e, &in->type),
+                   truth(in->has_default), quoted(e, in->default_file), in->global, in->given);
+    write_close_table(&e->out);
+
+    write_open_table(&e->out, "static const RtOutput outputs[]");
+    for (const RtOutput *out = rt->outputs; out < rt->outputs + rt->output_count; out++)
+        write_line(&e->out, "{%s, %s, %s},", quoted(e, out->name), type_initializer(e, &out->type),
+                   int_array(e, out->columns, out->type.dynamic ? 1 : out->type.width));
+    write_close_table(&e->out);
+}
+
+static void emit_globals(Emitter *e, const RtProgram *rt)
+{
+    write_open_table(&e->out, "static const ValueType global_types[]");
+    for (int i = 0; i < rt->global_count; i++)
+        write_line(&e->out, "%s,", type_constant(rt->global_types[i]));
+    write_close_table(&e->out);
+
+    write_open_table(&e->out, "static const RtImageName images[]");
+    for (int i = 0; i < rt->image_count; i++)
+        write_line(&e->out, "{%s, %d},", quoted(e, rt->images[i].name), rt->images[i].global);
+    write_close_table(&e->out);
+}
+
+static void emit_strands(Emitter *e, const RtProgram *rt)
+{
+    write_open_table(&e->out, "static const RtColumn columns[]");
+    for (const RtColumn *c = rt->columns; c < rt->columns + rt->column_count; c++)
+        write_line(&e->out, "{%s, %s, %s},", type_constant(c->type), truth(c->shared),
+                   truth(c->changes));
+    write_close_table(&e->out);
+
+    write_open_table(&e->out, "static const RtIterator iterators[]");
+    for (const RtIterator *it = rt->iterators; it < rt->iterators + rt->iterator_count; it++)
+        write_line(&e->out, "{%s, %d, %d},", quoted(e, it->name), it->count, it->first);
+    write_close_table(&e->out);
+
+    write_open_table(&e->out, "static const RtReducer reducers[]");
+    const RtReducer *r = rt->reducers;
+    FOR_EACH (f, e->p->functions) {
+        if (f->kind != FUNCTION_REDUCER)
+            continue;
+        write_line(&e->out, "{%d, %d, %s, %s},", r->reduction, r->set, type_constant(r->type),
+                   function_name(e, f, true));
+        r++;
+    }
+    write_close_table(&e->out);
+}
+
+#define TEXT(member) write_line(&e->out, "." #member " = %s,", quoted(e, rt->member))
+#define FLAG(member) write_line(&e->out, "." #member " = %s,", truth(rt->member))
+#define TABLE(member, count) \
+    write_line(&e->out, "." #member " = " #member ", ." #count " = %d,", rt->count)
+#define CODE(member, f) write_line(&e->out, "." #member " = %s,", function_name(e, f, true))
+
+static void emit_description(Emitter *e, const RtProgram *rt)
+{
+    TEXT(source_path);
+    TEXT(strand_name);
+    FLAG(use_double);
+    FLAG(long_int);
+    FLAG(is_array);
+    FLAG(stepped);
+    FLAG(snapshots);
+    FLAG(sequential);
+    FLAG(parallel_spelt_out);
+    FLAG(prints);
+    FLAG(early_effects);
+    FLAG(spawns);
+    TABLE(global_types, global_count);
+    TABLE(inputs, input_count);
+    TABLE(outputs, output_count);
+    TABLE(columns, column_count);
+    TABLE(iterators, iterator_count);
+    TABLE(reducers, reducer_count);
+    TABLE(images, image_count);
+    write_line(&e->out, ".position_dim = %d, .position_columns = {%s},", rt->position_dim,
+               int_list(e, rt->position_columns, rt->position_dim));
+}
+
+static void emit_code(Emitter *e, const Program *p)
+{
+    CODE(set_defaults, p->defaults);
+    write_line(&e->out, ".initialize = initialize,");
+    CODE(refresh, p->refresh);
+    CODE(global_start, p->global_start);
+    CODE(global_update, p->global_update);
+    CODE(create, p->create);
+    CODE(start, p->start);
+    CODE(update, p->update);
+    CODE(stabilize, p->stabilize);
+}
+
+void emit_program_table(Emitter *e)
+{
+    const RtProgram *rt = describe_program(e->p);
+    const bool over_mpi = e->p->compiler->settings.target == TARGET_MPI;
+    emit_globals(e, rt);
+    emit_inputs_and_outputs(e, rt);
+    emit_strands(e, rt);
+    if (over_mpi)
+        write_line(&e->out, "extern const RtEngine rt_mpi_engine;\n");
+    write_open_table(&e->out, "static const RtProgram program");
+    emit_description(e, rt);
+    emit_code(e, e->p);
+    if (over_mpi)
+        write_line(&e->out, ".engine = &rt_mpi_engine,");
+    write_close_table(&e->out);
+}

@@ -1,0 +1,9 @@
+/* runtime/lanes/prelude.h: all that a generated program includes. */
+#ifndef RUNTIME_LANES_PRELUDE_H
+#define RUNTIME_LANES_PRELUDE_H
+
+#include "runtime/lanes/maths.h"
+#include "runtime/lanes/probe_any.h"
+#include "runtime/lanes/strands.h"
+
+#endif

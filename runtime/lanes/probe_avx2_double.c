@@ -1,0 +1,2 @@
+#define REAL_BITS 64
+#include "runtime/lanes/for_avx2.h"

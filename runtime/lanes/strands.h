@@ -1,0 +1,179 @@
+/* runtime/lanes/strands.h: moving strands between a batch's columns and a packet's lanes. */
+#ifndef RUNTIME_LANES_STRANDS_H
+#define RUNTIME_LANES_STRANDS_H
+
+#include "runtime/lanes/packets.h"
+
+#define STORE_UNALIGNED(address, ...)                        \
+    do {                                                     \
+        const __auto_type stored_ = __VA_ARGS__;             \
+        __builtin_memcpy(address, &stored_, sizeof stored_); \
+    } while (0)
+
+/* ---- The rows from `first` on, one to each lane ---- */
+
+#define DEFINE_COLUMN(T)                                                   \
+    INLINE v##T v##T##_load(const void *column, int first, vflag live)     \
+    {                                                                      \
+        (void)live;                                                        \
+        return UNALIGNED(v##T, (const T *)column + first);                 \
+    }                                                                      \
+    INLINE void v##T##_store(void *column, int first, vflag live, v##T x)  \
+    {                                                                      \
+        const v##T old = v##T##_load(column, first, live);                 \
+        STORE_UNALIGNED((T *)column + first, v##T##_select(live, x, old)); \
+    }
+
+DEFINE_COLUMN(real)
+DEFINE_COLUMN(integer)
+DEFINE_COLUMN(strand)
+
+#define LANE_BYTE(lane) bytes[lane]
+
+INLINE vword bytes_load(const void *column, int first)
+{
+    const uint8_t *bytes = (const uint8_t *)column + first;
+    return (vword){EACH_LANE(LANE_BYTE)};
+}
+
+INLINE void bytes_store(void *column, int first, vflag live, vword x)
+{
+    const vword merged = vstrand_select(live, x, bytes_load(column, first));
+    STORE_UNALIGNED((uint8_t *)column + first, CONVERT(merged, vbyte));
+}
+
+INLINE vflag vflag_load(const void *column, int first, vflag live)
+{
+    return live & CONVERT(bytes_load(column, first) != 0, vflag);
+}
+
+INLINE void vflag_store(void *column, int first, vflag live, vflag x)
+{
+    bytes_store(column, first, live, CONVERT(x, vword) & 1);
+}
+
+static inline vsequence vsequence_load(const void *column, int first, vflag live)
+{
+    return vsequence_from((const sequence *)column + first, vflag_lanes(live));
+}
+
+static inline void vsequence_store(void *column, int first, vflag live, vsequence x)
+{
+    FOR_LANES(lane, vflag_lanes(live))
+    ((sequence *)column)[first + lane] = x.whole[lane];
+}
+
+INLINE vflag rows_that_exist(const RtBatch *batch, int first)
+{
+    return CONVERT(first + LANE_NUMBERS < batch->count, vflag);
+}
+
+INLINE vflag rows_with_status(const RtBatch *batch, int first, int statuses)
+{
+    return CONVERT((bytes_load(batch->status, first) & statuses) != 0, vflag);
+}
+
+INLINE vword status_after(vflag stabilized, vflag died)
+{
+    const vword alive =
+        vstrand_select(stabilized, vstrand_splat(STRAND_STABILIZING), vstrand_splat(STRAND_ACTIVE));
+    return vstrand_select(died, vstrand_splat(STRAND_DEAD), alive);
+}
+
+static inline vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live,
+                                          const vreal *centre, int dim)
+{
+    const void *axes[MAX_DIM] = {centre, centre + (dim > 1), centre + (dim > 2 ? 2 : 0)};
+    sequence found[RT_MAX_LANES];
+    rt_sphere(w, vflag_lanes(live), (const int32_t *)&rows, axes, &centre[dim], found);
+    return vsequence_from(found, vflag_lanes(live));
+}
+
+/* ---- Parking ----
+ * Strands that do not interact stay in registers from one update to the next. When too few of a
+ * packet are left, the survivors are parked on a stack, and leave it as a full packet. Topping a
+ * packet up with fresh strands instead would put neighbouring rays out of step. */
+
+enum { PARKING_ROOM = 3 * LANES };
+
+#define LANE_IN_TURN(lane) x[order[lane]]
+#define DEFINE_PARK(T)                                                        \
+    INLINE void v##T##_park(T *top, vword order, v##T x)                      \
+    {                                                                         \
+        if (sizeof(T) == sizeof(int32_t))                                     \
+            STORE_UNALIGNED(top, vword_permute(UNALIGNED(vword, &x), order)); \
+        else                                                                  \
+            STORE_UNALIGNED(top, (v##T){EACH_LANE(LANE_IN_TURN)});            \
+    }
+
+DEFINE_PARK(real)
+DEFINE_PARK(integer)
+DEFINE_PARK(strand)
+
+INLINE void vflag_park(flag *top, vword order, vflag x)
+{
+    STORE_UNALIGNED(top, CONVERT(vword_permute(CONVERT(x, vword) & 1, order), vbyte));
+}
+
+static inline void vsequence_park(sequence *top, vword order, vsequence x)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        top[lane] = x.whole[order[lane]];
+}
+
+/* Which strands of a batch have yet to run. The stack of their state is the caller's. */
+typedef struct {
+    int next;   /* the first row not yet taken */
+    int parked; /* the height of the stack */
+    int source; /* where the current packet came from: a row, or a place on the stack */
+    bool fresh;
+} Queue;
+
+INLINE bool pause_is_wanted(const RtWorker *w)
+{
+    return __atomic_load_n(&w->pause, __ATOMIC_RELAXED) != 0;
+}
+
+/* Choose the next packet and give its live lanes; none when the batch is done. */
+INLINE vflag queue_take(Queue *q, const RtWorker *w, const RtBatch *batch)
+{
+    while (q->parked < LANES && q->next < batch->count && !(q->next && pause_is_wanted(w))) {
+        const vflag active = rows_with_status(batch, q->next, STRAND_ACTIVE);
+        const vword budget = vstrand_load(batch->budget, q->next, active);
+        const vflag live = active & CONVERT(budget > 0, vflag);
+        q->source = q->next;
+        q->next += LANES;
+        q->fresh = true;
+        if (vflag_any(live))
+            return live;
+    }
+    const int taken = q->parked < LANES ? q->parked : LANES;
+    q->source = q->parked -= taken;
+    q->fresh = false;
+    return CONVERT(LANE_NUMBERS < taken, vflag);
+}
+
+/* Young strands are cheap to mix. Those that have come a long way together are likely to be
+ * neighbours that take the same branches, so they stay together until half have gone. */
+INLINE bool worth_parking(const Queue *q, const RtBatch *batch, Lanes live, int64_t updates)
+{
+    const int idle = LANES - __builtin_popcount(live);
+    return (q->parked > 0 || q->next < batch->count) &&
+           idle >= (updates < 32 ? LANES / 4 : LANES / 2);
+}
+
+/* OP_LEAP. The update that is under way needs one of each lane's budget for itself. */
+INLINE integer packet_leap(vword *budget, vflag live, vinteger wanted)
+{
+    const vinteger most = vinteger_min(wanted, CONVERT(*budget - 1, vinteger));
+    if (vflag_any(live & vinteger_less_equal(most, 0)))
+        return 0;
+    const vinteger limits = vinteger_select(live, most, vinteger_splat(INTEGER_MAX));
+    integer granted = INTEGER_MAX;
+    for (int lane = 0; lane < LANES; lane++)
+        granted = integer_min(granted, limits[lane]);
+    *budget -= (int32_t)granted & CONVERT(live, vword);
+    return granted;
+}
+
+#endif
