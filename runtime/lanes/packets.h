@@ -33,7 +33,7 @@ DEFINE_VECTOR(strand)
 
 /* ---- Masks ---- */
 
-#define vflag_splat(x) ((vflag){0} - (flag)(x))
+#define vflag_splat(x) ((vflag){0} - (int)(flag)(x))
 #define vflag_lane(v, lane) ((v)[lane] != 0)
 #define vflag_any(mask) (vflag_lanes(mask) != 0)
 #define vflag_not(a) (~(a))

@@ -8,6 +8,9 @@
 
 #include "runtime/lanes/scalars.h"
 
+/* No vector is passed by value between files, so it does not matter how a wide one would be. */
+#pragma GCC diagnostic ignored "-Wpsabi"
+
 #ifndef VECTOR_BITS
 #if defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define VECTOR_BITS 512
