@@ -1,0 +1,17 @@
+libcompiler_a_SOURCES += \
+    %D%/calls.c \
+    %D%/expressions.c \
+    %D%/fields.c \
+    %D%/flat.c \
+    %D%/flow.c \
+    %D%/globals.c \
+    %D%/images.c \
+    %D%/indexing.c \
+    %D%/lower.c %D%/lower.h \
+    %D%/lowering.h \
+    %D%/operators.c \
+    %D%/print.c \
+    %D%/sequences.c \
+    %D%/statements.c \
+    %D%/strand.c \
+    %D%/survey.c

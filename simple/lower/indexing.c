@@ -1,0 +1,122 @@
+/* simple/lower/indexing.c: reading and replacing a part of a tensor or a sequence.
+ *
+ * Tensors and fixed sequences are not in memory, so an index that is known only at run time picks
+ * among their scalars, and an assignment through one is a select for each. */
+#include "simple/lower/lowering.h"
+
+/* One index on the way from a variable to the part that is assigned. */
+typedef struct {
+    Flat whole;
+    const Type *dynamic; /* the type of `whole`, if it is a dynamic sequence */
+    int outer, length;   /* otherwise: see take_part */
+    Value *index;
+} Step;
+
+typedef LIST(Step) Steps;
+
+static bool is_known_within(const Value *index, int64_t length)
+{
+    return value_is_constant(index) && index->integer >= 0 && index->integer < length;
+}
+
+void check_index(Lowering *l, Value *index, Value *length)
+{
+    if (value_is_constant(length) && is_known_within(index, length->integer))
+        return;
+    Value *not_negative = EMIT(l, LESS_EQUAL, ir_int(l->program, 0), index);
+    Value *const args[] = {EMIT(l, AND, not_negative, EMIT(l, LESS, index, length)), index, length};
+    ir_emit(&l->b, OP_CHECK, 3, args)->attr.fault = FAULT_INDEX;
+}
+
+/* Where leaf `i` of the part at `index` stands in the whole. */
+static int place_of(int i, int index, int length, int inner)
+{
+    return (i / inner * length + index) * inner + i % inner;
+}
+
+Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index)
+{
+    const Flat part = flat_new(l, whole.count / length);
+    const int inner = part.count / outer;
+    for (int i = 0; i < part.count; i++) {
+        if (is_known_within(index, length)) {
+            part.leaves[i] = whole.leaves[place_of(i, (int)index->integer, length, inner)];
+            continue;
+        }
+        const Flat args = flat_filled(l, 1 + length, index);
+        for (int k = 0; k < length; k++)
+            args.leaves[1 + k] = whole.leaves[place_of(i, k, length, inner)];
+        part.leaves[i] = ir_apply(&l->b, OP_PICK, args.count, args.leaves);
+    }
+    return part;
+}
+
+static Flat put_part(Lowering *l, const Step *step, Flat part)
+{
+    const Flat whole = flat_join(l, 1, &step->whole);
+    const bool known = value_is_constant(step->index);
+    for (int k = 0; k < step->length; k++) {
+        if (known && step->index->integer != k)
+            continue;
+        Value *here = known ? NULL : EMIT(l, EQUAL, step->index, ir_int(l->program, k));
+        for (int i = 0; i < part.count; i++) {
+            Value **leaf = &whole.leaves[place_of(i, k, step->length, part.count / step->outer)];
+            *leaf = known ? part.leaves[i] : EMIT(l, SELECT, here, part.leaves[i], *leaf);
+        }
+    }
+    return whole;
+}
+
+Flat apply_slice(Lowering *l, const Expr *e, const Flat *args)
+{
+    const Shape *shape = &e->slice.tensor->type->shape;
+    Flat part = *args++;
+    for (int axis = 0, outer = 1; axis < shape->rank; axis++) {
+        if (e->slice.indices.items[axis])
+            part = take_part(l, part, outer, shape->sizes[axis], (args++)->leaves[0]);
+        else
+            outer *= shape->sizes[axis];
+    }
+    return part;
+}
+
+/* Follow one pair of brackets, and give the part that it names. */
+static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat whole)
+{
+    const Type *type = subscript->of;
+    if (type->kind != TYPE_TENSOR) {
+        Value *index = lower_scalar(l, subscript->indices.items[0]);
+        check_index(l, index, sequence_length(l, type, whole));
+        const Type *dynamic = type->kind == TYPE_DYNAMIC ? type : NULL;
+        LIST_PUSH(l->arena, *steps, (Step){whole, dynamic, 1, type->length, index});
+        return sequence_element(l, type, whole, index);
+    }
+    for (int axis = 0, outer = 1; axis < type->shape.rank; axis++) {
+        const int length = type->shape.sizes[axis];
+        if (!subscript->indices.items[axis]) {
+            outer *= length;
+            continue;
+        }
+        Value *index = lower_scalar(l, subscript->indices.items[axis]);
+        check_index(l, index, ir_int(l->program, length));
+        LIST_PUSH(l->arena, *steps, (Step){whole, NULL, outer, length, index});
+        whole = take_part(l, whole, outer, length, index);
+    }
+    return whole;
+}
+
+Flat lower_assigned_value(Lowering *l, const Stmt *s)
+{
+    Steps steps = {0};
+    Flat part = l->values[s->assign.variable->id];
+    FOR_EACH (subscript, s->assign.path)
+        part = descend(l, &steps, &subscript, part);
+    l->target = part;
+    Flat value = lower_expr(l, s->assign.value);
+    for (int i = steps.count - 1; i >= 0; i--) {
+        const Step *step = &steps.items[i];
+        value = step->dynamic ? sequence_replace(l, step->dynamic, step->whole, step->index, value)
+                              : put_part(l, step, value);
+    }
+    return value;
+}

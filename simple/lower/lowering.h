@@ -1,0 +1,340 @@
+/* simple/lower/lowering.h: what the parts of lowering share.
+ *
+ * Lowering walks the AST as an interpreter would, but a variable holds the Values that will
+ * compute it, and both arms of an `if` are taken. Whatever its type, what an expression gives is a
+ * Flat: a row of scalar Values. An image, a kernel or a field also has a Form, which is all that is
+ * known of it at compile time; its scalars are what it captured at run time. So the code that
+ * merges, stores and passes values treats fields like anything else. */
+#ifndef SIMPLE_LOWER_LOWERING_H
+#define SIMPLE_LOWER_LOWERING_H
+
+#include "simple/calculus/calculus.h"
+#include "simple/lower/lower.h"
+#include "support/diag.h"
+
+typedef struct Form Form;
+
+/* It never changes once it is made. A zeroed one is absent: its variable has no value yet. */
+typedef struct {
+    const Form *form; /* NULL for a bool, int, string, tensor, sequence or strand */
+    int count;
+    Value **leaves;
+} Flat;
+
+typedef LIST(Flat) Flats;
+
+typedef enum {
+    FORM_IMAGE,       /* parts: the image, and the sample beyond the edge under BORDER_CONSTANT */
+    FORM_KERNEL,      /* no parts */
+    FORM_CONVOLUTION, /* a FORM_IMAGE */
+    FORM_LIFTED,      /* the operands of `expr`, some of which are fields */
+    FORM_DERIVATIVE,  /* a field */
+    FORM_COMPOSITION, /* the outer field and the inner */
+    FORM_FUNCTION,    /* the free variables of the field function `expr` */
+    FORM_CHOICE,      /* a bool, the thing to use if it is true, and the other */
+} FormKind;
+
+/* Parts share the leaves of the whole, so a field that uses another twice holds its leaves once. */
+typedef struct {
+    const Form *form;
+    int count;
+    int *slots; /* where each of its leaves is among those of the whole */
+} FormPart;
+
+/* Interned: equal forms are one object. */
+struct Form {
+    FormKind kind;
+    const Expr *expr;
+    Kernel kernel;
+    Border border;
+    int dim, components; /* of an image */
+    bool differentiates; /* a probe takes a derivative at its own position, outside any `if` */
+    LIST(FormPart) parts;
+};
+
+/* A variable and a value: one that it had, or one that it was given. */
+typedef struct {
+    const Variable *variable;
+    Flat value;
+    bool declares; /* the variable came into scope here */
+} Binding;
+
+/* A value that one function leaves for others. */
+typedef struct {
+    Flat value;
+    Global **globals; /* for each leaf; NULL for a literal */
+} Stored;
+
+/* What some code needs from around it. */
+typedef struct {
+    Variables free;     /* used in it, or in what it calls, and declared outside */
+    Variables assigned; /* some of those */
+    int size;           /* a rough count of its nodes */
+} Survey;
+
+typedef struct {
+    Survey survey;
+    int cost;  /* of writing it out once; 0 until that has been done */
+    int spent; /* on writing it out in the current method or global block */
+} Callee;
+
+typedef struct {
+    Compiler *compiler;
+    Arena *arena;
+    const AstProgram *ast;
+    Program *program;
+    Calculus *calculus;
+    Builder b;
+    int work, depth; /* see lowering_enter */
+
+    Flat *values;        /* by Variable.id */
+    LIST(Binding) trail; /* what each binding replaced, oldest first */
+    Flat target;         /* of EXPR_TARGET */
+    int open_forks;      /* `if`s that are taking in the statements after them */
+
+    /* Control flow as data: variables of lowering's own, merged like the program's. */
+    Variable *exited, *result, *stabilized, *died;
+    Variable *all_inside; /* whether each probe so far was inside; see `tracking` */
+
+    Stored *stored;   /* by Variable.id, for constants, inputs and globals */
+    Table homes;      /* the Global that holds each Value of the initialization */
+    Table *reads;     /* the Value of each Global that the current function has read */
+    Variables state;  /* the strand's parameters, and then its variables */
+    int *first_state; /* by Variable.id: where its leaves start in Program.state */
+    Callee *callees;  /* by AstFunction.id */
+    Table helpers;    /* by function and the forms of its arguments */
+    Table forms;
+    LIST(Function *) finished;
+
+    Table *probes;    /* within one probe or `inside`: the fields that have been evaluated */
+    int prints;       /* emitted so far */
+    bool must_inline; /* in a derivative or an `inside`, which have to see all of a function */
+    bool testing;     /* in an `inside`, which prints nothing */
+    bool tracking;    /* in the formula of a field that `inside` is testing */
+} Lowering;
+
+/* EMIT(l, ADD, x, y) */
+#define EMIT(l, op, ...) IR_OP(&(l)->b, OP_##op, __VA_ARGS__)
+
+static inline bool value_is_constant(const Value *v)
+{
+    return v->kind == VALUE_CONSTANT;
+}
+
+/* ---- flat.c: values, their forms and their names ---- */
+
+Flat flat_new(Lowering *l, int count); /* for the caller to fill in */
+Flat flat_of(Lowering *l, Value *leaf);
+Flat flat_filled(Lowering *l, int count, Value *leaf);
+Flat flat_zero(Lowering *l, const Type *type);
+Flat flat_range(Flat whole, int first, int count);
+Flat flat_join(Lowering *l, int count, const Flat *parts);
+
+/* The same form, with leaves for the caller to fill in. */
+Flat flat_like(Lowering *l, Flat model);
+
+/* A value with the attributes of `head`, and these parts. */
+Flat form_make(Lowering *l, Form head, int count, const Flat *parts);
+Flat form_choice(Lowering *l, Value *test, Flat if_true, Flat if_false);
+Flat form_part(Lowering *l, Flat whole, int index);
+
+/* A table key made of pointers and small numbers. */
+typedef LIST(uintptr_t) Key;
+void key_add(Lowering *l, Key *key, const void *pointer);
+void **key_place(Lowering *l, Table *table, const Key *key);
+
+/* All the leaves of a value that has no form are of one type. */
+ValueType leaf_type(const Type *type);
+const char *leaf_name(Lowering *l, const Variable *variable, int index);
+const RtType *runtime_type(Lowering *l, const Type *type);
+
+/* Brackets each recursive step, to refuse a program that grows too large or too deep. */
+void lowering_enter(Lowering *l);
+void lowering_leave(Lowering *l);
+void lowering_check_size(Lowering *l);
+int lowering_size(const Lowering *l);
+
+/* ---- survey.c ---- */
+
+Survey survey_expr(Lowering *l, const Variable *bound, const Expr *e);
+Survey survey_stmt(Lowering *l, const Variable *bound, const Stmt *s);
+Survey survey_function(Lowering *l, const AstFunction *function);
+
+/* ---- flow.c: variables, and how their values pass through `if`s and loops ---- */
+
+void declare(Lowering *l, const Variable *variable, Flat value);
+void assign(Lowering *l, const Variable *variable, Flat value);
+Flat lookup(Lowering *l, const Variable *variable);
+
+void flag_declare(Lowering *l, const Variable *flag, bool value);
+void flag_raise(Lowering *l, const Variable *flag);
+Value *flag_value(const Lowering *l, const Variable *flag);
+bool flag_is(const Lowering *l, const Variable *flag, bool value);
+
+/* Undo the bindings made since the trail had this length. */
+void unbind(Lowering *l, int mark);
+
+/* What an arm of an `if`, or a loop's body, did. */
+typedef struct {
+    LIST(Binding *) bindings;
+    Table by_variable;
+    bool exited, died; /* on every path through it */
+} Changes;
+
+/* An `if` that is being built. Code goes into arm 0 and then, after fork_switch, into arm 1. */
+typedef struct {
+    Inst *inst;
+    int mark, arm;
+    Changes changes[2];
+} Fork;
+
+Fork *fork_open(Lowering *l, Value *test);
+void fork_switch(Lowering *l, Fork *fork);
+
+/* Merge the variables that differ; with `keep_declared`, those declared in an arm too. */
+void fork_close(Lowering *l, Fork *fork, bool keep_declared);
+
+/* Close it, and give the value of whichever arm was taken. */
+Flat fork_choose(Lowering *l, Fork *fork, Flat if_true, Flat if_false);
+
+typedef struct {
+    Inst *inst;
+    Value *counter;
+    int mark;
+    Variables carried;
+} Loop;
+
+/* The loop stops after a turn that exits. */
+Loop loop_open(Lowering *l, Value *first, Value *last, Variables assigned);
+void loop_close(Lowering *l, const Loop *loop);
+
+/* Carry a value that is in no variable: loop_carry gives it as a turn starts, and loop_yield takes
+ * that and what the turn made of it, and gives it as it is after the loop. */
+Value *loop_carry(Lowering *l, const Loop *loop, Value *initial);
+Value *loop_yield(const Loop *loop, const Value *carried, Value *next);
+
+/* The place to go back to when a function, which may interrupt another, is complete. */
+typedef struct {
+    Function *function;
+    Builder b;
+    Table *reads;
+    int mark, open_forks;
+} Frame;
+
+Frame function_open(Lowering *l, FunctionKind kind, const char *name, Span at);
+Function *function_close(Lowering *l, const Frame *frame);
+
+/* ---- operators.c: what each pointwise operation does to tensors ---- */
+
+/* `e` is an EXPR_BUILTIN or an EXPR_TENSOR. The operand of a divergence or a curl is its Jacobian.
+ */
+Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
+
+/* ---- indexing.c ---- */
+
+/* Stop the run unless 0 <= index < length. */
+void check_index(Lowering *l, Value *index, Value *length);
+
+/* See `whole` as `outer` rows of `length` equal parts, and take one part of each row. */
+Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index);
+
+/* `args` is the tensor, and then an int for each axis that has an index. */
+Flat apply_slice(Lowering *l, const Expr *e, const Flat *args);
+
+/* The new value of the variable that an assignment names. */
+Flat lower_assigned_value(Lowering *l, const Stmt *s);
+
+/* ---- sequences.c ---- */
+
+Value *sequence_length(Lowering *l, const Type *type, Flat sequence);
+Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index);
+Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index, Flat element);
+Flat coerce(Lowering *l, const Type *from, const Type *to, Flat value);
+Flat apply_sequence_builtin(Lowering *l, const Expr *e, const Flat *args);
+
+/* A sequence to be gone through with a counter. A range is never built. */
+typedef struct {
+    const Type *type;
+    Flat sequence; /* absent for a range, whose elements are the counter itself */
+    Value *first, *last;
+} Iteration;
+
+Iteration iteration_of(Lowering *l, const Expr *sequence);
+Flat iteration_element(Lowering *l, const Iteration *it, Value *counter);
+Value *iteration_length(Lowering *l, const Iteration *it);
+
+/* How many copies of a body of this size should stand in for the loop; or -1 to keep the loop. */
+int iteration_unrolling(const Iteration *it, int body_size);
+
+/* A comprehension or a range, as a dynamic sequence. */
+Flat lower_collected(Lowering *l, const Expr *e);
+Flat lower_reduction(Lowering *l, const Expr *e);
+
+/* ---- images.c and fields.c ---- */
+
+Flat image_of(Lowering *l, const Type *type, Value *image);
+Flat image_with_border(Lowering *l, Flat image, Border border, Flat fill);
+Flat image_convolve(Lowering *l, Flat image, Flat kernel);
+
+/* `size`, `origin` or `axes`. */
+Flat image_measure(Lowering *l, Flat image, Builtin what);
+
+/* The machine value behind an image, whichever was chosen. Global code only. */
+Value *image_handle(Lowering *l, Flat image);
+
+Flat convolution_probe(Lowering *l, Flat field, Flat position);
+Value *convolution_inside(Lowering *l, Flat field, Flat position);
+
+/* The field that an operator makes of its operands. */
+Flat field_operation(Lowering *l, const Expr *e, Flats args);
+Flat field_function(Lowering *l, const Expr *e);
+Flat field_probe(Lowering *l, const Type *result, Flat field, Flat position);
+Value *field_inside(Lowering *l, Flat field, Flat position);
+
+/* ---- expressions.c, statements.c, print.c and calls.c ---- */
+
+Flat lower_expr(Lowering *l, const Expr *e);
+Value *lower_scalar(Lowering *l, const Expr *e);
+Flats lower_exprs(Lowering *l, Exprs exprs);
+
+/* Declare a variable with its initialiser, if it has one. */
+void lower_declaration(Lowering *l, const Variable *variable);
+
+/* A statement, with every `if` in it closed. It may be NULL. */
+void lower_body(Lowering *l, const Stmt *s);
+void lower_print(Lowering *l, Exprs args);
+Flat lower_call(Lowering *l, const Expr *e);
+
+/* ---- globals.c ---- */
+
+/* Leave a value of the initialization for other functions. `variable` names its Globals. */
+Stored store_once(Lowering *l, const Variable *variable, Flat value);
+
+/* Put a value in Globals of its own, which may be stored again. */
+Stored store_changing(Lowering *l, const Variable *variable, Flat value);
+void store_again(Lowering *l, Stored stored, Flat value);
+
+/* Only at the top of a function. */
+Flat read_stored(Lowering *l, Stored stored);
+
+bool variable_is_global(const Variable *variable);
+void declare_globals(Lowering *l);
+void lower_defaults(Lowering *l);
+
+/* The body of `initialize`, up to the point where every global has been stored. */
+void lower_initialization(Lowering *l);
+
+/* ---- strand.c ---- */
+
+void define_state(Lowering *l);
+Stored *lower_iterators(Lowering *l);
+Function *lower_create(Lowering *l, const Stored *sequences);
+Function *lower_method(Lowering *l, FunctionKind kind, const char *name, const Stmt *body);
+void lower_new(Lowering *l, Exprs args);
+Flat lower_state(Lowering *l, const Expr *e);
+Flat lower_strand_reduction(Lowering *l, const Expr *e);
+
+/* With -g, report a NaN that is about to be stored in an output. */
+void check_output(Lowering *l, const Variable *variable, Flat value);
+
+#endif

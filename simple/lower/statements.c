@@ -1,0 +1,152 @@
+/* simple/lower/statements.c: statements, and how jumps become structure.
+ *
+ * `return`, `stabilize`, `die` and `continue` raise the flag `exited`, which is merged like any
+ * variable. When one arm of an `if` always exits, the `if` is left open and the statements after it
+ * go into the other arm, where what the exit ruled out is known to hold. When an exit is only
+ * possible, they go under a test of the flag. */
+#include "simple/lower/lowering.h"
+
+/* Past this depth the open `if`s are closed and the flag is tested, so a long run of early exits
+ * does not nest without end. */
+enum { MAX_OPEN_FORKS = 24 };
+
+typedef LIST(Fork *) OpenForks;
+
+static void lower_stmt(Lowering *l, const Stmt *s, OpenForks *open);
+
+static void leave_open(Lowering *l, OpenForks *open, Fork *fork)
+{
+    LIST_PUSH(l->arena, *open, fork);
+    l->open_forks++;
+}
+
+static void close_forks(Lowering *l, OpenForks *open, bool keep_declared)
+{
+    for (; open->count; l->open_forks--)
+        fork_close(l, open->items[--open->count], keep_declared);
+}
+
+/* Go to where the next statement belongs; false if nothing can reach it. */
+static bool reach_next(Lowering *l, OpenForks *open)
+{
+    if (flag_is(l, l->exited, true))
+        return false;
+    if (l->open_forks >= MAX_OPEN_FORKS && open->count > 1)
+        close_forks(l, open, true);
+    if (flag_is(l, l->exited, false))
+        return true;
+    Fork *guard = fork_open(l, flag_value(l, l->exited));
+    flag_raise(l, l->exited);
+    fork_switch(l, guard);
+    assign(l, l->exited, flat_of(l, ir_bool(l->program, false)));
+    leave_open(l, open, guard);
+    return true;
+}
+
+static void lower_if(Lowering *l, const Stmt *s, OpenForks *open)
+{
+    Fork *fork = fork_open(l, lower_scalar(l, s->branch.test));
+    lower_body(l, s->branch.then);
+    const bool then_exits = flag_is(l, l->exited, true);
+    fork_switch(l, fork);
+    lower_body(l, s->branch.otherwise);
+    if (then_exits == flag_is(l, l->exited, true)) {
+        fork_close(l, fork, false);
+        return;
+    }
+    if (!then_exits)
+        fork_switch(l, fork);
+    leave_open(l, open, fork);
+}
+
+static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
+{
+    const Iteration it = iteration_of(l, s->loop.sequence);
+    const Survey body = survey_stmt(l, s->loop.variable, s->loop.body);
+    const int copies = iteration_unrolling(&it, body.size);
+    for (int i = 0; i < copies && reach_next(l, open); i++) {
+        Value *counter = ir_int(l->program, it.first->integer + i);
+        declare(l, s->loop.variable, iteration_element(l, &it, counter));
+        lower_stmt(l, s->loop.body, open);
+    }
+    if (copies >= 0)
+        return;
+    const Loop loop = loop_open(l, it.first, it.last, body.assigned);
+    declare(l, s->loop.variable, iteration_element(l, &it, loop.counter));
+    lower_body(l, s->loop.body);
+    loop_close(l, &loop);
+}
+
+void lower_declaration(Lowering *l, const Variable *variable)
+{
+    declare(l, variable, variable->init ? lower_expr(l, variable->init) : (Flat){0});
+    if (variable->kind == VAR_LOCAL && variable->type->kind == TYPE_FIELD)
+        diag_remark(l->compiler, TOPIC_HOISTED, variable->at,
+                    "the field `%s` is resolved at compile time: nothing is built when this runs",
+                    variable->name);
+}
+
+static void lower_assignment(Lowering *l, const Stmt *s)
+{
+    const Variable *variable = s->assign.variable;
+    const Flat value = lower_assigned_value(l, s);
+    check_output(l, variable, value);
+    assign(l, variable, value);
+    /* Once the initialization has stored a global, a reduction or a method may read it at any time.
+     */
+    if (l->stored[variable->id].globals)
+        store_again(l, l->stored[variable->id], value);
+}
+
+/* In a global block these act on every strand, and the block goes on. */
+static void lower_stop(Lowering *l, Op on_all, const Variable *flag)
+{
+    if (l->b.block->function->kind == FUNCTION_GLOBAL) {
+        ir_emit(&l->b, on_all, 0, NULL);
+        return;
+    }
+    flag_raise(l, flag);
+    flag_raise(l, l->exited);
+}
+
+static void lower_by_kind(Lowering *l, const Stmt *s, OpenForks *open)
+{
+    switch (s->kind) {
+    case STMT_BLOCK:
+        FOR_EACH (inner, s->block)
+            lower_stmt(l, inner, open);
+        break;
+    case STMT_DECLARE: lower_declaration(l, s->variable); break;
+    case STMT_ASSIGN: lower_assignment(l, s); break;
+    case STMT_IF: lower_if(l, s, open); break;
+    case STMT_FOREACH: lower_foreach(l, s, open); break;
+    case STMT_PRINT: lower_print(l, s->args); break;
+    case STMT_NEW: lower_new(l, s->args); break;
+    case STMT_STABILIZE: lower_stop(l, OP_STABILIZE_ALL, l->stabilized); break;
+    case STMT_DIE: lower_stop(l, OP_KILL_ALL, l->died); break;
+    case STMT_CONTINUE: flag_raise(l, l->exited); break;
+    case STMT_RETURN:
+        assign(l, l->result, lower_expr(l, s->value));
+        flag_raise(l, l->exited);
+        break;
+    }
+}
+
+static void lower_stmt(Lowering *l, const Stmt *s, OpenForks *open)
+{
+    const Span outer = l->b.at;
+    l->b.at = s->at;
+    lowering_enter(l);
+    if (reach_next(l, open))
+        lower_by_kind(l, s, open);
+    lowering_leave(l);
+    l->b.at = outer;
+}
+
+void lower_body(Lowering *l, const Stmt *s)
+{
+    OpenForks open = {0};
+    if (s)
+        lower_stmt(l, s, &open);
+    close_forks(l, &open, false);
+}
