@@ -19,6 +19,7 @@ typedef struct {
     bool in_member; /* compressed data can be several members, each with its checksum */
     SampleType type;
     int64_t numbers; /* read so far */
+    bool has_commas; /* between those numbers */
 } Decoder;
 
 static const char *compression_name(const Stream *s)
@@ -119,16 +120,6 @@ static size_t produce_decompressed(Stream *s, uint8_t *to, size_t room)
     return count;
 }
 
-bool stream_verify(Stream *s)
-{
-    for (; s->source; s = s->source) {
-        s->start = s->end = 0;
-        while (((Decoder *)s)->in_member && !s->report->error)
-            decompress_some((Decoder *)s, s->buffer, STREAM_BUFFER);
-    }
-    return !s->report->error;
-}
-
 static bool separates_numbers(int c)
 {
     return isspace(c) || c == ',';
@@ -148,7 +139,8 @@ static int next_hex_digit(Stream *source)
     return -1;
 }
 
-/* This and the next give one item a call, so as never to look at what follows the last sample. */
+/* Hexadecimal and text give one item a call, so as never to look at what follows the last sample.
+ */
 static size_t produce_from_hex(Stream *s, uint8_t *to, size_t room)
 {
     (void)room;
@@ -159,28 +151,50 @@ static size_t produce_from_hex(Stream *s, uint8_t *to, size_t room)
     return 1;
 }
 
+static int first_of_word(Stream *source)
+{
+    int c;
+    do
+        c = stream_byte(source);
+    while (separates_numbers(c));
+    return c;
+}
+
 static size_t produce_from_text(Stream *s, uint8_t *to, size_t room)
 {
     (void)room;
     Decoder *d = (Decoder *)s;
     char word[512]; /* the largest double, written out in full, has 309 digits */
     size_t length = 0;
-    int c;
-    do
-        c = stream_byte(s->source);
-    while (separates_numbers(c));
+    int c = first_of_word(s->source);
     for (; c >= 0 && !separates_numbers(c) && length < sizeof word - 1; c = stream_byte(s->source))
         word[length++] = (char)(isprint(c) ? c : '?');
     word[length] = '\0';
     if (length == 0)
         return 0;
     d->numbers++;
+    d->has_commas |= c == ',';
     if (length == sizeof word - 1 || number_parse(word, d->type, to) != NUMBER_EXACT) {
         report_error(s->report, s->name, "sample %" PRId64 " is `%.40s`, which is not a valid %s",
                      d->numbers, word, sample_codes[d->type].nrrd_name);
         return 0;
     }
     return sample_bytes(d->type);
+}
+
+bool stream_verify(Stream *s)
+{
+    for (; s->source; s = s->source) {
+        Decoder *d = (Decoder *)s;
+        s->start = s->end = 0;
+        while (d->in_member && !s->report->error)
+            decompress_some(d, s->buffer, STREAM_BUFFER);
+        if (d->has_commas && isdigit(first_of_word(s->source)))
+            report_error(s->report, s->name,
+                         "has more numbers than its sizes call for; if its commas are decimal "
+                         "marks, write points instead");
+    }
+    return !s->report->error;
 }
 
 Stream *stream_decode(Stream *source, Encoding encoding, SampleType type)

@@ -7,3 +7,8 @@ libdiderot_a_SOURCES += \
     %D%/teem.h %D%/write.c %D%/write.h %D%/write_nifti.c %D%/write_nrrd.c \
     %D%/write_picture.c %D%/writer.h
 nobase_pkginclude_HEADERS += %D%/image.h
+
+check_PROGRAMS += tests/unit/image_read tests/unit/image_write
+TESTS += tests/unit/image_read tests/unit/image_write
+tests_unit_image_read_LDADD = $(UNIT_LIBS)
+tests_unit_image_write_LDADD = $(UNIT_LIBS)

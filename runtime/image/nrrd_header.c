@@ -151,9 +151,10 @@ static bool parse_fields(Fields *f, NrrdIoState *io)
         for (char *c = text; *c; c++)
             *c = (char)tolower((unsigned char)*c);
         const int words = count_words(text, rules[i].syntax);
-        const int wanted = rules[i].per_axis           ? (int)nrrd->dim
-                           : rules[i].syntax == COUNTS ? 1
-                                                       : words;
+        const int wanted = rules[i].per_axis                              ? (int)nrrd->dim
+                           : field == nrrdField_space_origin && words > 1 ? (int)nrrd->spaceDim
+                           : rules[i].syntax == COUNTS                    ? 1
+                                                                          : words;
         io->line = text;
         io->pos = 0;
         const bool parsed =

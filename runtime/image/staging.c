@@ -21,7 +21,7 @@ typedef struct StagedFile {
     struct StagedFile *next;
     int fd;
     bool linked;                /* the commit has put it at `target`, where there was nothing */
-    char target[PATH_MAX];      /* absolute, with links followed */
+    char target[PATH_MAX];      /* with links followed */
     char hidden[PATH_MAX + 64]; /* its name until the commit, if it has one */
     char path[];                /* as the user wrote it */
 } StagedFile;
@@ -77,15 +77,6 @@ static bool follow_links(char target[PATH_MAX], bool *directly)
     return fail_with(ELOOP);
 }
 
-/* One spelling for each place, so that two outputs with one target are noticed. */
-static bool make_absolute(char target[PATH_MAX])
-{
-    char folder[PATH_MAX + 1], name[PATH_MAX + 1];
-    copy_folder(folder, target);
-    snprintf(name, sizeof name, "/%s", path_base_name(target));
-    return realpath(folder, target) && replace_ending(target, (int)strlen(target), name);
-}
-
 /* Where `path` leads. Unless it is to be written `directly`, that is left in `target`. */
 static bool locate(const char *path, char target[PATH_MAX], bool *directly)
 {
@@ -103,8 +94,7 @@ static bool locate(const char *path, char target[PATH_MAX], bool *directly)
     } else if (errno != ENOENT || !*path_base_name(path)) {
         return false;
     }
-    return *directly || (replace_ending(target, 0, path) && follow_links(target, directly) &&
-                         (*directly || make_absolute(target)));
+    return *directly || (replace_ending(target, 0, path) && follow_links(target, directly));
 }
 
 static bool link_to(const StagedFile *file, const char *name)
@@ -156,9 +146,6 @@ static bool begin(OutputBatch *batch, const char *path, bool *directly, FileRepo
         return refuse(path, report);
     if (*directly)
         return true;
-    for (const StagedFile *other = batch->files; other; other = other->next)
-        if (strcmp(other->target, target) == 0)
-            return report_fail(report, path, "two outputs would be written to this one file");
     const size_t path_bytes = strlen(path) + 1;
     StagedFile *file = calloc(1, sizeof *file + path_bytes);
     if (!file)

@@ -68,7 +68,7 @@ void stream_seek(Stream *s, int64_t position);
 /* No more than this many bytes can remain; INT64_MAX if there is no telling. */
 int64_t stream_most_left(const Stream *s);
 
-/* Read on to the checksum that covers what was taken, if there is one. */
+/* After the last sample: check what only the end can show, such as a checksum. */
 bool stream_verify(Stream *s);
 
 /* The first `count` bytes of a gzip stream, whatever has been taken, in one go. This is several
