@@ -1,5 +1,6 @@
 EXTRA_PROGRAMS += diderotc
-diderotc_SOURCES = %D%/main.c \
+diderotc_SOURCES = %D%/main.c
+libcompiler_a_SOURCES += \
     %D%/cache.c %D%/cache.h \
     %D%/cached_build.c %D%/cached_build.h \
     %D%/complain.c %D%/complain.h \

@@ -3,3 +3,13 @@
 check-local: check-TESTS
 	DIDEROTC='$(abs_builddir)/diderotc' $(PYTHON) -B -m pytest -q -p no:cacheprovider -n auto \
 	    $(PYTEST_FLAGS) '$(srcdir)/tests'
+
+# `make fuzzers` builds fuzz-NAME from each tests/fuzz/NAME.c. First configure with
+# CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined'.
+.PHONY: fuzzers
+fuzzers: all
+	$(AM_V_GEN)for source in $(srcdir)/tests/fuzz/*.c; do \
+	    $(COMPILE) -fsanitize=fuzzer "$$source" -o "fuzz-$$(basename "$$source" .c)" \
+	        $(LDFLAGS) $(LDADD) || exit; \
+	done
+CLEANFILES += fuzz-*
