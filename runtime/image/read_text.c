@@ -98,7 +98,7 @@ static bool refuse_word(Table *t, const char *word, NumberFit fit)
         return refuse_line(t, "`%.40s` has a typographic minus sign; type -", word);
     if (strstr(word, "\u00a0"))
         return refuse_line(t, "`%.40s` has a no-break space; remove it, or type a space", word);
-    if (t->rows == 0)
+    if (t->rows == 0 && !t->r->as_sequence)
         return reader_fail(t->r, UNKNOWN_FORMAT " (line %" PRId64 ": `%.40s` is not a number)",
                            t->line, word);
     return refuse_line(t, "`%.40s` is not a number", word);
@@ -174,11 +174,26 @@ static bool add_row(Table *t, char *line)
     return check_columns(t, line, columns);
 }
 
+/* A cell such as #DIV/0! or #N/A, which must not pass for a comment. */
+static bool is_spreadsheet_error(const char *hash)
+{
+    const size_t length = strcspn(hash, ",;\t");
+    if (length < 3 || strspn(hash + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") != length - 1)
+        return false;
+    return strchr("!?", hash[length - 1]) || strncmp(hash, "#N/A", length) == 0 ||
+           strncmp(hash, "#NV", length) == 0;
+}
+
 static bool read_rows(Table *t, Stream *file)
 {
     for (char *line; (line = stream_line(file));) {
         t->line++;
-        line[strcspn(line, "#")] = '\0';
+        char *hash = strchr(line, '#');
+        if (hash && is_spreadsheet_error(hash))
+            return refuse_line(t, "`%.*s` is a spreadsheet's error, not a number",
+                               (int)strcspn(hash, ",;\t"), hash);
+        if (hash)
+            *hash = '\0';
         if (!line[strspn(line, BLANKS ",;\"")])
             continue;
         if (t->rows == 0 && is_heading(line))
@@ -192,8 +207,10 @@ static bool read_rows(Table *t, Stream *file)
 static bool check_table(const Table *t)
 {
     Reader *r = t->r;
-    if (t->rows == 0 && (t->heading || !r->as_sequence))
+    if (t->rows == 0 && !r->as_sequence)
         return reader_fail(r, UNKNOWN_FORMAT);
+    if (t->rows == 0 && t->heading)
+        return reader_fail(r, "has words but no numbers");
     if (t->decimal_comma && t->decimal_point)
         return reader_fail(r,
                            "line %" PRId64 " has a comma in a number and line %" PRId64
@@ -209,7 +226,9 @@ static bool check_table(const Table *t)
         report_warn(r->report, r->name, "line %" PRId64 ": as %s, its numbers lose their fractions",
                     t->fraction, r->type->spelling);
     if (t->heading)
-        report_note(r->report, r->name, "line %" PRId64 " is taken as a heading", t->heading);
+        report_note(r->report, r->name,
+                    "line %" PRId64 " is skipped as a heading; columns are read in order",
+                    t->heading);
     return true;
 }
 

@@ -282,7 +282,9 @@ static void doubtful_point_lists_are_refused(void)
         {"\u22121 \u22122\n3 4\n", "minus sign"},
         {"1,234\t5\n", "thousands"},
         {"1.234;2,5\n", "one decimal mark"},
-        {"x y\n", "unknown format"},
+        {"x y\n", "no numbers"},
+        {"1,2\n#DIV/0!,4\n", "line 2: `#DIV/0!`"},
+        {"#N/A,4\n", "`#N/A`"},
         {RAW("space dimension: 2\n"), "space"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
