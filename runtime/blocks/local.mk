@@ -1,0 +1,3 @@
+libdiderot_a_SOURCES += \
+    %D%/blocks.c %D%/blocks.h \
+    %D%/sweeps.c %D%/sweeps.h

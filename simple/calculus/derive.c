@@ -31,7 +31,7 @@ struct Calculus {
 typedef struct {
     Calculus *calculus;
     const Variable *by;
-    Arena scratch;
+    Arena *arena;
     Values wanted;
     Values open_params; /* carried values whose derivatives have no yield yet */
 } Request;
@@ -117,7 +117,7 @@ static Value *arm_yield(const Value *result, int arm)
 static void push_unknown(Request *r, Values *stack, Value *v)
 {
     if (has_derivative(v) && !known(r, v))
-        LIST_PUSH(&r->scratch, *stack, ir_resolve(v));
+        LIST_PUSH(r->arena, *stack, ir_resolve(v));
 }
 
 /* The values whose derivatives must be known before that of `v`. A loop's yield is not one. */
@@ -125,12 +125,12 @@ static Values sources(Request *r, const Value *v)
 {
     Values found = {0};
     if (v->kind == VALUE_PARAM) {
-        LIST_PUSH(&r->scratch, found, carried_initial(v));
+        LIST_PUSH(r->arena, found, carried_initial(v));
     } else if (v->def->op == OP_LOOP) {
-        LIST_PUSH(&r->scratch, found, carried_param(v));
+        LIST_PUSH(r->arena, found, carried_param(v));
     } else if (v->def->op == OP_IF) {
-        LIST_PUSH(&r->scratch, found, arm_yield(v, 0));
-        LIST_PUSH(&r->scratch, found, arm_yield(v, 1));
+        LIST_PUSH(r->arena, found, arm_yield(v, 0));
+        LIST_PUSH(r->arena, found, arm_yield(v, 1));
     } else if (!rule_is_flat(v->def->op)) {
         found = v->def->args;
     }
@@ -142,19 +142,19 @@ static bool carries_variable(Request *r, Value *param)
 {
     Table seen = {0};
     Values reached = {0};
-    LIST_PUSH(&r->scratch, reached, param);
+    LIST_PUSH(r->arena, reached, param);
     for (int i = 0; i < reached.count; i++) {
         Value *v = reached.items[i];
         Values next = sources(r, v);
         if (v->kind == VALUE_PARAM)
-            LIST_PUSH(&r->scratch, next, carried_yield(v));
+            LIST_PUSH(r->arena, next, carried_yield(v));
         FOR_EACH (source, next) {
             if (!has_derivative(source))
                 continue;
             const Value *derivative = known(r, source);
             if (derivative && !is_zero(derivative))
                 return true;
-            void **mark = table_place(&r->scratch, &seen, &source->id, sizeof source->id);
+            void **mark = table_place(r->arena, &seen, &source->id, sizeof source->id);
             if (!*mark)
                 push_unknown(r, &reached, source);
             *mark = source;
@@ -173,7 +173,7 @@ static Value *derive_carried(Request *r, Value *param)
         return zero_like(r, param);
     Inst *loop = param->block->owner;
     const int k = ir_add_carried(r->calculus->program, loop, known(r, carried_initial(param)));
-    LIST_PUSH(&r->scratch, r->open_params, param);
+    LIST_PUSH(r->arena, r->open_params, param);
     return param->block->params.items[LOOP_FIRST_CARRIED + k];
 }
 
@@ -197,7 +197,7 @@ static Value *derive_primitive(Request *r, Value *v)
     Inst *inst = v->def;
     if (rule_is_flat(inst->op))
         return zero_like(r, v);
-    Value **d = NEW_ARRAY(&r->scratch, Value *, (size_t)inst->args.count);
+    Value **d = NEW_ARRAY(r->arena, Value *, (size_t)inst->args.count);
     bool moves = false;
     for (int i = 0; i < inst->args.count; i++) {
         d[i] = has_derivative(inst_arg(inst, i)) ? known(r, inst_arg(inst, i)) : NULL;
@@ -246,14 +246,13 @@ static Value *derive_with_sources(Request *r, Value *root)
 
 static Value *derive(Calculus *c, Value *v, const Variable *by)
 {
-    Request r = {.calculus = c, .by = by};
+    Request r = {.calculus = c, .by = by, .arena = c->program->arena};
     Value *d = derive_with_sources(&r, v);
     while (r.open_params.count) {
         Value *param = r.open_params.items[--r.open_params.count];
         Value *yield = derive_with_sources(&r, carried_yield(param));
         param->block->yields.items[value_position(known(&r, param))] = yield;
     }
-    arena_free(&r.scratch);
     return d;
 }
 

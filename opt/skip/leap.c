@@ -1,0 +1,150 @@
+/* opt/skip/leap.c: the leap at the end of `update`.
+ *
+ *   if (it goes on) {
+ *       asked = in dead blocks ? safe steps there : outside ? safe steps there : 0
+ *       loop (1, leap(asked)) { t = t + step }
+ *   }
+ */
+#include "opt/skip/skip.h"
+
+#include "opt/skip/motion.h"
+#include "support/diag.h"
+
+enum {
+    LARGEST_UPDATE = 5000, /* instructions; the analyses recurse over them */
+    MOST_TRIED = 4,        /* of the tests for being inside an image */
+};
+
+/* One way of being idle: terms for whether the update just made was so, and for how long. */
+typedef struct {
+    Idle idle;
+    Value *happened, *safe_steps;
+} Lull;
+
+/* The byte as the end of `update` sees it: 0 if its guard was not reached. */
+static Value *export_byte(Program *p, Value *byte)
+{
+    for (Block *block = value_block(byte); block->owner; block = block->owner->parent) {
+        Value *zero = ir_int(p, 0);
+        const bool first = block == block->owner->blocks[0];
+        byte = ir_add_merge(p, block->owner, first ? byte : zero, first ? zero : byte);
+    }
+    return byte;
+}
+
+static bool find_dead_lull(Terms *terms, Lull *lull)
+{
+    Program *p = terms->builder.program;
+    Idle *idle = &lull->idle;
+    *idle = (Idle){.terms = terms, .in_dead_blocks = true};
+    if (!idle_find(idle) || !idle->lookups.count)
+        return false;
+    Value **bytes = NEW_ARRAY(p->arena, Value *, (size_t)idle->lookups.count);
+    lull->happened = ir_bool(p, true);
+    for (int i = 0; i < idle->lookups.count; i++) {
+        bytes[i] = export_byte(p, idle->lookups.items[i].byte);
+        Value *dead = TERM(terms, OP_LESS, ir_int(p, 1), bytes[i]); /* with room to move */
+        lull->happened = TERM(terms, OP_AND, lull->happened, dead);
+    }
+    lull->safe_steps = motion_safe_steps(idle, bytes);
+    return lull->safe_steps != NULL;
+}
+
+static bool find_outside_lull(Terms *terms, Lull *lull)
+{
+    Program *p = terms->builder.program;
+    Idle survey = {.terms = terms};
+    idle_find(&survey);
+    for (int i = 0; i < survey.insides.count && i < MOST_TRIED; i++) {
+        Value *inside = survey.insides.items[i];
+        lull->idle = (Idle){.terms = terms};
+        LIST_PUSH(p->arena, lull->idle.premises, (Premise){inside, false});
+        lull->happened = TERM(terms, OP_NOT, inside);
+        lull->safe_steps = idle_find(&lull->idle) ? motion_safe_steps(&lull->idle, NULL) : NULL;
+        if (lull->safe_steps)
+            return true;
+    }
+    return false;
+}
+
+static Value *place(Builder *b, const Lull *lull, Value *term)
+{
+    ValueMap copies = {0};
+    return terms_copy(b, &copies, term, lull->idle.terms->builder.block);
+}
+
+static Value *emit_request(Builder *b, const Lull *lulls, int count)
+{
+    Program *p = b->program;
+    if (!count)
+        return ir_int(p, 0);
+    Inst *branch = ir_if(b, place(b, lulls, lulls->happened));
+    Builder yes = ir_at_end(p, branch->blocks[0], b->at);
+    Builder no = ir_at_end(p, branch->blocks[1], b->at);
+    Value *safe_steps = place(&yes, lulls, lulls->safe_steps);
+    return ir_add_merge(p, branch, safe_steps, emit_request(&no, lulls + 1, count - 1));
+}
+
+static void emit_leap(Program *p, const Lull *lulls, int count)
+{
+    Value **yields = p->update->body->yields.items;
+    Builder b = ir_at_end(p, p->update->body, p->update->at);
+    Inst *stops = ir_if(&b, IR_OP(&b, OP_OR, yields[p->state.count], yields[p->state.count + 1]));
+    Builder going = ir_at_end(p, stops->blocks[1], b.at);
+    Value *granted = IR_OP(&going, OP_LEAP, emit_request(&going, lulls, count));
+    Inst *loop = ir_loop(&going, ir_int(p, 1), granted);
+    Block *turn = loop->blocks[0];
+    Builder inside = ir_at_end(p, turn, b.at);
+    for (int i = 0; i < p->state.count; i++) {
+        if (!lulls->idle.steps[i])
+            continue;
+        const int k = ir_add_carried(p, loop, yields[i]);
+        turn->yields.items[LOOP_FIRST_CARRIED + k] =
+            IR_OP(&inside, OP_ADD, turn->params.items[LOOP_FIRST_CARRIED + k],
+                  place(&inside, lulls, lulls->idle.steps[i]));
+        yields[i] = ir_add_merge(p, stops, yields[i], loop->results.items[k]);
+    }
+}
+
+static void explain(Program *p, const Lull *lull)
+{
+    const char *names = "";
+    for (int i = 0; i < p->state.count; i++)
+        if (lull->idle.steps[i])
+            names = arena_format(p->arena, "%s%s`%s`", names, *names ? ", " : "",
+                                 p->state.items[i]->name);
+    diag_remark(p->compiler, TOPIC_SKIPPING, p->update->at,
+                "%s, `update` only advances %s, so it leaps over many steps at once",
+                lull->idle.in_dead_blocks ? "in skipped blocks" : "outside the image", names);
+}
+
+static void count_inst(Inst *inst, void *count)
+{
+    (void)inst;
+    ++*(int *)count;
+}
+
+static bool step_alike(const Program *p, const Lull *a, const Lull *b)
+{
+    for (int i = 0; i < p->state.count; i++)
+        if (a->idle.steps[i] != b->idle.steps[i])
+            return false;
+    return true;
+}
+
+void opt_leap(Program *p)
+{
+    int size = 0;
+    block_walk(p->update->body, count_inst, &size);
+    if (p->stepped || size > LARGEST_UPDATE)
+        return;
+    Terms terms = terms_scratch(p, p->update, p->update->at);
+    Lull lulls[2];
+    int count = find_dead_lull(&terms, &lulls[0]);
+    if (find_outside_lull(&terms, &lulls[count]) && step_alike(p, &lulls[0], &lulls[count]))
+        count++;
+    if (count)
+        emit_leap(p, lulls, count);
+    for (int i = 0; i < count; i++)
+        explain(p, &lulls[i]);
+}

@@ -1,0 +1,27 @@
+/* runtime/blocks/blocks.h: the map of an image's empty space, which rt_block_map builds.
+ *
+ * A block is BLOCK_CELLS index positions along each axis, counted from 0, and the map has a byte
+ * for each, with axis 0 fastest. A block is dead if the test fails for every value that the probe
+ * can have in it. The byte of a live block is 0. That of a dead one is n > 0, where every block
+ * less than n away on each axis is dead too.
+ *
+ * Blocks whose stencils hold a NaN or an infinity are live. So are those at the image's edge,
+ * unless the border is BORDER_CLAMP. The map is empty if too few blocks are dead to repay looking
+ * them up. The test must be pure, and must hold for a range if it holds for a part of it. */
+#ifndef RUNTIME_BLOCKS_BLOCKS_H
+#define RUNTIME_BLOCKS_BLOCKS_H
+
+#include "runtime/terms.h"
+
+enum { BLOCK_CELLS = 4 };
+
+/* A bound on the sum of the magnitudes of the probe's weights: 1 if none is negative. */
+double block_gain(const RtProbe *probe, int dim);
+
+/* A bound on a probe's rounding error, as a share of its gain times its largest sample. */
+static inline double block_rounding(bool use_double)
+{
+    return use_double ? 0x1p-44 : 0x1p-15;
+}
+
+#endif
