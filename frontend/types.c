@@ -56,6 +56,18 @@ bool type_equal(const Type *a, const Type *b)
            (!a->element || type_equal(a->element, b->element));
 }
 
+Shape shape_slice(Shape shape, int from, int to)
+{
+    Shape slice = {.rank = to - from};
+    memcpy(slice.sizes, shape.sizes + from, (size_t)slice.rank * sizeof(int));
+    return slice;
+}
+
+Shape shape_of_space(int dim)
+{
+    return dim > 1 ? (Shape){1, {dim}} : (Shape){0};
+}
+
 int shape_count(Shape shape)
 {
     int count = 1;
@@ -131,6 +143,8 @@ static const char *tensor_spelling(Arena *a, Shape shape, int version)
 const char *type_spelling(Arena *a, const Type *t, int version)
 {
     const char *element = t->element ? type_spelling(a, t->element, version) : NULL;
+    if (t->element && t->element->kind == TYPE_ERROR)
+        return "an empty sequence";
     switch (t->kind) {
     case TYPE_ERROR: return "?";
     case TYPE_BOOL: return "bool";

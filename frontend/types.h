@@ -33,9 +33,10 @@ typedef struct {
 typedef struct Type Type;
 struct Type {
     TypeKind kind;
-    Shape shape;         /* of a tensor, an image's samples or a field's range */
-    int dim;             /* of an image's or a field's domain: 1 to 3 */
-    int continuity;      /* of a kernel or a field */
+    Shape shape;    /* of a tensor, an image's samples or a field's range */
+    int dim;        /* of an image's or a field's domain: 1 to 3 */
+    int continuity; /* of a kernel or a field */
+    int leeway; /* how much smoother older compilers take the field to be; equality ignores it */
     const Type *element; /* of a sequence: a value type, or strands */
     int length;          /* of a fixed sequence; may be 0 */
     const char *name;    /* of the strand type */
@@ -52,6 +53,12 @@ const Type *type_field(Arena *a, int continuity, int dim, Shape shape);
 
 bool shape_equal(Shape a, Shape b);
 bool type_equal(const Type *a, const Type *b);
+
+/* Axes `from` up to, but not including, `to`. */
+Shape shape_slice(Shape shape, int from, int to);
+
+/* The shape of a position: a scalar in one dimension, else a vector. */
+Shape shape_of_space(int dim);
 
 /* The number of components: 1 for a scalar. */
 int shape_count(Shape shape);

@@ -43,6 +43,7 @@ typedef struct {
     bool library;
     const char *name_space;
     LIST(FixedValue) fixed;
+    LIST(FixedValue) expected; /* what --run gives to image and string inputs; only a guess */
 } Settings;
 
 /* The headings of --explain. */

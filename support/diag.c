@@ -58,12 +58,14 @@ static void show_source(Compiler *c, Span at)
 
 static void report(Compiler *c, Span at, const char *severity, const char *name, const char *text)
 {
-    fprintf(c->messages, "%s:%d:%d: %s: %s", c->source.path, source_line(c, at),
-            source_column(c, at), severity, text);
+    fputs(c->source.path, c->messages);
+    if (at.start >= 0)
+        fprintf(c->messages, ":%d:%d", source_line(c, at), source_column(c, at));
+    fprintf(c->messages, ": %s: %s", severity, text);
     if (name)
         fprintf(c->messages, " [%s]", name);
     fputc('\n', c->messages);
-    if (c->source.length > 0)
+    if (at.start >= 0 && c->source.length > 0)
         show_source(c, at);
 }
 

@@ -6,6 +6,9 @@
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
+/* The place of a diagnostic about the file as a whole. */
+#define NOWHERE ((Span){-1, -1})
+
 /* `name` is the diagnostic's stable name, which docs/errors.md explains. */
 void diag_error(Compiler *c, Span at, const char *name, const char *format, ...) PRINTF_LIKE(4);
 void diag_warning(Compiler *c, Span at, const char *name, const char *format, ...) PRINTF_LIKE(4);

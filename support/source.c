@@ -9,13 +9,6 @@
 
 enum { EXCERPT_BYTES = 60 };
 
-static bool refuse_file(Compiler *c, const char *path, const char *why)
-{
-    fprintf(c->messages, "%s: error: %s\n", path, why);
-    c->error_count++;
-    return false;
-}
-
 static bool starts_with(const char *text, size_t length, const char *prefix)
 {
     return length >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
@@ -59,12 +52,13 @@ static bool check_encoding(Compiler *c)
 
 bool source_set(Compiler *c, const char *path, const char *text, size_t length)
 {
-    if (length > LIMIT_SOURCE_BYTES)
-        return refuse_file(c, path,
-                           arena_format(&c->arena, "the file is over the limit of %d MiB of source",
-                                        LIMIT_SOURCE_BYTES >> 20));
+    c->source = (Source){.path = path, .text = ""};
+    if (length > LIMIT_SOURCE_BYTES) {
+        diag_error(c, NOWHERE, "limit", "the file is over the limit of %d MiB of source",
+                   LIMIT_SOURCE_BYTES >> 20);
+        return false;
+    }
     if (is_utf16(text, length)) {
-        c->source = (Source){.path = path, .text = ""};
         diag_error(c, (Span){0, 0}, "encoding", "the file is UTF-16, not UTF-8");
         diag_note(c, (Span){0, 0}, "save it as UTF-8, or convert it: `iconv -f UTF-16 -t UTF-8`");
         return false;
@@ -82,11 +76,12 @@ bool source_read(Compiler *c, const char *path)
     char *text = malloc(LIMIT_SOURCE_BYTES + 1);
     FILE *file = text ? fopen(path, "rb") : NULL;
     size_t length = file ? fread(text, 1, LIMIT_SOURCE_BYTES + 1, file) : 0;
-    bool ok;
-    if (file && !ferror(file))
+    bool ok = file && !ferror(file);
+    c->source = (Source){.path = path, .text = ""};
+    if (ok)
         ok = source_set(c, path, text, length);
     else
-        ok = refuse_file(c, path, arena_format(&c->arena, "cannot read it: %s", strerror(errno)));
+        diag_error(c, NOWHERE, "unreadable", "cannot read the file: %s", strerror(errno));
     if (file)
         fclose(file);
     free(text);

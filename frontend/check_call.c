@@ -1,0 +1,230 @@
+/* frontend/check_call.c: operators, calls and probes. */
+#include "frontend/checker.h"
+#include "frontend/overloads.h"
+
+/* Checks the parts after the first. Those with no load go first, as their types help to tell
+ * what the loads must be. */
+static Exprs check_operands(Checker *k, const Syntax *call, const Type *hope)
+{
+    int count = call->parts.count - 1;
+    Exprs args = {NEW_ARRAY(k->arena, Expr *, (size_t)count), count, count};
+    for (int i = 0; i < count; i++)
+        if (!part(call, i + 1)->has_load)
+            args.items[i] = check_unsettled(k, part(call, i + 1), NULL);
+    for (int i = 0; i < count; i++)
+        if (!args.items[i])
+            args.items[i] =
+                check_unsettled(k, part(call, i + 1), hope_for_operand(k, call, i, hope, args));
+    return args;
+}
+
+static bool is_derivative(Builtin builtin)
+{
+    return builtin == BUILTIN_GRADIENT || builtin == BUILTIN_JACOBIAN ||
+           builtin == BUILTIN_DIVERGENCE || builtin == BUILTIN_CURL;
+}
+
+/* Gives the derivative's type, now that the field is known to be smooth enough. */
+static const Type *check_derivative(Checker *k, const Expr *field, const Type *result, Span at)
+{
+    if (++k->weight.derivatives > LIMIT_DERIVATIVES) {
+        diag_error(k->c, at, "limit", "this is a derivative of order %d, over the limit of %d",
+                   k->weight.derivatives, LIMIT_DERIVATIVES);
+        k->weight.derivatives = 0;
+        return &type_error;
+    }
+    if (result->continuity >= 0)
+        return result;
+    if (result->continuity + result->leeway < 0) {
+        diag_error(k->c, at, "not-differentiable", "cannot differentiate `%s`, which is a %s",
+                   source_excerpt(k->c, field->at), spell(k, field->type));
+        diag_note(
+            k->c, at,
+            "each derivative uses up one level of continuity, so use a smoother kernel and "
+            "declare the field to match: ctmr allows one, bspln3 two, bspln5 and c4hexic four");
+        return &type_error;
+    }
+    warn_of_leeway(k, field->at, field->type);
+    Type *rough = arena_copy(k->arena, result, 1, sizeof *result);
+    rough->continuity = 0;
+    rough->leeway--;
+    return rough;
+}
+
+static bool fold_exponent(Checker *k, Exprs args)
+{
+    Expr *exponent = args.items[1];
+    Expr *known = exponent->type->kind == TYPE_INT ? fold(k, exponent) : NULL;
+    if (known)
+        args.items[1] = known;
+    else if (args.items[0]->type->kind == TYPE_FIELD)
+        diag_error(k->c, exponent->at, "not-constant",
+                   "the exponent of a field must be a constant");
+    return known || args.items[0]->type->kind != TYPE_FIELD;
+}
+
+/* Makes `sphere(r)` into `sphere(pos, r)`. */
+static bool prepare_sphere(Checker *k, Overload *o, Span at)
+{
+    Binding *pos = check_sphere(k, at);
+    if (!pos)
+        return false;
+    o->position = pos->variable->type;
+    o->strand = k->strand_type;
+    if (o->args.count == 1) {
+        Expr *radius = o->args.items[0];
+        o->args.items[0] = expr_read(k, pos, at);
+        LIST_PUSH(k->arena, o->args, radius);
+    }
+    return true;
+}
+
+/* `name` is an operator or a built-in function. */
+Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
+{
+    FOR_EACH (arg, args)
+        if (is_error(arg))
+            return expr_error(k, at);
+    Overload o = {.arena = k->arena, .args = args};
+    if (is_word(name, "sphere") && !prepare_sphere(k, &o, at))
+        return expr_error(k, at);
+    args = o.args;
+    const Type *type = overload_choose(&o, name->text);
+    if (!type) {
+        if (o.too_many_axes)
+            diag_error(k->c, at, "limit", "this has more than %d axes, which is the limit",
+                       LIMIT_RANK);
+        else
+            report_no_overload(k, name, args);
+        return expr_error(k, at);
+    }
+    if (!builtin_info[o.builtin].constant && refuse_if_constant(k, name->at, name->text))
+        return expr_error(k, at);
+    if (o.builtin == BUILTIN_TO_INT && args.items[0]->type->kind == TYPE_INT)
+        return args.items[0];
+    for (int i = 0; i < args.count; i++)
+        args.items[i] = coerce(k, args.items[i], o.params[i], "this operand");
+    if (o.builtin == BUILTIN_POWER && !fold_exponent(k, args))
+        return expr_error(k, at);
+    if (is_derivative(o.builtin))
+        type = check_derivative(k, args.items[0], type, at);
+    if (o.builtin >= BUILTIN_NUM_ACTIVE && o.builtin <= BUILTIN_NUM_STRANDS)
+        note_count_read(k);
+    Expr *e = expr_new(k, EXPR_BUILTIN, at, within_limits(k, at, type));
+    e->builtin.id = o.builtin;
+    e->builtin.args = args;
+    return e;
+}
+
+Expr *check_operator(Checker *k, const Syntax *s, const Type *hope)
+{
+    return apply_builtin(k, part(s, 0), check_operands(k, s, hope), s->at);
+}
+
+/* The arguments of a function or of the strand, whose name is the call's first part. */
+Exprs check_arguments(Checker *k, const Syntax *call, Variables params)
+{
+    const char *name = part(call, 0)->text;
+    int count = call->parts.count - 1;
+    if (count != params.count)
+        diag_error(k->c, call->at, "arguments", "`%s` takes %d argument%s, but is given %d", name,
+                   params.count, params.count == 1 ? "" : "s", count);
+    Exprs args = {0};
+    for (int i = 0; i < count; i++) {
+        const Variable *param = count == params.count ? params.items[i] : NULL;
+        const char *what = param ? arena_format(k->arena, "`%s` of `%s`", param->name, name) : "";
+        LIST_PUSH(k->arena, args,
+                  check_as(k, part(call, i + 1), param ? param->type : &type_error, what));
+    }
+    return args;
+}
+
+static Expr *check_function_call(Checker *k, const Syntax *s, Callee *callee)
+{
+    AstFunction *f = callee->function;
+    if (refuse_if_constant(k, part(s, 0)->at, f->name))
+        return expr_error(k, s->at);
+    Expr *e = expr_new(k, EXPR_CALL, s->at, f->result);
+    e->call.function = f;
+    e->call.args = check_arguments(k, s, f->params);
+    f->call_count++;
+    if (k->callee)
+        k->callee->function->prints |= f->prints;
+    if (f->reads_counts)
+        note_count_read(k);
+    flow_call(k, callee, s->at);
+    add_weight(k, callee->weight, s->at);
+    return e;
+}
+
+/* real(i) */
+static Expr *check_conversion(Checker *k, const Syntax *s)
+{
+    Expr *e = check_expr(k, part(s, 1));
+    if (e->type->kind == TYPE_INT || is_error(e))
+        return coerce(k, e, &type_real, "this");
+    diag_error(k->c, e->at, "type", "`real` converts an int, but this is %s", spell(k, e->type));
+    return expr_error(k, s->at);
+}
+
+static void report_not_a_field(Checker *k, const Syntax *s, const Expr *e)
+{
+    diag_error(k->c, e->at, "not-a-field", "`%s` is %s, which cannot be probed or called",
+               source_excerpt(k->c, e->at), spell(k, e->type));
+    Reduction reduction;
+    if (e->type->kind == TYPE_IMAGE)
+        diag_note(k->c, e->at, "convolve it with a kernel to make a field: `(tent ⊛ img)(p)`");
+    else if (s->kind == SYN_WORD &&
+             (find_function(k, s->text) || builtin_find(s->text) != NO_BUILTIN ||
+              find_reduction(s->text, &reduction)))
+        diag_note(k->c, e->variable->at, "this variable hides the function `%s`", s->text);
+    else if (e->type->element || e->type->shape.rank > 0)
+        diag_note(k->c, e->at, "an index is written in square brackets");
+}
+
+static Expr *check_probe(Checker *k, const Syntax *s, const Type *hope)
+{
+    Exprs args = check_operands(k, s, NULL);
+    Expr *position = args.count == 1 ? args.items[0] : NULL;
+    Expr *field = check_unsettled(k, part(s, 0), hope_for_probed(k, position, hope));
+    if (field->type->kind != TYPE_FIELD) {
+        if (!is_error(field))
+            report_not_a_field(k, part(s, 0), field);
+        return expr_error(k, s->at);
+    }
+    int dim = field->type->dim;
+    if (!position) {
+        diag_error(k->c, s->at, "arguments", "a field is probed at one position, but is given %d",
+                   args.count);
+        if (args.count == dim)
+            diag_note(k->c, s->at, "put the coordinates in a vector: `F([x, y])`");
+        return expr_error(k, s->at);
+    }
+    Expr *e = expr_new(k, EXPR_PROBE, s->at, type_tensor(k->arena, field->type->shape));
+    e->probe.field = field;
+    e->probe.position = coerce(k, position, type_tensor(k->arena, shape_of_space(dim)),
+                               arena_format(k->arena, "a position in a %d-D field", dim));
+    return e;
+}
+
+Expr *check_apply(Checker *k, const Syntax *s, const Type *hope)
+{
+    const Syntax *name = part(s, 0);
+    /* No field is probed at a comprehension, so `sum { ... }` works beside a variable `sum`. */
+    if (name->kind != SYN_WORD || (s->kind == SYN_APPLY && find_variable(k, name->text)))
+        return check_probe(k, s, hope);
+    Callee *callee = find_function(k, name->text);
+    if (callee)
+        return check_function_call(k, s, callee);
+    if (is_word(name, "real"))
+        return check_conversion(k, s);
+    Reduction reduction;
+    bool reduces = find_reduction(name->text, &reduction);
+    bool exists = builtin_find(name->text) != NO_BUILTIN;
+    if (reduces && (s->parts.count == 2 || !exists))
+        return check_reduction(k, s, reduction);
+    if (exists)
+        return check_operator(k, s, hope);
+    report_unknown(k, name, NAME_OF_FUNCTION);
+    return expr_error(k, s->at);
+}

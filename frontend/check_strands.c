@@ -1,0 +1,190 @@
+/* frontend/check_strands.c: reductions, and all that lets strands see each other. */
+#include "frontend/checker.h"
+
+/* The names in the order of Reduction, and then NULL. */
+const char *reduction_name(int index)
+{
+    static const char *const names[] = {"all", "exists",  "max",  "min",
+                                        "sum", "product", "mean", NULL};
+    return names[index];
+}
+
+bool find_reduction(const char *name, Reduction *reduction)
+{
+    for (int i = 0; reduction_name(i); i++) {
+        if (strcmp(name, reduction_name(i)) == 0) {
+            *reduction = (Reduction)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The set that `S.all`, `S.active` or `S.stable` names; or 0 if this is something else. */
+static StrandSet strand_set(const Checker *k, const Syntax *s)
+{
+    const char *strand = k->program->strand.name;
+    if (s->kind != SYN_MEMBER || !strand || !is_word(part(s, 0), strand))
+        return 0;
+    const Binding *variable = find_variable(k, strand);
+    if (variable && variable->variable->type->kind == TYPE_STRAND)
+        return 0;
+    if (is_word(part(s, 1), "active"))
+        return SET_ACTIVE;
+    if (is_word(part(s, 1), "stable"))
+        return SET_STABLE;
+    return is_word(part(s, 1), "all") ? SET_ALL : 0;
+}
+
+static Expr *refuse_set(Checker *k, Span at)
+{
+    const char *set = source_excerpt(k->c, at);
+    if (k->place != IN_GLOBAL_BLOCK) {
+        diag_error(k->c, at, "misplaced", "`%s` can be used only in the global blocks", set);
+        if (k->place & IN_STRAND)
+            diag_note(k->c, at, "a strand finds others with `sphere(r)`");
+    } else if (k->loops > 0) {
+        diag_error(k->c, at, "misplaced", "`%s` cannot be used inside a loop or a reduction", set);
+        diag_note(k->c, at, "reduce over it first, into a variable");
+    } else {
+        diag_error(k->c, at, "misplaced", "`%s` can only be reduced over", set);
+        diag_note(k->c, at, "for example: `sum { s.x | s in %s }`", set);
+    }
+    return expr_error(k, at);
+}
+
+/* The type in which the reduction combines elements of this type; `type_error` if there is none. */
+static const Type *reduced_type(Checker *k, Reduction reduction, const Type *element,
+                                bool coercible, Span at)
+{
+    bool logical = reduction == REDUCE_ALL || reduction == REDUCE_EXISTS;
+    bool is_int = element->kind == TYPE_INT || element->kind == TYPE_ERROR;
+    if (logical && type_coerces(element, &type_bool))
+        return &type_bool;
+    if (!logical && is_int && reduction != REDUCE_MEAN)
+        return &type_int;
+    if (!logical && (type_is_real(element) || (is_int && coercible)))
+        return &type_real;
+    const char *wanted = reduction == REDUCE_MEAN ? "reals" : "ints or reals";
+    diag_error(k->c, at, "type", "`%s` combines %s, but these are of type %s",
+               reduction_name((int)reduction), logical ? "bools" : wanted, spell(k, element));
+    if (!logical && is_int)
+        diag_note(k->c, at, "convert each with `real(i)`");
+    else if (!logical && element->kind == TYPE_TENSOR)
+        diag_note(k->c, at, "reduce each component on its own");
+    return &type_error;
+}
+
+static Expr *check_strand_reduction(Checker *k, const Syntax *call, Reduction reduction)
+{
+    const Syntax *comprehension = part(call, 1), *iterator = part(comprehension, 1);
+    if (k->place != IN_GLOBAL_BLOCK || k->loops > 0)
+        return refuse_set(k, part(iterator, 1)->at);
+    if (refuse_if_constant(k, call->at, part(call, 0)->text))
+        return expr_error(k, call->at);
+    StrandSet set = strand_set(k, part(iterator, 1));
+    int mark = scope_open(k);
+    Binding *b = declare(k, VAR_ITERATOR, part(iterator, 0), k->strand_type);
+    k->loops++;
+    Expr *element = check_expr(k, part(comprehension, 0));
+    k->loops--;
+    scope_close(k, mark);
+    if (is_error(element))
+        return element;
+    const Type *type = reduced_type(k, reduction, element->type, false, element->at);
+    Expr *e = expr_new(k, EXPR_REDUCE_STRANDS, call->at, type);
+    e->reduce_strands.reduction = reduction;
+    e->reduce_strands.set = set;
+    e->reduce_strands.variable = b->variable;
+    e->reduce_strands.element = element;
+    return e;
+}
+
+Expr *check_reduction(Checker *k, const Syntax *call, Reduction reduction)
+{
+    const char *name = part(call, 0)->text;
+    if (call->parts.count != 2) {
+        diag_error(k->c, call->at, "arguments",
+                   "`%s` takes one sequence, but is given %d arguments", name,
+                   call->parts.count - 1);
+        return expr_error(k, call->at);
+    }
+    const Syntax *s = part(call, 1);
+    if (s->kind == SYN_COMPREHENSION && strand_set(k, part(part(s, 1), 1)))
+        return check_strand_reduction(k, call, reduction);
+    Expr *sequence = check_unsettled(k, s, NULL);
+    const Type *t = sequence->type;
+    if (!t->element) {
+        if (!is_error(sequence))
+            diag_error(k->c, s->at, "type", "`%s` takes a sequence, but this is %s", name,
+                       spell(k, t));
+        return expr_error(k, call->at);
+    }
+    const Type *type = reduced_type(k, reduction, t->element, t->kind == TYPE_FIXED, s->at);
+    if (type->kind == TYPE_ERROR)
+        return expr_error(k, call->at);
+    if (t->kind == TYPE_FIXED)
+        sequence = coerce(k, sequence, type_fixed(k->arena, type, t->length), "this");
+    Expr *e = expr_new(k, EXPR_REDUCE, call->at, type);
+    e->reduce.reduction = reduction;
+    e->reduce.sequence = sequence;
+    return e;
+}
+
+Expr *check_member(Checker *k, const Syntax *s)
+{
+    if (strand_set(k, s))
+        return refuse_set(k, s->at);
+    const Syntax *name = part(s, 1);
+    Expr *strand = check_expr(k, part(s, 0));
+    if (strand->type->kind != TYPE_STRAND) {
+        if (!is_error(strand))
+            diag_error(k->c, s->at, "type",
+                       "only a strand has variables to read with `.`, but this is %s",
+                       spell(k, strand->type));
+        if (strand->type->kind == TYPE_TENSOR)
+            diag_note(k->c, s->at, "components are numbered: `v[0]`");
+        return expr_error(k, s->at);
+    }
+    Binding *b = find_member(k, name->text);
+    if (!b) {
+        report_unknown(k, name, NAME_OF_MEMBER);
+        return expr_error(k, s->at);
+    }
+    b->variable->used = b->variable->shared = true;
+    Expr *e = expr_new(k, EXPR_STATE, s->at, b->variable->type);
+    e->state.strand = strand;
+    e->state.variable = b->variable;
+    return e;
+}
+
+/* Gives `pos`, or NULL if `sphere` cannot be called here. */
+Binding *check_sphere(Checker *k, Span at)
+{
+    if (!(k->place & (IN_METHOD | IN_STABILIZE))) {
+        diag_error(k->c, at, "misplaced",
+                   "`sphere` can be called only in the `start`, `update` and `stabilize` methods");
+        return NULL;
+    }
+    Binding *pos = find_member(k, "pos");
+    const Type *t = pos ? pos->variable->type : &type_bool;
+    if (t->kind == TYPE_TENSOR && t->shape.rank <= 1 && shape_count(t->shape) <= MAX_DIM) {
+        pos->variable->used = true;
+        k->program->strand.position = pos->variable;
+        k->program->uses_sphere = true;
+        return pos;
+    }
+    if (t->kind != TYPE_ERROR)
+        diag_error(k->c, at, "no-position",
+                   "`sphere` needs a state variable `pos` of type real, vec2 or vec3");
+    if (pos && t->kind != TYPE_ERROR)
+        diag_note(k->c, pos->variable->at, "this one is %s", spell(k, t));
+    return NULL;
+}
+
+void note_count_read(Checker *k)
+{
+    if (k->callee)
+        k->callee->function->reads_counts = true;
+    k->counts_inside |= (k->place & IN_STRAND) != 0;
+}

@@ -1,0 +1,102 @@
+/* frontend/syntax.h: a program as it was written, before names and types mean anything. */
+#ifndef FRONTEND_SYNTAX_H
+#define FRONTEND_SYNTAX_H
+
+#include "support/compiler.h"
+
+/* Each kind is followed by its parts. One marked `?` may be NULL. */
+typedef enum {
+    SYN_LIST, /* items... */
+    SYN_WORD, /* a name, a keyword or an operator, in `text` */
+
+    /* Types. A plain one, such as `vec3` or the strand's name, is a word. */
+    SYN_TENSOR_TYPE,   /* list of sizes */
+    SYN_IMAGE_TYPE,    /* dimension, list of sizes */
+    SYN_KERNEL_TYPE,   /* continuity */
+    SYN_FIELD_TYPE,    /* continuity?, dimension, list of sizes */
+    SYN_SEQUENCE_TYPE, /* element type, list of brackets */
+    SYN_SQUARE,        /* brackets: [expression or colon...] */
+    SYN_CURLY,         /* brackets: {expression...} */
+    SYN_COLON,
+
+    /* Expressions. A variable is a word, and a literal is in `text`. */
+    SYN_BOOL,
+    SYN_INT,
+    SYN_REAL,
+    SYN_STRING,
+    SYN_NAN,           /* list of sizes? */
+    SYN_ZEROS,         /* list of sizes */
+    SYN_IDENTITY,      /* size */
+    SYN_SMOOTHED,      /* kernel's name, continuity */
+    SYN_LOAD,          /* keyword, file name */
+    SYN_OPERATOR,      /* operator, operands... */
+    SYN_CONDITIONAL,   /* value, test, other value */
+    SYN_APPLY,         /* function or field, arguments... */
+    SYN_APPLY_BRACES,  /* function, comprehension */
+    SYN_INDEX,         /* expression, brackets */
+    SYN_MEMBER,        /* expression, name */
+    SYN_TENSOR,        /* items... */
+    SYN_SEQUENCE,      /* items... */
+    SYN_COMPREHENSION, /* element, iterator */
+    SYN_ITERATOR,      /* name, sequence */
+
+    /* Statements. */
+    SYN_BLOCK,    /* statements... */
+    SYN_VARIABLE, /* type, name, value? */
+    SYN_ASSIGN,   /* name, list of brackets, operator, value */
+    SYN_IF,       /* test, statement, statement? */
+    SYN_FOREACH,  /* type, iterator, statement */
+    SYN_PRINT,    /* arguments... */
+    SYN_NEW,      /* name, arguments... */
+    SYN_RETURN,   /* value */
+    SYN_STABILIZE,
+    SYN_DIE,
+    SYN_CONTINUE,
+
+    /* Declarations. The first four begin as a SYN_VARIABLE does. */
+    SYN_CONSTANT,       /* type, name, value? */
+    SYN_INPUT,          /* type, name, value?, description? */
+    SYN_OUTPUT,         /* type, name, value? */
+    SYN_FIELD_FUNCTION, /* type, name, body, parameter's name */
+    SYN_FUNCTION,       /* type, name, list of SYN_VARIABLE, statement */
+    SYN_STRAND,         /* name, list of SYN_VARIABLE, list of state and methods */
+    SYN_INITIALIZE,     /* keyword, block: these four are global blocks or methods */
+    SYN_START,
+    SYN_UPDATE,
+    SYN_ON_STABILIZE,
+    SYN_ARRAY, /* keyword, SYN_APPLY of the strand's name, list of iterators */
+    SYN_COLLECTION,
+} SyntaxKind;
+
+typedef struct Syntax Syntax;
+struct Syntax {
+    SyntaxKind kind;
+    Span at;
+    int depth;     /* of the tree below it */
+    int length;    /* of `text` */
+    bool has_load; /* there is a SYN_LOAD in it */
+    const char *text;
+    LIST(Syntax *) parts;
+};
+
+static inline const Syntax *part(const Syntax *s, int index)
+{
+    return s->parts.items[index];
+}
+
+static inline bool is_word(const Syntax *s, const char *text)
+{
+    return s->kind == SYN_WORD && strcmp(s->text, text) == 0;
+}
+
+/* Parses text that is not in the source file as one expression, giving all of it the place `at`.
+ * NULL, after messages that call the text `label`, if it is not one. */
+const Syntax *parse_value(Compiler *c, int version, const char *label, const char *text, Span at);
+
+/* Refuses `what`, which only that version has. `instead` is this version's way, or NULL. */
+void report_wrong_version(Compiler *c, Span at, int version, const char *what, const char *instead);
+
+/* Advice for a word that belongs to the other version, or to another language; or NULL. */
+const char *foreign_word_hint(const char *word, int version);
+
+#endif
