@@ -197,6 +197,8 @@ bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array
     const locale_t previous = locale_use_c();
     const Writer w = writer_for(path, array, style, report);
     const bool staged = check_array(&w) && stage(batch, &w);
+    if (!staged)
+        output_discard(batch);
     locale_restore(previous);
     return staged;
 }

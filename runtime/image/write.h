@@ -57,7 +57,7 @@ typedef struct {
     struct StagedFile *files;
 } OutputBatch;
 
-/* Check `array` and write it. Its data is not needed afterwards. */
+/* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch. */
 bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
                   const OutputStyle *style, FileReport *report);
 
