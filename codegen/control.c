@@ -35,7 +35,8 @@ static void assign(Emitter *e, const Value *to, const char *from, const char *ma
 {
     const char *name = operand(e, to);
     if (mask)
-        write_line(&e->out, "%s = %s_select(%s, %s, %s);", name, type_of(e, to), mask, from, name);
+        write_line(&e->out, "%s = %s_select(%s, %s, %s);", name, c_type_of(e, to), mask, from,
+                   name);
     else
         write_line(&e->out, "%s = %s;", name, from);
 }
@@ -105,7 +106,7 @@ static void emit_varying_if(Emitter *e, const Inst *branch)
 void emit_if(Emitter *e, const Inst *branch)
 {
     FOR_EACH (result, branch->results)
-        declare(e, result);
+        emit_declaration(e, result);
     if (inst_arg(branch, 0)->varying)
         emit_varying_if(e, branch);
     else
@@ -122,7 +123,8 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
             continue;
         sources[k] = operand_as(e, yield, param->varying);
         if (yield->kind == VALUE_PARAM && yield->block == block) {
-            write_line(&e->out, "const %s next%d = %s;", type_of(e, param), param->id, sources[k]);
+            write_line(&e->out, "const %s next%d = %s;", c_type_of(e, param), param->id,
+                       sources[k]);
             sources[k] = FORMAT(e, "next%d", param->id);
         }
     }
@@ -153,7 +155,7 @@ static void emit_varying_loop(Emitter *e, const Inst *loop)
     const Value *counter = body->params.items[0];
     const char *i = operand_as(e, counter, true), *last = operand_as(e, inst_arg(loop, 1), true);
     const char *mask = FORMAT(e, "live%d", ++e->masks);
-    write_line(&e->out, "%s %s = %s;", type_of(e, counter), operand(e, counter),
+    write_line(&e->out, "%s %s = %s;", c_type_of(e, counter), operand(e, counter),
                operand(e, inst_arg(loop, 0)));
     write_line(&e->out, "vflag %s = %s & vinteger_less_equal(%s, %s);", mask, e->live, i, last);
     write_open(&e->out, "for (; vflag_any(%s); %s += 1)", mask, operand(e, counter));
@@ -169,12 +171,12 @@ void emit_loop(Emitter *e, const Inst *loop)
 {
     Value *const *carried = loop->blocks[0]->params.items + LOOP_FIRST_CARRIED;
     for (int k = 0; k < loop->results.count; k++)
-        write_line(&e->out, "%s %s = %s;", type_of(e, carried[k]), operand(e, carried[k]),
+        write_line(&e->out, "%s %s = %s;", c_type_of(e, carried[k]), operand(e, carried[k]),
                    operand_as(e, inst_arg(loop, LOOP_FIRST_INITIAL + k), carried[k]->varying));
     if (loop_diverges(loop))
         emit_varying_loop(e, loop);
     else
         emit_uniform_loop(e, loop);
     for (int k = 0; k < loop->results.count; k++)
-        define(e, loop->results.items[k], operand(e, carried[k]));
+        emit_definition(e, loop->results.items[k], operand(e, carried[k]));
 }

@@ -29,7 +29,7 @@ typedef struct {
 /* The C type of one such value, which is also the prefix of its operations' names. */
 const char *scalar_type(ValueType type);
 const char *c_type(Emitter *e, ValueType type, bool varying);
-const char *type_of(Emitter *e, const Value *v);
+const char *c_type_of(Emitter *e, const Value *v);
 
 /* The enumerators, as C. */
 const char *type_constant(ValueType type);
@@ -49,10 +49,10 @@ const char *operand_as(Emitter *e, const Value *v, bool varying);
 const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying);
 
 /* `const TYPE name = expression;` */
-void define(Emitter *e, const Value *v, const char *expression);
+void emit_definition(Emitter *e, const Value *v, const char *expression);
 
 /* A variable that later lines assign. */
-void declare(Emitter *e, const Value *v);
+void emit_declaration(Emitter *e, const Value *v);
 
 /* ---- instructions.c ---- */
 

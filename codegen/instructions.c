@@ -62,13 +62,13 @@ static void emit_template(Emitter *e, const Inst *inst)
             piece = c_type(e, inst_arg(inst, inst->args.count - 1)->type, result->varying);
         text = FORMAT(e, "%s%s", text, piece);
     }
-    define(e, result, text);
+    emit_definition(e, result, text);
 }
 
 static void emit_pick_by_blends(Emitter *e, const Inst *inst)
 {
     const Value *result = inst_result(inst);
-    const char *name = operand(e, result), *type = type_of(e, result);
+    const char *name = operand(e, result), *type = c_type_of(e, result);
     write_line(&e->out, "%s %s = %s;", type, name, operand_as(e, inst_arg(inst, 1), true));
     for (int i = 2; i < inst->args.count; i++)
         write_line(&e->out, "%s = %s_select(vinteger_equal(%s, %d), %s, %s);", name, type,
@@ -91,20 +91,21 @@ static void emit_pick(Emitter *e, const Inst *inst)
     write_line(&e->out, "const %s %s[] = {%s};", c_type(e, result->type, options_vary), options,
                operands_as(e, inst, 1, options_vary));
     if (index->varying)
-        define(e, result,
-               FORMAT(e, "%s_gather(%s, %s, INDEX_FITS(%s, %d))", type_of(e, result), options, i, i,
-                      count));
+        emit_definition(e, result,
+                        FORMAT(e, "%s_gather(%s, %s, INDEX_FITS(%s, %d))", c_type_of(e, result),
+                               options, i, i, count));
     else
-        define(e, result, FORMAT(e, "%s[%s >= 0 && %s < %d ? %s : 0]", options, i, i, count, i));
+        emit_definition(e, result,
+                        FORMAT(e, "%s[%s >= 0 && %s < %d ? %s : 0]", options, i, i, count, i));
 }
 
 static void emit_item(Emitter *e, const Inst *inst)
 {
     const Value *result = inst_result(inst), *s = inst_arg(inst, 0);
     const char *form = s->varying ? "item(&" : result->varying ? "shared_item(" : "item(";
-    define(e, result,
-           FORMAT(e, "%s_%s%s, %s)", type_of(e, result), form, operand(e, s),
-                  operand_as(e, inst_arg(inst, 1), result->varying)));
+    emit_definition(e, result,
+                    FORMAT(e, "%s_%s%s, %s)", c_type_of(e, result), form, operand(e, s),
+                           operand_as(e, inst_arg(inst, 1), result->varying)));
 }
 
 static const char *items_of(Emitter *e, const Inst *inst, int from)
@@ -132,7 +133,7 @@ static void emit_new_sequence(Emitter *e, const Inst *inst)
     const Value *result = inst_result(inst);
     const char *name = operand(e, result);
     if (!result->varying) {
-        define(e, result, new_sequence(e, inst));
+        emit_definition(e, result, new_sequence(e, inst));
         return;
     }
     explain_by_lane(e, inst, "each strand builds a sequence or string of its own");
@@ -185,7 +186,7 @@ static void emit_call(Emitter *e, const Inst *inst)
     FOR_EACH (v, inst->args)
         LIST_PUSH(e->p->arena, args, operand_as(e, v, e->packets));
     FOR_EACH (result, inst->results) {
-        declare(e, result);
+        emit_declaration(e, result);
         LIST_PUSH(e->p->arena, args, FORMAT(e, "&%s", operand(e, result)));
     }
     write_line(&e->out, "%s(%s);", function_name(e, inst->callee, e->packets),
@@ -205,7 +206,7 @@ static const char *image_entry(Emitter *e, const Inst *inst)
 static const char *expression(Emitter *e, const Inst *inst)
 {
     const Value *result = inst_result(inst);
-    const char *type = type_of(e, result);
+    const char *type = c_type_of(e, result);
     switch (inst->op) {
     case OP_GLOBAL:
         return FORMAT(e, "%s_from_cell(w->globals[%d])", type, inst->attr.global->index);
@@ -268,6 +269,6 @@ void emit_inst(Emitter *e, const Inst *inst)
         if (prim_info[inst->op].c)
             emit_template(e, inst);
         else
-            define(e, inst_result(inst), expression(e, inst));
+            emit_definition(e, inst_result(inst), expression(e, inst));
     }
 }

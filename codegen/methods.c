@@ -93,16 +93,16 @@ static void load_params(Emitter *e, const Function *f)
 {
     if (f->kind == FUNCTION_CREATE) {
         for (int k = 0; k < f->body->params.count; k++)
-            define(
+            emit_definition(
                 e, param(f, k),
                 FORMAT(e, "CONVERT(vstrand_load(batch->ordinals[%d], first, live), vinteger)", k));
         return;
     }
     const StateVars touched = state_touched(e, f);
     FOR_EACH (var, touched)
-        define(e, param(f, var->index),
-               FORMAT(e, "%s_load(batch->columns[%d], first, live)", c_type(e, var->type, true),
-                      var->index));
+        emit_definition(e, param(f, var->index),
+                        FORMAT(e, "%s_load(batch->columns[%d], first, live)",
+                               c_type(e, var->type, true), var->index));
 }
 
 static void store(Emitter *e, const char *column, const Value *v)

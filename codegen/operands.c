@@ -24,7 +24,7 @@ const char *c_type(Emitter *e, ValueType type, bool varying)
     return varying ? FORMAT(e, "v%s", scalar_type(type)) : scalar_type(type);
 }
 
-const char *type_of(Emitter *e, const Value *v)
+const char *c_type_of(Emitter *e, const Value *v)
 {
     return c_type(e, v->type, v->varying);
 }
@@ -102,7 +102,7 @@ const char *operand(Emitter *e, const Value *v)
     if (value_is_literal(v))
         return literal(e, v);
     const char *name = safe_name(e->p->arena, v->name, v->id);
-    return e->by_lane && v->varying ? FORMAT(e, "%s_lane(%s, lane)", type_of(e, v), name) : name;
+    return e->by_lane && v->varying ? FORMAT(e, "%s_lane(%s, lane)", c_type_of(e, v), name) : name;
 }
 
 const char *operand_as(Emitter *e, const Value *v, bool varying)
@@ -120,12 +120,12 @@ const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying)
     return join_words(e->p->arena, words);
 }
 
-void define(Emitter *e, const Value *v, const char *expression)
+void emit_definition(Emitter *e, const Value *v, const char *expression)
 {
-    write_line(&e->out, "const %s %s = %s;", type_of(e, v), operand(e, v), expression);
+    write_line(&e->out, "const %s %s = %s;", c_type_of(e, v), operand(e, v), expression);
 }
 
-void declare(Emitter *e, const Value *v)
+void emit_declaration(Emitter *e, const Value *v)
 {
-    write_line(&e->out, "%s %s;", type_of(e, v), operand(e, v));
+    write_line(&e->out, "%s %s;", c_type_of(e, v), operand(e, v));
 }

@@ -33,10 +33,10 @@ static void define_by_plain_probe(Emitter *e, const Value *result, const RtProbe
     const Inst *inst = result->def;
     const char *fill =
         leaf->border == BORDER_CONSTANT ? operands_as(e, inst, inst->args.count - 1, false) : "0";
-    define(e, result,
-           FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)",
-                  source_line(e->p->compiler, inst->at), image_of(e, inst), probe_constant(e, leaf),
-                  position_of(e, inst), fill));
+    emit_definition(e, result,
+                    FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)",
+                           source_line(e->p->compiler, inst->at), image_of(e, inst),
+                           probe_constant(e, leaf), position_of(e, inst), fill));
 }
 
 void emit_probe(Emitter *e, const Inst *inst)
@@ -46,9 +46,9 @@ void emit_probe(Emitter *e, const Inst *inst)
 
 void emit_is_guessed(Emitter *e, const Inst *inst)
 {
-    define(e, inst_result(inst),
-           FORMAT(e, "image_holds(%s, %s)", image_of(e, inst),
-                  sample_types[inst->attr.probe.guess].constant));
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "image_holds(%s, %s)", image_of(e, inst),
+                           sample_types[inst->attr.probe.guess].constant));
 }
 
 static int place_bytes(const ProbeInfo *info)
@@ -102,7 +102,7 @@ void emit_fetch(Emitter *e, const Inst *inst)
                inst->results.count, sample_types[inst->attr.probe.guess].suffix,
                inst_arg(inst, 0)->id, operands_as(e, inst, 1, false));
     for (int k = 0; k < inst->results.count; k++)
-        define(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
+        emit_definition(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
 }
 
 static void emit_weights(Emitter *e, int id, Kernel kernel, int highest_order)
@@ -146,7 +146,7 @@ void emit_probe_any(Emitter *e, const Inst *inst)
         "rt_probe_any(w, %s, &grid%d, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
         image_of(e, inst), id, id, e->live, operands_as(e, inst, 1, true), id);
     for (int k = 0; k < count; k++)
-        define(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
+        emit_definition(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
 }
 
 typedef struct {
