@@ -8,3 +8,7 @@ libcompiler_a_SOURCES += \
     %D%/coerce.c %D%/fixed.c %D%/flow.c %D%/fold.c %D%/hints.c %D%/loads.c %D%/scope.c \
     %D%/overloads.c %D%/overloads.h
 BUILT_SOURCES += %D%/parser.h
+
+check_PROGRAMS += tests/unit/frontend
+TESTS += tests/unit/frontend
+tests_unit_frontend_LDADD = $(UNIT_LIBS)

@@ -124,25 +124,45 @@ static bool is_name(const Token *token)
     return token->kind == TOK_NAME || token->kind == TOK_ACTOR;
 }
 
-static const char *hint_from_words(Parser *p, const Token *found)
+/* The innermost bracket that is still open at `found`, or NULL. */
+static const Token *open_bracket(const Parser *p, const Token *found)
 {
-    const Token *first = found;
-    while (first > p->tokens.items && first[-1].kind != ';' && first[-1].kind != '{' &&
-           first[-1].kind != '}')
-        first--;
-    const Token *suspects[] = {found, found > first ? found - 1 : found, first};
-    for (int i = 0; i < 3; i++) {
-        const char *hint = foreign_word_hint(suspects[i]->text, p->version);
-        if (hint && suspects[i]->kind != TOK_STRING)
-            return hint;
+    int closed = 0;
+    for (int i = (int)(found - p->tokens.items) - 1; i >= 0; i--) {
+        int kind = p->tokens.items[i].kind;
+        closed += kind == ')' || kind == ']' || kind == '}';
+        if ((kind == '(' || kind == '[' || kind == '{') && closed-- == 0)
+            return &p->tokens.items[i];
     }
     return NULL;
+}
+
+static bool starts_item(const Parser *p, const Token *token)
+{
+    return token == p->tokens.items || token[-1].kind == ';' || token[-1].kind == '{' ||
+           token[-1].kind == '}';
+}
+
+/* A word such as `while` or the other version's `initially` reads as a name, so the parser fails
+ * only a little later. Gives the word that began the statement, if it is such a one. */
+static const Token *foreign_start(const Parser *p, const Token *found)
+{
+    const Token *open = open_bracket(p, found), *first = found;
+    if (open && open > p->tokens.items && is_name(open - 1) && starts_item(p, open - 1))
+        first = open - 1;
+    while (!starts_item(p, first))
+        first--;
+    bool foreign = is_name(first) && first[1].kind != '=' && first[1].kind != TOK_UPDATE_WITH &&
+                   foreign_word_hint(first->text, p->version);
+    return foreign ? first : NULL;
 }
 
 static const char *hint_from_symbols(Parser *p, const Token *found, Expected expected)
 {
     int before = found > p->tokens.items ? found[-1].kind : 0;
     bool wants_operand = expects(expected, "zeros"), wants_assignment = expects(expected, "+=");
+    if ((is_name(found) || found->kind == TOK_TO) && foreign_word_hint(found->text, p->version))
+        return foreign_word_hint(found->text, p->version);
     if (found->kind == TOK_OR && (wants_operand || expects(expected, "'|'")))
         return "`||` is always \"or\": write a norm as `|x|`, and space nested ones, `| |x| - 1 |`";
     if (found->kind == '-' && before == '^')
@@ -172,19 +192,6 @@ static const char *hint_from_symbols(Parser *p, const Token *found, Expected exp
     return NULL;
 }
 
-/* The innermost bracket that is still open at `found`, or NULL. */
-static const Token *open_bracket(const Parser *p, const Token *found)
-{
-    int closed = 0;
-    for (int i = (int)(found - p->tokens.items) - 1; i >= 0; i--) {
-        int kind = p->tokens.items[i].kind;
-        closed += kind == ')' || kind == ']' || kind == '}';
-        if ((kind == '(' || kind == '[' || kind == '{') && closed-- == 0)
-            return &p->tokens.items[i];
-    }
-    return NULL;
-}
-
 static void note_open_bracket(Parser *p, const Token *found, Expected expected)
 {
     const Token *open = open_bracket(p, found);
@@ -201,9 +208,15 @@ void report_unexpected(Parser *p, const char *const *names, int count)
     Compiler *c = p->c;
     Expected expected = {names, count};
     const Token *found = &p->tokens.items[p->next - 1];
-    const char *hint = hint_from_words(p, found);
-    p->lacks_ending = !hint && p->next > 1 && expects(expected, "';'") &&
-                      !expects(expected, "function") && !expects(expected, "output") &&
+    const Token *foreign = foreign_start(p, found);
+    if (foreign) {
+        diag_error(c, foreign->at, "syntax", "`%s` is not a keyword in version %d.0", foreign->text,
+                   p->version);
+        diag_note(c, foreign->at, "%s", foreign_word_hint(foreign->text, p->version));
+        return;
+    }
+    p->lacks_ending = p->next > 1 && expects(expected, "';'") && !expects(expected, "function") &&
+                      !expects(expected, "output") &&
                       (found->kind == '}' || found->kind == TOK_YYEOF ||
                        source_line(c, found[-1].at) < source_line(c, found->at));
     if (p->lacks_ending) {
@@ -216,7 +229,8 @@ void report_unexpected(Parser *p, const char *const *names, int count)
                            : arena_format(&c->arena, "`%s`", source_excerpt(c, found->at));
     diag_error(c, found->at, "syntax", "expected %s, but found %s",
                describe_expected(&c->arena, expected), what);
-    if (hint || (hint = hint_from_symbols(p, found, expected)))
+    const char *hint = hint_from_symbols(p, found, expected);
+    if (hint)
         diag_note(c, found->at, "%s", hint);
     note_open_bracket(p, found, expected);
 }
