@@ -275,7 +275,7 @@ WARNED = [
 ]
 
 
-@pytest.mark.parametrize(("source", "line", "name"), WARNED)
+@pytest.mark.parametrize(("source", "line", "name"), WARNED, ids=[w[2] for w in WARNED])
 def test_warned(work, source, line, name):
     warnings = found("warning", check(work, source, status=0))
     assert [w for w in warnings if w[1] != "unused"] == [(line, name)]
