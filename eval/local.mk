@@ -6,3 +6,7 @@ libcompiler_a_SOURCES += \
     %D%/primitives.c \
     %D%/sequences.c \
     simple/describe.c simple/describe.h
+
+check_PROGRAMS += tests/unit/eval
+TESTS += tests/unit/eval
+tests_unit_eval_LDADD = $(UNIT_LIBS)

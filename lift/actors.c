@@ -209,7 +209,7 @@ static Value *add_last_variable(Program *p, Function *f)
 
 static void keep(Program *p, Value *v)
 {
-    const char *name = arena_format(p->arena, "%s.kept", v->name ? v->name : "value");
+    const char *name = arena_format(p->arena, "kept %s", v->name ? v->name : "value");
     ir_new_state(p, v->type, name, v->def->at);
     FOR_EACH (f, p->functions) {
         Value *param = takes_state(f) ? add_last_variable(p, f) : NULL;

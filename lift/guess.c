@@ -99,11 +99,9 @@ static RtImage *read_header(Guesser *g, const char *path, const RtType *type)
     return header;
 }
 
-static Datum load_header(Guesser *g, const Inst *inst)
+static Datum load_header(Guesser *g, Span at, Datum name, const RtType *type)
 {
     Program *p = g->program;
-    const RtType *type = inst->attr.file_type;
-    const Datum name = machine_arg(&g->machine, inst, 0);
     if (!name.known || rt_length(name.sequence) == 0 || g->headers.count == MOST_HEADERS)
         return DATUM_UNKNOWN;
     const char *path = arena_text(p->arena, name.sequence->items, (size_t)name.sequence->length);
@@ -114,12 +112,12 @@ static Datum load_header(Guesser *g, const Inst *inst)
     const RtImage *header = *place;
     const char *shown = datum_text(p, TY_STRING, name);
     if (header->dim == 0) {
-        diag_remark(g->program->compiler, TOPIC_GUESS, inst->at,
+        diag_remark(p->compiler, TOPIC_GUESS, at,
                     "%s is not there or does not fit, so it gives no guess", shown);
         return DATUM_UNKNOWN;
     }
-    diag_remark(g->program->compiler, TOPIC_GUESS, inst->at,
-                "the samples are %s, as in the header of %s", sample_name(header->type), shown);
+    diag_remark(p->compiler, TOPIC_GUESS, at, "the samples are %s, as in the header of %s",
+                sample_name(header->type), shown);
     return DATUM(image, header);
 }
 
@@ -132,7 +130,8 @@ static Datum host(Machine *m, const Inst *inst)
         if (!g->unlikely || !g->globals[inst->attr.global->index].known)
             g->globals[inst->attr.global->index] = machine_arg(m, inst, 0);
         return DATUM_UNKNOWN;
-    case OP_LOAD_IMAGE: return load_header(g, inst);
+    case OP_LOAD_IMAGE:
+        return load_header(g, inst->at, machine_arg(m, inst, 0), inst->attr.file_type);
     default: return DATUM_UNKNOWN;
     }
 }
@@ -229,6 +228,34 @@ static void follow_function(Guesser *g, Function *f)
     follow_block(g, f->body);
 }
 
+/* What the command line of --run gives an input is a better guess than its default. */
+static void expect(Guesser *g, const Input *input, const char *given)
+{
+    const Global *global = input->globals.items[0];
+    Value *text = ir_string(g->program, given, (int)strlen(given));
+    const Datum name = machine_get(&g->machine, text);
+    if (global->type == TY_IMAGE) {
+        g->globals[global->index] = load_header(g, input->at, name, &input->type);
+        g->globals[input->given->index] = DATUM(flag, true);
+    } else if (global->type == TY_STRING && input->globals.count == 1) {
+        g->globals[global->index] = name;
+    }
+}
+
+static void guess_inputs(Guesser *g)
+{
+    Program *p = g->program;
+    if (p->defaults)
+        follow_function(g, p->defaults);
+    FOR_EACH (input, p->inputs) {
+        if (input.given)
+            g->globals[input.given->index] = DATUM(flag, false);
+        FOR_EACH (expected, p->compiler->settings.expected)
+            if (input.globals.count > 0 && strcmp(expected.name, input.name) == 0)
+                expect(g, &input, expected.value);
+    }
+}
+
 static void explain_inputs(Guesser *g)
 {
     FOR_EACH (input, g->program->inputs)
@@ -236,8 +263,8 @@ static void explain_inputs(Guesser *g)
             if (global->type != TY_IMAGE && g->global_steers[global->index] &&
                 g->globals[global->index].known)
                 diag_remark(g->program->compiler, TOPIC_GUESS, input.at,
-                            "`%s` helps to choose a file, and is taken to have its default",
-                            input.name);
+                            "`%s` helps to choose a file, and is taken to be %s", global->name,
+                            datum_text(g->program, global->type, g->globals[global->index]));
 }
 
 void guess_sample_types(Program *p)
@@ -253,17 +280,15 @@ void guess_sample_types(Program *p)
                  .received = NEW_ARRAY(p->arena, const RtImage *, values)};
     FOR_EACH (global, p->globals)
         g.global_steers[global->index] = global->type == TY_IMAGE;
-    FOR_EACH (input, p->inputs)
-        if (input.given)
-            g.globals[input.given->index] = DATUM(flag, false);
 
     Function *const initialization[] = {p->defaults, p->before_load, p->initialize};
     for (int i = 2; i >= 0; i--)
         if (initialization[i])
             slice_block(&g, initialization[i]->body);
-    for (int i = 0; i <= 2; i++)
-        if (initialization[i])
-            follow_function(&g, initialization[i]);
+    guess_inputs(&g);
+    if (p->before_load)
+        follow_function(&g, p->before_load);
+    follow_function(&g, p->initialize);
     explain_inputs(&g);
 
     /* Backwards, so that a helper is followed after all its callers. */

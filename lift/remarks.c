@@ -8,7 +8,7 @@ enum { SHOWN_ITEMS = 9, SHOWN_BYTES = 80 };
 
 const char *variable_name(Program *p, const char *name)
 {
-    if (!name || strchr(name, '.'))
+    if (!name || strchr(name, ' '))
         return NULL;
     return arena_text(p->arena, name, strcspn(name, "["));
 }

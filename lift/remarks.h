@@ -6,7 +6,8 @@
 #include "eval/machine.h"
 #include "support/diag.h"
 
-/* The variable that a scalar is part of: "dir" for "dir[1]". NULL if the compiler made it up. */
+/* The variable that a scalar is part of: "dir" for "dir[1]". NULL for a name that the
+ * compiler made up, which has a space in it. */
 const char *variable_name(Program *p, const char *name);
 
 /* A known value as the programmer would write it, shortened if it is long. */

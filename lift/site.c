@@ -111,7 +111,7 @@ Global *site_global(Site *site, Value *copy)
     if (global)
         return global;
     Program *p = site->builder.program;
-    const char *name = arena_format(p->arena, "%s.early", copy->name ? copy->name : "value");
+    const char *name = arena_format(p->arena, "early %s", copy->name ? copy->name : "value");
     global = ir_new_global(p, copy->type, name, copy->def ? copy->def->at : site->builder.at);
     global->changes = site->changes;
     global->stage = site->changes ? STAGE_PER_STEP : copy->stage;

@@ -11,7 +11,7 @@
 #include "simple/edit.h"
 
 /* A longer string is built at run time, so that a small program never compiles to a large one. */
-enum { LONGEST_CONSTANT = 4096, SHOWN_COMPONENTS = 16 };
+enum { LONGEST_CONSTANT = 4096, SHOWN_COMPONENTS = 4 };
 
 typedef struct {
     Program *program;
@@ -96,29 +96,25 @@ static void reduce_function(Reducer *r, Function *f)
     ir_apply_replacements(f->body);
 }
 
-/* Explains the variable whose globals begin at `first`, if all are known. Gives the next one's. */
+/* Explains the known globals of the variable that begins at `first`. Gives the next variable's. */
 static int explain_variable(Reducer *r, int first)
 {
     Program *p = r->program;
-    const Global *head = p->globals.items[first];
-    const char *name = variable_name(p, head->name);
+    const Span at = p->globals.items[first]->at;
     const char *text = "";
-    bool known = name != NULL;
+    int shown = 0;
     int end = first;
-    do {
+    for (; end < p->globals.count && p->globals.items[end]->at.start == at.start; end++) {
         const Global *global = p->globals.items[end];
-        known &= r->globals[end].known && global->type != TY_IMAGE;
-        if (known && end - first < SHOWN_COMPONENTS)
-            text = arena_format(p->arena, "%s%s%s", text, end > first ? ", " : "",
+        if (!r->globals[end].known || global->type == TY_IMAGE || !variable_name(p, global->name))
+            continue;
+        if (shown++ < SHOWN_COMPONENTS)
+            text = arena_format(p->arena, "%s%s`%s` = %s", text, *text ? ", " : "", global->name,
                                 datum_text(p, global->type, r->globals[end]));
-        end++;
-    } while (name && end < p->globals.count && p->globals.items[end]->at.start == head->at.start &&
-             strncmp(p->globals.items[end]->name, head->name, strlen(name) + 1) == 0);
-    if (known && end - first == 1)
-        diag_remark(r->program->compiler, TOPIC_STATIC, head->at, "`%s` = %s", head->name, text);
-    else if (known)
-        diag_remark(r->program->compiler, TOPIC_STATIC, head->at, "`%s` = [%s%s]", name, text,
-                    end - first > SHOWN_COMPONENTS ? ", ..." : "");
+    }
+    if (shown > 0)
+        diag_remark(p->compiler, TOPIC_STATIC, at, "%s%s", text,
+                    shown > SHOWN_COMPONENTS ? ", ..." : "");
     return end;
 }
 
