@@ -9,3 +9,7 @@ libcompiler_a_SOURCES += \
     %D%/split.c \
     %D%/stages.c %D%/stages.h \
     %D%/statics.c
+
+check_PROGRAMS += tests/unit/lift
+TESTS += tests/unit/lift
+tests_unit_lift_LDADD = $(UNIT_LIBS)

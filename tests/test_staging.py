@@ -239,19 +239,14 @@ def test_explain_speaks_in_the_programs_names_and_lines(work):
     assert (16, "`phase` is computed once for each strand, and kept in its state") in hoisted
 
 
-def test_a_guess_follows_a_chain_of_headers_and_reaches_each_probe(work):
+def test_a_guess_follows_a_chain_of_headers(work):
     source = program(
-        """input bool flip = false; input image(2)[] guide = load_image("data/level-large.nrrd");
-        image(1)[] a = load_image("data/line-" + ("i16" if size(guide)[0] > 10 else "f64") + ".nrrd");
-        image(1)[] b = load_image("data/line-u8.nrrd");
-        field#0(1)[] F = tent ⊛ b if flip else 2 * (tent ⊛ a);""",
-        "output real v = F(0.1 * i); update { stabilize; }",
+        """input image(2)[] guide = load_image("data/level-large.nrrd");
+        image(1)[] a = load_image("data/line-" + ("i16" if size(guide)[0] > 10 else "f64") + ".nrrd");""",
+        "output real v = (tent ⊛ a)(0.1 * i); update { stabilize; }",
     )
-    work.write("p.diderot", source)
-    dump = work.diderotc("--check", "--dump=statics", "p.diderot").stdout
-    probes = [line for line in dump.splitlines() if " probe" in line]
-    assert sorted("i16" in line for line in probes) == [False, True]
-    assert sorted("u8" in line for line in probes) == [False, True]
+    guesses = explain(work, source)["Guessed at compile time, and tested at start-up"]
+    assert guesses[1:] == [(3, 'the samples are int16, as in the header of "data/line-i16.nrrd"')]
 
 
 def test_the_compiler_never_waits_for_a_pipe(work):

@@ -6,6 +6,8 @@
 #include "simple/verify.h"
 
 #include <CUnit/Basic.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     Compiler compiler;
@@ -135,6 +137,37 @@ static void a_missing_file_is_listed_and_is_no_error(void)
     finish(&t);
 }
 
+static void write_image(char *path, const char *type)
+{
+    FILE *file = fdopen(mkstemp(path), "w");
+    CU_ASSERT_PTR_NOT_NULL_FATAL(file);
+    fprintf(file, "NRRD0004\ntype: %s\ndimension: 1\nsizes: 2\nencoding: ascii\n\n1 2\n", type);
+    CU_ASSERT_EQUAL(fclose(file), 0);
+}
+
+static void each_probe_gets_its_own_images_guess(void)
+{
+    char bytes[] = "guess-XXXXXX";
+    char shorts[] = "guess-XXXXXX";
+    write_image(bytes, "uchar");
+    write_image(shorts, "short");
+    char globals[256];
+    snprintf(globals, sizeof globals,
+             "input bool flip = false; input image(1)[] b;"
+             "image(1)[] a = load_image(\"absent\" if flip else \"%s\");",
+             bytes);
+    Case t;
+    Program *p = lower(&t, globals,
+                       "output real v = (tent ⊛ a)(real(i)); update { v = (tent ⊛ b)(v); }", "");
+    LIST_PUSH(p->arena, t.compiler.settings.expected, (FixedValue){"b", shorts});
+    run(&t, lift_statics);
+    CU_ASSERT_EQUAL(search(p->create, OP_PROBE).last->attr.probe.guess, SAMPLE_U8);
+    CU_ASSERT_EQUAL(search(p->update, OP_PROBE).last->attr.probe.guess, SAMPLE_I16);
+    CU_ASSERT(count(p->create, OP_IMAGE_TO_INDEX) > 0); /* no geometry is folded in */
+    CU_ASSERT_EQUAL(unlink(bytes) | unlink(shorts), 0);
+    finish(&t);
+}
+
 static void uniform_work_leaves_the_strands_and_is_shared(void)
 {
     Case t;
@@ -254,6 +287,7 @@ int main(void)
     CU_ADD_TEST(suite, static_loops_and_branches_become_constants);
     CU_ADD_TEST(suite, defaults_failures_and_long_loops_wait_for_run_time);
     CU_ADD_TEST(suite, a_missing_file_is_listed_and_is_no_error);
+    CU_ADD_TEST(suite, each_probe_gets_its_own_images_guess);
     CU_ADD_TEST(suite, uniform_work_leaves_the_strands_and_is_shared);
     CU_ADD_TEST(suite, work_on_changing_globals_goes_to_refresh);
     CU_ADD_TEST(suite, probes_and_loops_keep_their_guards);
