@@ -47,7 +47,7 @@ Value *datum_constant(Program *p, ValueType type, Datum datum)
     }
 }
 
-size_t item_size(const Program *p, ValueType type)
+size_t datum_size(const Program *p, ValueType type)
 {
     switch (type) {
     case TY_BOOL: return 1;
@@ -61,7 +61,7 @@ size_t item_size(const Program *p, ValueType type)
 /* An item that is as wide as a Datum has the same bytes; a narrower one is converted. */
 Datum datum_load(const Program *p, ValueType type, const void *items, int64_t index)
 {
-    const size_t size = item_size(p, type);
+    const size_t size = datum_size(p, type);
     RtCell cell = {.i64 = 0};
     memcpy(&cell, (const char *)items + (size_t)index * size, size);
     if (size == sizeof(float) && type == TY_REAL)
@@ -73,7 +73,7 @@ Datum datum_load(const Program *p, ValueType type, const void *items, int64_t in
 
 void datum_store(const Program *p, ValueType type, void *items, int64_t index, Datum datum)
 {
-    const size_t size = item_size(p, type);
+    const size_t size = datum_size(p, type);
     RtCell cell = {.i64 = datum.integer};
     if (size == sizeof(float) && type == TY_REAL)
         cell.f32 = (float)datum.real;

@@ -71,7 +71,7 @@ Datum machine_apply(Machine *m, const Inst *inst);
 Value *datum_constant(Program *p, ValueType type, Datum datum);
 
 /* An item of a column or of a sequence, laid out as the runtime has it. */
-size_t item_size(const Program *p, ValueType type);
+size_t datum_size(const Program *p, ValueType type);
 Datum datum_load(const Program *p, ValueType type, const void *items, int64_t index);
 void datum_store(const Program *p, ValueType type, void *items, int64_t index, Datum datum);
 

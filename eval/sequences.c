@@ -5,7 +5,7 @@
 
 static size_t size_of_items(const Machine *m, ValueType sequence)
 {
-    return sequence == TY_STRING ? 1 : item_size(m->program, type_of_item(sequence));
+    return sequence == TY_STRING ? 1 : datum_size(m->program, type_of_item(sequence));
 }
 
 static RtSequence *allocate_static(Machine *m, ValueType type, int64_t length)
