@@ -1,2 +1,11 @@
-libdiderot_a_SOURCES += %D%/kernels.c
-nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h
+# Which strands are neighbours must not depend on where the C compiler fuses a multiply and an add.
+AM_CFLAGS += -ffp-contract=off
+
+libdiderot_a_SOURCES += \
+    %D%/bytes.c %D%/bytes.h %D%/engine.h %D%/failure.c %D%/heap.c %D%/heap.h %D%/inputs.c \
+    %D%/kernels.c %D%/messages.c %D%/outputs.c %D%/pool.c %D%/pool.h %D%/print.c %D%/run.c \
+    %D%/state.h %D%/tally.c %D%/tally.h %D%/world.c
+nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h %D%/world.h
+
+include %D%/cpu/local.mk
+include %D%/space/local.mk

@@ -68,6 +68,11 @@ int world_cores(const RtWorld *world); /* those that this process may use */
 int world_workers(const RtWorld *world);
 void world_set_workers(RtWorld *world, int workers); /* 0, or too many, means every core */
 
+/* Whether strands run on a device. The other two need one, and come before world_initialize. */
+bool world_has_devices(const RtWorld *world);
+char *world_list_devices(RtWorld *world); /* a line each, for the caller to free; NULL on error */
+bool world_choose_device(RtWorld *world, const char *name); /* a number, or part of a name */
+
 /* Printed text, which has a NUL after it and may hold others. Calls come one at a time and in
  * order, from any of the world's threads. Returning false ends the run with an error. Without a
  * printer, text is dropped. */

@@ -1,0 +1,138 @@
+#include "runtime/bytes.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum { MAPPED_FROM = 1 << 20, HUGE_PAGE = 2 << 20 };
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static void *map_pages(const Bytes *bytes, size_t capacity)
+{
+    void *data =
+        bytes->capacity >= MAPPED_FROM
+            ? mremap(bytes->data, bytes->capacity, capacity, MREMAP_MAYMOVE)
+            : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        return NULL;
+    /* Faulting in small pages can cost more than running the strands that fill them. */
+    if (capacity > HUGE_PAGE)
+        madvise(data, capacity, MADV_HUGEPAGE);
+    return data;
+}
+
+static bool grow(Bytes *bytes, size_t needed)
+{
+    /* A mapping grows cheaply, and in small steps it stays within a cap on address space. */
+    size_t step = bytes->capacity >= MAPPED_FROM ? bytes->capacity / 8 : bytes->capacity;
+    size_t capacity = needed > bytes->capacity + step ? needed : bytes->capacity + step;
+    capacity = round_up(capacity, CACHE_LINE);
+    if (capacity >= MAPPED_FROM)
+        capacity = round_up(capacity, HUGE_PAGE);
+    void *data =
+        capacity >= MAPPED_FROM ? map_pages(bytes, capacity) : aligned_alloc(CACHE_LINE, capacity);
+    if (!data)
+        return false;
+    if (bytes->data && bytes->capacity < MAPPED_FROM) {
+        memcpy(data, bytes->data, bytes->size);
+        free(bytes->data);
+    }
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+bool bytes_resize(Bytes *bytes, size_t size)
+{
+    if (size > PTRDIFF_MAX / 2)
+        return false;
+    if (size + BYTES_SLACK > bytes->capacity && !grow(bytes, size + BYTES_SLACK))
+        return false;
+    bytes->size = size;
+    return true;
+}
+
+bool bytes_append(Bytes *bytes, const void *data, size_t size)
+{
+    size_t at = bytes->size;
+    if (!bytes_resize(bytes, at + size))
+        return false;
+    if (size > 0)
+        memcpy((char *)bytes->data + at, data, size);
+    return true;
+}
+
+bool bytes_vprintf(Bytes *bytes, const char *format, va_list arguments)
+{
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    if (length < 0)
+        return false;
+    bool appended = bytes_append(bytes, text, (size_t)length);
+    free(text);
+    return appended;
+}
+
+void bytes_free(Bytes *bytes)
+{
+    if (bytes->capacity >= MAPPED_FROM)
+        munmap(bytes->data, bytes->capacity);
+    else
+        free(bytes->data);
+    *bytes = (Bytes){0};
+}
+
+void bytes_free_all(Bytes *array, size_t count)
+{
+    for (size_t i = 0; array && i < count; i++)
+        bytes_free(&array[i]);
+    free(array);
+}
+
+static inline __attribute__((always_inline)) void
+pick_sized(char *to, size_t step, const char *from, const int32_t *rows, int32_t count, size_t size)
+{
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < count; i++, to += step)
+        memmove(to, from + (size_t)rows[i] * size, size);
+}
+
+void pick_values(void *to, int stride, const void *from, const int32_t *rows, int32_t count,
+                 size_t size)
+{
+    size_t step = (size_t)stride * size;
+    if (size == 1)
+        pick_sized(to, step, from, rows, count, 1);
+    else if (size == 4)
+        pick_sized(to, step, from, rows, count, 4);
+    else
+        pick_sized(to, step, from, rows, count, 8);
+}
+
+static size_t container_limit(void)
+{
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (!file)
+        return SIZE_MAX;
+    char line[32];
+    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
+    fclose(file);
+    return limit > 0 ? limit : SIZE_MAX;
+}
+
+size_t memory_limit(void)
+{
+    struct sysinfo info;
+    size_t container = container_limit();
+    if (sysinfo(&info) != 0)
+        return container;
+    size_t machine = ((size_t)info.totalram + info.totalswap) * info.mem_unit;
+    return machine < container ? machine : container;
+}

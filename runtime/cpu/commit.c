@@ -1,0 +1,168 @@
+/* runtime/cpu/commit.c: what happens to the stored strands between passes. */
+#include "runtime/cpu/cpu.h"
+
+#include <string.h>
+
+enum { ROWS_WORTH_A_THREAD = 4096 };
+
+/* ---- Showing strands to each other ---- */
+
+static bool copy_shared(void *context, int worker, int64_t part)
+{
+    (void)worker;
+    Cpu *cpu = context;
+    const RtProgram *program = cpu->world->program;
+    size_t first = (size_t)part * ROWS_WORTH_A_THREAD, left = (size_t)cpu->store.count - first;
+    size_t rows = left < ROWS_WORTH_A_THREAD ? left : ROWS_WORTH_A_THREAD;
+    for (int c = 0; c < program->column_count; c++)
+        if (program->columns[c].shared)
+            memcpy((char *)cpu->visible[c].data + first * cpu->store.sizes[c],
+                   store_at(&cpu->store, c, (int64_t)first), rows * cpu->store.sizes[c]);
+    return true;
+}
+
+void cpu_publish(Cpu *cpu)
+{
+    const RtProgram *program = cpu->world->program;
+    int64_t count = cpu->store.count;
+    if (!cpu->space)
+        return;
+    for (int c = 0; c < program->column_count; c++)
+        if (program->columns[c].shared)
+            worker_resize(&cpu->world->host, &cpu->visible[c], cpu->store.sizes[c] * count);
+    int64_t parts = (count + ROWS_WORTH_A_THREAD - 1) / ROWS_WORTH_A_THREAD;
+    pool_run(cpu->pool, &(PoolJob){copy_shared, cpu, parts, .workers = cpu->world->workers});
+    cpu_index_visible(cpu, cpu->store.count);
+}
+
+void cpu_index_visible(Cpu *cpu, int32_t count)
+{
+    RtWorld *world = cpu->world;
+    const RtProgram *program = world->program;
+    Points points = {.count = count, .population = world_count(world, SET_ALL)};
+    for (int c = 0; c < program->column_count; c++)
+        cpu->shared[c] = cpu->visible[c].data;
+    for (int axis = 0; axis < program->position_dim; axis++)
+        points.axes[axis] = cpu->shared[program->position_columns[axis]];
+    if (!space_reset(cpu->space, &points, cpu->pool, world->workers))
+        worker_out_of_memory(&world->host);
+}
+
+/* ---- Births ---- */
+
+static size_t birth_count(const Runner *r)
+{
+    return r->births.size / birth_size(r->worker.public.program);
+}
+
+static const Birth *birth_at(const Runner *r, size_t index)
+{
+    return (const Birth *)((char *)r->births.data + index * birth_size(r->worker.public.program));
+}
+
+void cpu_check_population(Cpu *cpu, int64_t strands)
+{
+    if (strands > WORLD_MAX_STRANDS)
+        world_fail(cpu->world, 0, "too many strands: `new` would take them past the limit of %d",
+                   WORLD_MAX_STRANDS);
+}
+
+static void place_birth(Cpu *cpu, const Birth *birth, int32_t row)
+{
+    const RtProgram *program = cpu->world->program;
+    const Store *store = &cpu->store;
+    for (int c = 0; c < program->column_count; c++)
+        memcpy(store_at(store, c, row), &birth->state[c], store->sizes[c]);
+    store_status(store)[row] = program->start ? STRAND_NEWBORN : STRAND_ACTIVE;
+    store_ids(store)[row] = store_ids(store)[birth->parent];
+}
+
+void cpu_forget_births(Cpu *cpu)
+{
+    for (int i = 0; i < cpu->runner_count; i++)
+        cpu->runners[i].births.size = cpu->runners[i].settled_births = 0;
+}
+
+/* The row for each parent's first child. */
+static int32_t *plan_births(Cpu *cpu, int32_t parents)
+{
+    int32_t *rows = worker_resize(&cpu->world->host, &cpu->numbers, sizeof *rows * (size_t)parents);
+    memset(rows, 0, cpu->numbers.size);
+    for (const Runner *r = cpu->runners; r < cpu->runners + cpu->runner_count; r++)
+        for (size_t i = 0, count = birth_count(r); i < count; i++)
+            rows[birth_at(r, i)->parent]++;
+    for (int32_t parent = 0, row = parents; parent < parents; parent++) {
+        int32_t children = rows[parent];
+        rows[parent] = row;
+        row += children;
+    }
+    return rows;
+}
+
+/* A counting sort by parent. One worker has all that a parent made in one phase, in order. */
+int32_t cpu_append_births(Cpu *cpu)
+{
+    const Runner *end = cpu->runners + cpu->runner_count;
+    int32_t parents = cpu->store.count;
+    int64_t births = 0;
+    for (const Runner *r = cpu->runners; r < end; r++)
+        births += (int64_t)birth_count(r);
+    if (births == 0)
+        return 0;
+    cpu_check_population(cpu, parents + births);
+    store_resize(&cpu->world->host, &cpu->store, parents + births);
+    int32_t *next_row = plan_births(cpu, parents);
+    for (Phase phase = PHASE_START; phase <= PHASE_UPDATE; phase++)
+        for (const Runner *r = cpu->runners; r < end; r++)
+            for (size_t i = 0, count = birth_count(r); i < count; i++)
+                if (birth_at(r, i)->phase == phase)
+                    place_birth(cpu, birth_at(r, i), next_row[birth_at(r, i)->parent]++);
+    cpu_forget_births(cpu);
+    return (int32_t)births;
+}
+
+/* ---- Deaths ---- */
+
+static bool compact_column(void *context, int worker, int64_t column)
+{
+    (void)worker;
+    Cpu *cpu = context;
+    void *values = cpu->store.columns[column].data;
+    pick_values(values, 1, values, cpu->numbers.data,
+                (int32_t)(cpu->numbers.size / sizeof(int32_t)), cpu->store.sizes[column]);
+    return true;
+}
+
+void cpu_remove_dead(Cpu *cpu)
+{
+    Worker *host = &cpu->world->host;
+    Store *store = &cpu->store;
+    int32_t living = count_rows(store_status(store), store->count, SET_ALL);
+    if (living == store->count)
+        return;
+    int32_t *rows = worker_resize(host, &cpu->numbers, sizeof *rows * (size_t)living);
+    find_rows(rows, store_status(store), store->count, SET_ALL);
+    pool_run(cpu->pool,
+             &(PoolJob){compact_column, cpu, store->width,
+                        .workers = living < ROWS_WORTH_A_THREAD ? 1 : cpu->world->workers});
+    store_resize(host, store, living);
+}
+
+void cpu_kill_all(RtWorld *world)
+{
+    Cpu *cpu = world->engine_state;
+    uint8_t *status = store_status(&cpu->store);
+    for (int32_t row = 0; row < cpu->store.count; row++)
+        status[row] &= SET_STABLE;
+    cpu_remove_dead(cpu);
+    world->active = 0;
+}
+
+size_t cpu_trace(RtWorld *world)
+{
+    Cpu *cpu = world->engine_state;
+    size_t roots = store_trace(&world->host, COLLECT_OLD, &cpu->store, 0, cpu->store.count);
+    for (int i = 0; i < cpu->runner_count; i++)
+        heap_end_collection(&cpu->runners[i].worker, COLLECT_OLD);
+    return roots;
+}

@@ -1,0 +1,231 @@
+/* runtime/cpu/cpu.h: strands on this process's cores. The CPU and MPI engines are built of this.
+ *
+ * Work is done in passes. A pass cuts the list into chunks of a fixed size, which workers take one
+ * by one, each as a batch. Whatever must come out in list order goes through an Order. A pass
+ * always returns, even from a failure; its Outcome says how it went. */
+#ifndef RUNTIME_CPU_CPU_H
+#define RUNTIME_CPU_CPU_H
+
+#include "runtime/cpu/order.h"
+#include "runtime/cpu/store.h"
+#include "runtime/pool.h"
+#include "runtime/space/space.h"
+#include "runtime/tally.h"
+
+enum {
+    MOST_PRINTING_ROWS = 128, /* in a batch, if the program prints */
+    MOST_HELD_TEXT = 1 << 18, /* past this, a batch runs its strands one at a time */
+};
+
+typedef enum { PHASE_CREATE, PHASE_START, PHASE_UPDATE } Phase;
+
+/* When something happens, if the strands ran one after another: by phase, and then by id. */
+typedef uint64_t Moment;
+
+#define NEVER UINT64_MAX
+
+static inline Moment moment_of(Phase phase, int64_t id)
+{
+    return (Moment)phase << 60 | (Moment)id;
+}
+
+static inline int64_t moment_id(Moment moment)
+{
+    return (int64_t)(moment << 4 >> 4);
+}
+
+/* The first failure of some kind. */
+typedef struct {
+    _Atomic Moment moment; /* or NEVER */
+    Failure failure;
+} Mishap;
+
+typedef struct {
+    Mishap error, nan;
+    int64_t active, stable; /* among the pass's rows, afterwards */
+    uint64_t steps;         /* the most updates of any strand, and at least 1 */
+} Outcome;
+
+/* So many things, for the strands from `id` on. */
+typedef struct {
+    int64_t id, count;
+} Span;
+
+/* The sections of a chunk's product. */
+enum {
+    SECTION_TEXT,
+    SECTION_TEXT_SPANS,   /* in a cluster: the bytes of text of each strand that printed */
+    SECTION_STRAND_SPANS, /* in a cluster: how many strands each streamed chunk gave the outputs */
+    SECTION_FACTORS,      /* of a product */
+    SECTION_OUTPUTS,      /* from here on, each output's data and then its lengths */
+};
+
+/* The state of a strand that `new` has made, until the commit. */
+typedef struct {
+    int32_t parent; /* its row in the store */
+    Phase phase;
+    RtCell state[];
+} Birth;
+
+typedef struct Cpu Cpu;
+
+/* A worker, and the batch that it is running. */
+typedef struct {
+    _Alignas(CACHE_LINE) Worker worker;
+    Cpu *cpu;
+    int64_t chunk;
+    Phase phase;
+
+    RtBatch batch;
+    void **columns;
+    const Store *store; /* the Cpu's, or `scratch` in a stream */
+    int32_t first_row;  /* in `store` */
+    Store scratch;
+    Bytes budget, elements, picks, ordinals;
+    int32_t **ordinal_columns;
+
+    /* A streamed batch has no ids: it holds the strands from `first_id` on. If `tile_width` is not
+     * 0, each two lines of that length are interleaved, so that a packet is two strands high. */
+    int64_t first_id;
+    int32_t tile_width;
+    Bytes list_order; /* the rows, in list order */
+
+    Bytes *texts; /* by row */
+    size_t text_size;
+    Bytes *sections;
+    Bytes births;
+    size_t settled_births; /* bytes of them that hold nothing young */
+    Searcher searcher;
+
+    int64_t active, stable;
+    uint64_t steps;
+    Tally tally;
+} Runner;
+
+typedef struct Pass Pass;
+
+struct Pass {
+    void (*run)(Runner *r, const Pass *pass); /* on each batch */
+    bool streams;       /* the batches are made afresh, in place of the store's rows */
+    bool ordered;       /* it fills sections other than the text */
+    bool endless;       /* a strand may run for ever, so the earliest must go first */
+    int32_t chunk_size; /* or 0 for the usual */
+    int32_t tile_width;
+
+    uint64_t limit;
+    const RtReducer *reducer;
+    int output;
+    StrandSet set;
+};
+
+struct Cpu {
+    RtWorld *world;
+    Pool *pool;
+    Runner *runners;
+    _Atomic int runner_count; /* 0 until they can be interrupted */
+    Order order;
+    Bytes kept[SECTION_OUTPUTS]; /* where those sections go */
+    bool holds_heap_values;
+
+    Store store;
+    int64_t next_id;
+    bool has_newborn;
+    Bytes numbers; /* scratch: one for each row */
+
+    /* What strands see of each other: the shared columns as the step began. In a cluster it has
+     * other processes' strands too, and `slots` gives the place of each of the store's rows. */
+    Bytes *visible;
+    const void **shared;
+    const int32_t *slots;
+    Space *space;
+
+    /* This is process `rank` of `processes`. If there are others, text is kept, not delivered. */
+    int rank, processes;
+    void (*listen)(Cpu *cpu); /* or NULL: called now and then in a pass, on the host's thread */
+
+    const Pass *pass;
+    int64_t rows; /* in the pass, in all processes if it streams */
+    Outcome outcome;
+    pthread_mutex_t mishap_lock;
+};
+
+/* ---- Passes (pass.c) ---- */
+
+void cpu_open(Cpu *cpu, RtWorld *world); /* `cpu` is zero; close it even if this jumps */
+void cpu_close(Cpu *cpu);
+
+int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows);
+void cpu_run_pass(Cpu *cpu, const Pass *pass);
+
+/* Record a failure, if it is the earliest. An error stops the strands that come after it. */
+void cpu_note_mishap(Cpu *cpu, Moment moment, const Failure *failure);
+
+/* Abandon the run if the last pass failed or was halted. */
+void cpu_check_outcome(Cpu *cpu);
+
+void runner_pulse(Runner *r);
+void runner_flush(Runner *r); /* release its sections now, when the chunk's turn comes */
+
+/* ---- One batch (batch.c, effects.c, export.c) ---- */
+
+int64_t batch_id(const Runner *r, int32_t row);
+void batch_create(Runner *r);
+void batch_start(Runner *r);
+void batch_step(Runner *r);
+void batch_update(Runner *r, uint64_t limit);
+void batch_stabilize(Runner *r);
+void batch_collect(Runner *r, Collection kind);
+
+/* Move the text of the rows from `first` up to `end` to the text section. */
+void batch_take_text(Runner *r, int32_t first, int32_t end);
+
+typedef struct {
+    const int32_t *rows;
+    int32_t count;
+} Picked;
+
+Picked batch_pick(Runner *r, StrandSet set); /* the rows in `set`, in list order */
+void batch_export(Runner *r, int output, Picked picked);
+
+/* Whether each strand's place in the output is known in advance. If so, make room for them all. */
+bool cpu_prepare_output(Cpu *cpu, int output);
+
+static inline size_t birth_size(const RtProgram *program)
+{
+    return sizeof(Birth) + (size_t)program->column_count * sizeof(RtCell);
+}
+
+/* ---- The strands as a whole (strands.c, commit.c) ----
+ * Each of these that runs strand code makes one pass, and leaves the caller to check its outcome.
+ */
+
+void cpu_stream(Cpu *cpu, uint64_t limit);
+void cpu_create(Cpu *cpu);
+void cpu_start(Cpu *cpu);
+void cpu_update(Cpu *cpu, uint64_t limit);
+void cpu_stabilize_all(Cpu *cpu);
+void cpu_gather(Cpu *cpu, int output, StrandSet set);
+
+/* The tally of this process's strands. A real product's factors are left in `kept` instead. */
+void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally);
+
+/* Let strands see the store's rows as they are now. */
+void cpu_publish(Cpu *cpu);
+
+/* Let them see the `count` rows that the caller has put in `visible`. */
+void cpu_index_visible(Cpu *cpu, int32_t count);
+
+/* Append the births to the store, in order, with their parents' ids for now. Gives their number. */
+int32_t cpu_append_births(Cpu *cpu);
+void cpu_forget_births(Cpu *cpu);
+void cpu_check_population(Cpu *cpu, int64_t strands);
+void cpu_remove_dead(Cpu *cpu);
+
+/* ---- Entries of an RtEngine whose state begins with a Cpu ---- */
+
+void cpu_interrupt(RtWorld *world);
+void cpu_rest(RtWorld *world);
+void cpu_kill_all(RtWorld *world);
+size_t cpu_trace(RtWorld *world);
+
+#endif

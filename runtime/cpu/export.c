@@ -1,0 +1,87 @@
+/* runtime/cpu/export.c: copying a batch's outputs out of their columns. */
+#include "runtime/cpu/cpu.h"
+
+static bool has_fixed_places(const Cpu *cpu, const RtOutput *output)
+{
+    return cpu->world->program->is_array && cpu->processes == 1 && !output->type.dynamic;
+}
+
+static size_t output_size(const RtProgram *program, const RtOutput *output)
+{
+    return (size_t)output->type.width * value_size(program, output->type.item);
+}
+
+bool cpu_prepare_output(Cpu *cpu, int index)
+{
+    RtWorld *world = cpu->world;
+    const RtOutput *output = &world->program->outputs[index];
+    if (!has_fixed_places(cpu, output))
+        return false;
+    size_t size = (size_t)world->created * output_size(world->program, output), total = size;
+    for (int i = 0; i < world->program->output_count; i++)
+        total += i == index ? 0 : world->results[i].data.size;
+    worker_check_memory(&world->host, total);
+    worker_resize(&world->host, &world->results[index].data, size);
+    return true;
+}
+
+/* The rows in list order. They are worked out again only when the batch's shape changes. */
+static const int32_t *list_order(Runner *r)
+{
+    size_t size = sizeof(int32_t) * (size_t)r->batch.count;
+    if (r->list_order.size != size) {
+        int32_t *rows = worker_resize(&r->worker, &r->list_order, size);
+        for (int32_t row = 0; row < r->batch.count; row++)
+            rows[r->tile_width ? batch_id(r, row) - r->first_id : row] = row;
+    }
+    return r->list_order.data;
+}
+
+Picked batch_pick(Runner *r, StrandSet set)
+{
+    const int32_t *order = list_order(r);
+    const uint8_t *status = r->batch.status;
+    int32_t count = r->batch.count, picked = 0;
+    if (count_rows(status, count, set) == count)
+        return (Picked){order, count};
+    int32_t *rows = worker_resize(&r->worker, &r->picks, sizeof *rows * (size_t)count);
+    for (int32_t i = 0; i < count; i++) {
+        rows[picked] = order[i];
+        picked += (status[order[i]] & set) != 0;
+    }
+    return (Picked){rows, picked};
+}
+
+static void export_sequences(Runner *r, const RtOutput *output, Picked picked, Bytes *sections)
+{
+    Worker *w = &r->worker;
+    const RtSequence *const *column = r->columns[output->columns[0]];
+    size_t item = value_size(w->public.program, output->type.item);
+    Extent *extents = worker_extend(w, &sections[1], sizeof *extents * (size_t)picked.count);
+    for (int32_t i = 0; i < picked.count; i++) {
+        const RtSequence *s = column[picked.rows[i]];
+        int64_t length = rt_length(s) > 0 ? s->length / output->type.width : 0;
+        extents[i] = (Extent){0, length <= INT32_MAX ? (int32_t)length : -1};
+        if (length > 0)
+            worker_append(w, &sections[0], s->items, (size_t)s->length * item);
+    }
+}
+
+void batch_export(Runner *r, int index, Picked picked)
+{
+    const RtWorld *world = r->cpu->world;
+    const RtOutput *output = &world->program->outputs[index];
+    Bytes *sections = &r->sections[SECTION_OUTPUTS + 2 * index];
+    if (output->type.dynamic) {
+        export_sequences(r, output, picked, sections);
+        return;
+    }
+    size_t size = output_size(world->program, output);
+    size_t item = value_size(world->program, output->type.item);
+    char *to = has_fixed_places(r->cpu, output)
+                   ? (char *)world->results[index].data.data + (size_t)r->first_id * size
+                   : worker_extend(&r->worker, &sections[0], (size_t)picked.count * size);
+    for (int c = 0; c < output->type.width; c++)
+        pick_values(to + (size_t)c * item, output->type.width, r->columns[output->columns[c]],
+                    picked.rows, picked.count, item);
+}

@@ -1,0 +1,301 @@
+/* runtime/cpu/pass.c: dealing a pass's chunks to the workers. */
+#include "runtime/cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough chunks to keep many cores evenly busy, each long enough to fill some packets. */
+enum { WANTED_CHUNKS = 256, SMALLEST_CHUNK = 32, LARGEST_CHUNK = 1024 };
+
+static size_t section_count(const RtProgram *program)
+{
+    return SECTION_OUTPUTS + 2 * (size_t)program->output_count;
+}
+
+static Bytes *destination(Cpu *cpu, size_t section)
+{
+    if (section < SECTION_OUTPUTS)
+        return &cpu->kept[section];
+    Result *result = &cpu->world->results[(section - SECTION_OUTPUTS) / 2];
+    return (section - SECTION_OUTPUTS) % 2 ? &result->lengths : &result->data;
+}
+
+/* The chunk's first row; in a stream, the id of its first strand. Processes take turns at those. */
+static int64_t chunk_start(const Cpu *cpu, int64_t chunk)
+{
+    const Pass *pass = cpu->pass;
+    return (pass->streams ? chunk * cpu->processes + cpu->rank : chunk) * pass->chunk_size;
+}
+
+/* Whether the whole chunk comes after a strand that has failed. */
+static bool is_after_error(const Cpu *cpu, int64_t chunk)
+{
+    if (cpu->outcome.error.moment == NEVER)
+        return false;
+    int64_t start = chunk_start(cpu, chunk);
+    int64_t id = cpu->pass->streams ? start : store_ids(&cpu->store)[start];
+    return id > moment_id(cpu->outcome.error.moment);
+}
+
+static void release(void *context, int64_t chunk, Bytes *sections)
+{
+    Cpu *cpu = context;
+    RtWorld *world = cpu->world;
+    if (world->halt != HALT_NONE || is_after_error(cpu, chunk))
+        return;
+    if (cpu->processes == 1)
+        world_deliver(world, &sections[SECTION_TEXT]);
+    for (size_t i = 0; i < cpu->order.section_count; i++) {
+        Bytes *to = destination(cpu, i);
+        if (sections[i].size > 0 && (to->size > world->memory_limit ||
+                                     !bytes_append(to, sections[i].data, sections[i].size)))
+            world_halt(world, HALT_NO_MEMORY);
+    }
+}
+
+/* ---- Opening and closing ---- */
+
+void cpu_open(Cpu *cpu, RtWorld *world)
+{
+    const RtProgram *program = world->program;
+    Worker *host = &world->host;
+    cpu->world = world;
+    cpu->processes = 1;
+    pthread_mutex_init(&cpu->mishap_lock, NULL);
+    order_open(&cpu->order, section_count(program), release, cpu);
+    for (int c = 0; c < program->column_count; c++)
+        cpu->holds_heap_values |= type_is_on_heap(program->columns[c].type);
+    cpu->pool = worker_need(host, pool_create(world->cores));
+    store_open(host, &cpu->store);
+    cpu->visible = worker_calloc(host, (size_t)program->column_count, sizeof(Bytes));
+    cpu->shared = worker_calloc(host, (size_t)program->column_count, sizeof(void *));
+    if (program->position_dim > 0)
+        cpu->space = worker_need(host, space_create(program->position_dim, program->use_double));
+    cpu->runners =
+        worker_need(host, aligned_alloc(CACHE_LINE, (size_t)world->cores * sizeof(Runner)));
+    for (int i = 0; i < world->cores; i++)
+        cpu->runners[i] =
+            (Runner){.worker = {.public.program = program, .world = world}, .cpu = cpu};
+    cpu->runner_count = world->cores;
+}
+
+/* On its own thread, when it first has work. */
+static void equip_runner(Runner *r)
+{
+    Worker *w = &r->worker;
+    const RtProgram *program = w->public.program;
+    r->columns = worker_calloc(w, (size_t)program->column_count, sizeof(void *));
+    r->ordinal_columns = worker_calloc(w, (size_t)program->iterator_count, sizeof(int32_t *));
+    r->texts = worker_calloc(w, program->prints ? MOST_PRINTING_ROWS : 0, sizeof(Bytes));
+    store_open(w, &r->scratch);
+    r->sections = worker_calloc(w, section_count(program), sizeof(Bytes));
+}
+
+static void close_runner(Runner *r)
+{
+    const RtProgram *program = r->worker.public.program;
+    Bytes *arrays[] = {&r->budget,   &r->elements,   &r->picks,
+                       &r->ordinals, &r->list_order, &r->births};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        bytes_free(arrays[i]);
+    bytes_free_all(r->sections, section_count(program));
+    bytes_free_all(r->texts, program->prints ? MOST_PRINTING_ROWS : 0);
+    searcher_free(&r->searcher);
+    store_close(&r->scratch);
+    heap_free(&r->worker.heap);
+    free(r->ordinal_columns);
+    free(r->columns);
+}
+
+void cpu_close(Cpu *cpu)
+{
+    for (int i = 0; i < cpu->runner_count; i++)
+        close_runner(&cpu->runners[i]);
+    for (int i = 0; i < SECTION_OUTPUTS; i++)
+        bytes_free(&cpu->kept[i]);
+    free(cpu->runners);
+    space_destroy(cpu->space);
+    free(cpu->shared);
+    bytes_free_all(cpu->visible, (size_t)cpu->world->program->column_count);
+    bytes_free(&cpu->numbers);
+    store_close(&cpu->store);
+    pool_destroy(cpu->pool);
+    order_close(&cpu->order);
+    pthread_mutex_destroy(&cpu->mishap_lock);
+}
+
+void cpu_rest(RtWorld *world)
+{
+    Cpu *cpu = world->engine_state;
+    if (cpu && cpu->pool)
+        pool_rest(cpu->pool);
+}
+
+/* ---- Failures ---- */
+
+void cpu_interrupt(RtWorld *world)
+{
+    Cpu *cpu = world->engine_state;
+    for (int i = 0; cpu && i < cpu->runner_count; i++)
+        worker_pause(&cpu->runners[i].worker);
+}
+
+void cpu_note_mishap(Cpu *cpu, Moment moment, const Failure *failure)
+{
+    Mishap *first = failure->fault == FAULT_NAN ? &cpu->outcome.nan : &cpu->outcome.error;
+    if (moment >= first->moment)
+        return;
+    pthread_mutex_lock(&cpu->mishap_lock);
+    if (moment < first->moment) {
+        first->failure = *failure;
+        first->moment = moment;
+    }
+    pthread_mutex_unlock(&cpu->mishap_lock);
+    if (first == &cpu->outcome.error)
+        cpu_interrupt(cpu->world);
+}
+
+void cpu_check_outcome(Cpu *cpu)
+{
+    const Outcome *outcome = &cpu->outcome;
+    world_check_halt(cpu->world);
+    if (outcome->nan.moment != NEVER && outcome->nan.moment <= outcome->error.moment)
+        world_report(cpu->world, &outcome->nan.failure);
+    if (outcome->error.moment != NEVER)
+        world_report(cpu->world, &outcome->error.failure);
+}
+
+/* ---- Running ---- */
+
+static void pulse(void *context)
+{
+    Cpu *cpu = context;
+    int64_t done = chunk_start(cpu, cpu->runners[0].chunk);
+    world_show_progress(cpu->world, done < cpu->rows ? done : cpu->rows, cpu->rows);
+    if (cpu->listen)
+        cpu->listen(cpu);
+}
+
+static OrderPulse *pulse_of(const Runner *r)
+{
+    return r == r->cpu->runners ? pulse : NULL;
+}
+
+void runner_pulse(Runner *r)
+{
+    if (pulse_of(r))
+        pulse(r->cpu);
+}
+
+void runner_flush(Runner *r)
+{
+    order_submit_part(&r->cpu->order, r->chunk, r->sections, pulse_of(r));
+}
+
+static void open_batch(Runner *r, int64_t chunk)
+{
+    Cpu *cpu = r->cpu;
+    const Pass *pass = cpu->pass;
+    int64_t start = chunk_start(cpu, chunk), left = cpu->rows - start;
+    int32_t count = left < pass->chunk_size ? (int32_t)left : pass->chunk_size;
+    if (pass->streams && count != r->scratch.count)
+        store_resize(&r->worker, &r->scratch, count);
+    r->chunk = chunk;
+    r->phase = PHASE_UPDATE;
+    r->store = pass->streams ? &r->scratch : &cpu->store;
+    r->first_row = pass->streams ? 0 : (int32_t)start;
+    r->first_id = start;
+    r->tile_width = pass->tile_width;
+    r->worker.public.globals = cpu->world->globals;
+    for (int c = 0; c < cpu->world->program->column_count; c++)
+        r->columns[c] = store_at(r->store, c, r->first_row);
+    r->batch = (RtBatch){.count = count,
+                         .columns = r->columns,
+                         .status = store_status(r->store) + r->first_row,
+                         .shared = cpu->shared};
+}
+
+static bool needs_order(const Cpu *cpu)
+{
+    return cpu->pass->ordered || cpu->world->program->prints;
+}
+
+static void close_batch(Runner *r)
+{
+    Cpu *cpu = r->cpu;
+    if (cpu->pass->streams)
+        rt_drop_temporaries(&r->worker.public);
+    else
+        batch_collect(r, COLLECT_PROMOTE);
+    r->active += count_rows(r->batch.status, r->batch.count, SET_ACTIVE);
+    r->stable += count_rows(r->batch.status, r->batch.count, SET_STABLE);
+    batch_take_text(r, 0, r->batch.count);
+    if (needs_order(cpu))
+        order_submit(&cpu->order, r->chunk, r->sections, pulse_of(r));
+}
+
+/* After an error, later chunks still run if they could fail in an earlier phase. */
+static bool is_worth_going_on(const Cpu *cpu, int64_t chunk)
+{
+    const RtProgram *program = cpu->world->program;
+    bool could_fail_earlier = cpu->pass->streams && (program->early_effects || program->start);
+    return could_fail_earlier || !is_after_error(cpu, chunk);
+}
+
+static bool run_chunk(void *context, int worker, int64_t chunk)
+{
+    Cpu *cpu = context;
+    Runner *r = &cpu->runners[worker];
+    jmp_buf escape;
+    r->worker.escape = &escape;
+    if (setjmp(escape) != 0) {
+        order_abandon(&cpu->order);
+        return false;
+    }
+    if (cpu->world->halt != HALT_NONE)
+        longjmp(escape, 1);
+    if (!r->sections)
+        equip_runner(r);
+    open_batch(r, chunk);
+    cpu->pass->run(r, cpu->pass);
+    close_batch(r);
+    runner_pulse(r);
+    return is_worth_going_on(cpu, chunk);
+}
+
+int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows)
+{
+    int64_t largest = cpu->world->program->prints ? MOST_PRINTING_ROWS : LARGEST_CHUNK;
+    int64_t size = whole_packets(rows / WANTED_CHUNKS);
+    return (int32_t)(size < SMALLEST_CHUNK ? SMALLEST_CHUNK : size < largest ? size : largest);
+}
+
+void cpu_run_pass(Cpu *cpu, const Pass *request)
+{
+    Pass pass = *request;
+    cpu->pass = &pass;
+    cpu->rows = pass.streams ? cpu->world->created : cpu->store.count;
+    if (pass.chunk_size == 0)
+        pass.chunk_size = cpu_chunk_size(cpu, cpu->rows);
+    int64_t chunks = (cpu->rows + pass.chunk_size - 1) / pass.chunk_size;
+    if (pass.streams)
+        chunks = (chunks + cpu->processes - 1 - cpu->rank) / cpu->processes;
+
+    Outcome *outcome = &cpu->outcome;
+    *outcome = (Outcome){.error.moment = NEVER, .nan.moment = NEVER, .steps = 1};
+    order_restart(&cpu->order);
+    pool_run(cpu->pool, &(PoolJob){.task = run_chunk,
+                                   .context = cpu,
+                                   .count = chunks,
+                                   .workers = cpu->world->workers,
+                                   .in_order = pass.endless || needs_order(cpu),
+                                   .pulse = pulse});
+    for (Runner *r = cpu->runners; r < cpu->runners + cpu->runner_count; r++) {
+        outcome->active += r->active;
+        outcome->stable += r->stable;
+        outcome->steps = r->steps > outcome->steps ? r->steps : outcome->steps;
+        r->active = r->stable = 0;
+        r->steps = 0;
+    }
+    cpu->pass = NULL;
+}

@@ -1,0 +1,52 @@
+/* runtime/cpu/store.h: strands in columns, one to a row, in list order. */
+#ifndef RUNTIME_CPU_STORE_H
+#define RUNTIME_CPU_STORE_H
+
+#include "runtime/state.h"
+
+/* After the program's columns come two more: each strand's StrandStatus, and its id. Ids count the
+ * strands in the order of their creation, which is also the order of the list. Rows past `count`,
+ * up to a multiple of RT_MAX_LANES, are zero and so STRAND_DEAD. */
+typedef struct {
+    int32_t count;
+    int width; /* the number of columns, those two included */
+    Bytes *columns;
+    size_t *sizes; /* of one value in each */
+    size_t row_size;
+} Store;
+
+static inline uint8_t *store_status(const Store *store)
+{
+    return store->columns[store->width - 2].data;
+}
+
+static inline int64_t *store_ids(const Store *store)
+{
+    return store->columns[store->width - 1].data;
+}
+
+static inline void *store_at(const Store *store, int column, int64_t row)
+{
+    return (char *)store->columns[column].data + (size_t)row * store->sizes[column];
+}
+
+static inline int64_t whole_packets(int64_t rows)
+{
+    return (rows + RT_MAX_LANES - 1) / RT_MAX_LANES * RT_MAX_LANES;
+}
+
+void store_open(Worker *w, Store *store);
+void store_close(Store *store);
+
+/* New rows are not cleared. */
+void store_resize(Worker *w, Store *store, int64_t count);
+
+/* The rows whose status is in `set`, and their number. `rows` has room for one more. */
+int32_t find_rows(int32_t *rows, const uint8_t *status, int32_t count, unsigned set);
+int32_t count_rows(const uint8_t *status, int32_t count, unsigned set);
+
+/* Move what the living rows in `first`..`first + count - 1` hold on the heap. Dead rows forget it.
+ * Returns the number of roots. */
+size_t store_trace(Worker *w, Collection kind, const Store *store, int32_t first, int32_t count);
+
+#endif

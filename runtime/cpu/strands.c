@@ -1,0 +1,155 @@
+/* runtime/cpu/strands.c: the passes that a run is made of. */
+#include "runtime/cpu/cpu.h"
+
+enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, LIGHT_CHUNK = 1024 };
+
+/* ---- Streaming ---- */
+
+static void stream_batch(Runner *r, const Pass *pass)
+{
+    const RtProgram *program = r->worker.public.program;
+    batch_create(r);
+    batch_start(r);
+    batch_update(r, pass->limit);
+    Picked picked = batch_pick(r, program->is_array ? SET_ALL : SET_STABLE);
+    for (int i = 0; i < program->output_count; i++)
+        batch_export(r, i, picked);
+    if (r->cpu->processes > 1)
+        worker_append(&r->worker, &r->sections[SECTION_STRAND_SPANS],
+                      &(Span){r->first_id, picked.count}, sizeof(Span));
+}
+
+/* Neighbours in a grid do alike, so packets two strands high keep more lanes busy than long ones.
+ * A chunk is then a whole number of pairs of lines, and still a run of the list. */
+static void plan_tiles(const RtWorld *world, Pass *pass)
+{
+    int iterators = world->program->iterator_count;
+    int64_t width = iterators >= 2 ? world->extents[iterators - 1] : 0;
+    if (world->program->prints || width < NARROWEST_TILED || width > WIDEST_TILED ||
+        world->created / width < RT_MAX_LANES)
+        return;
+    int32_t band = 2 * (int32_t)width;
+    pass->tile_width = (int32_t)width;
+    pass->chunk_size = (pass->chunk_size + band - 1) / band * band;
+}
+
+void cpu_stream(Cpu *cpu, uint64_t limit)
+{
+    const RtWorld *world = cpu->world;
+    Pass pass = {stream_batch, .streams = true, .endless = true, .limit = limit};
+    pass.chunk_size = cpu_chunk_size(cpu, world->created);
+    plan_tiles(world, &pass);
+    for (int i = 0; i < world->program->output_count; i++)
+        pass.ordered |= !cpu_prepare_output(cpu, i);
+    cpu_run_pass(cpu, &pass);
+}
+
+/* ---- Stored strands ---- */
+
+/* Processes take turns at the chunks, as in a stream. */
+static void create_batch(Runner *r, const Pass *pass)
+{
+    int64_t *ids = store_ids(r->store) + r->first_row;
+    int64_t first = (r->chunk * r->cpu->processes + r->cpu->rank) * pass->chunk_size;
+    for (int32_t row = 0; row < r->batch.count; row++)
+        ids[row] = first + row;
+    batch_create(r);
+}
+
+void cpu_create(Cpu *cpu)
+{
+    RtWorld *world = cpu->world;
+    int64_t chunk = cpu_chunk_size(cpu, world->created), round = chunk * cpu->processes;
+    int64_t extra = world->created % round - cpu->rank * chunk;
+    extra = extra < 0 ? 0 : extra < chunk ? extra : chunk;
+    store_resize(&world->host, &cpu->store, world->created / round * chunk + extra);
+    cpu->next_id = world->created;
+    cpu->has_newborn = world->program->start != NULL;
+    cpu_run_pass(cpu, &(Pass){create_batch, .chunk_size = (int32_t)chunk});
+}
+
+static void start_batch(Runner *r, const Pass *pass)
+{
+    (void)pass;
+    batch_start(r);
+}
+
+void cpu_start(Cpu *cpu)
+{
+    cpu_run_pass(cpu, &(Pass){.run = start_batch});
+}
+
+static void update_batch(Runner *r, const Pass *pass)
+{
+    if (pass->endless)
+        batch_update(r, pass->limit);
+    else
+        batch_step(r);
+}
+
+void cpu_update(Cpu *cpu, uint64_t limit)
+{
+    cpu_run_pass(cpu,
+                 &(Pass){update_batch, .endless = !cpu->world->program->stepped, .limit = limit});
+}
+
+static void stabilize_batch(Runner *r, const Pass *pass)
+{
+    (void)pass;
+    batch_stabilize(r);
+}
+
+void cpu_stabilize_all(Cpu *cpu)
+{
+    cpu_run_pass(cpu, &(Pass){.run = stabilize_batch});
+}
+
+/* Chunks for work that is usually a few instructions a strand. */
+static int32_t light_chunk(const Cpu *cpu)
+{
+    return cpu->world->program->prints ? MOST_PRINTING_ROWS : LIGHT_CHUNK;
+}
+
+static void gather_batch(Runner *r, const Pass *pass)
+{
+    batch_export(r, pass->output, batch_pick(r, pass->set));
+}
+
+void cpu_gather(Cpu *cpu, int output, StrandSet set)
+{
+    cpu_run_pass(cpu, &(Pass){gather_batch, .ordered = !cpu_prepare_output(cpu, output),
+                              .chunk_size = light_chunk(cpu), .output = output, .set = set});
+}
+
+static void tally_batch(Runner *r, const Pass *pass)
+{
+    Worker *w = &r->worker;
+    const RtReducer *reducer = pass->reducer;
+    size_t size = value_size(w->public.program, reducer->type);
+    void *elements = worker_resize(w, &r->elements, size * whole_packets(r->batch.count));
+    r->batch.elements = elements;
+    reducer->method(&w->public, &r->batch);
+    Picked picked = batch_pick(r, reducer->set);
+    if (picked.count < r->batch.count)
+        pick_values(elements, 1, elements, picked.rows, picked.count, size);
+    if (pass->ordered)
+        worker_append(w, &r->sections[SECTION_FACTORS], elements, size * picked.count);
+    else
+        tally_add(&r->tally, w->public.program, reducer, elements, picked.count);
+}
+
+void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally)
+{
+    const RtProgram *program = cpu->world->program;
+    int32_t chunk = light_chunk(cpu);
+    int64_t most = cpu->store.count / chunk + 1;
+    int workers = most < cpu->world->workers ? (int)most : cpu->world->workers;
+    tally_clear(tally, program, reducer);
+    for (int i = 0; i < workers; i++)
+        cpu->runners[i].tally = *tally;
+    cpu->kept[SECTION_FACTORS].size = 0;
+    cpu_run_pass(cpu, &(Pass){tally_batch, .ordered = reducer_needs_order(reducer),
+                              .chunk_size = chunk, .reducer = reducer});
+    for (int i = 0; i < workers; i++)
+        tally_merge(tally, reducer, &cpu->runners[i].tally);
+}

@@ -1,0 +1,295 @@
+/* runtime/space/grid.c: points sorted by cell, with a counting sort that keeps their order. */
+#include "runtime/space/index.h"
+
+#include <string.h>
+
+enum {
+    CLASS_SHIFT = 50, /* leaves a double's exponent and two bits of its mantissa */
+    POINTS_WORTH_A_THREAD = 2048,
+    DENSE_CELLS_PER_POINT = 24,
+    NO_BLOCK = -1,
+};
+
+/* An entry of a sparse grid's table. */
+typedef struct {
+    int32_t at[MAX_DIM];
+    int32_t first_cell; /* or NO_BLOCK */
+} Block;
+
+int scale_class(double reach)
+{
+    double width = 2 * reach;
+    uint64_t bits;
+    memcpy(&bits, &width, sizeof bits);
+    return (int)(bits >> CLASS_SHIFT) + 1;
+}
+
+Scale scale_of_class(int class)
+{
+    uint64_t bits = (uint64_t) class << CLASS_SHIFT;
+    double side;
+    memcpy(&side, &bits, sizeof side);
+    double blocks = class > 0 ? 1 / side : 0;
+    return (Scale){{CELLS_IN_BLOCK * blocks, blocks, blocks}};
+}
+
+/* The block's entry, or the free one where it belongs. The table is never more than half full. */
+static Block *find_block(const Grid *grid, int32_t x, int32_t y, int32_t z)
+{
+    Block *table = grid->table.data;
+    size_t mask = grid->table.size / sizeof *table - 1;
+    uint32_t row = random_mix((uint32_t)y + random_mix((uint32_t)z));
+    for (size_t i = random_mix((uint32_t)x + row);; i++) {
+        Block *block = &table[i & mask];
+        if (block->first_cell == NO_BLOCK ||
+            (block->at[0] == x && block->at[1] == y && block->at[2] == z))
+            return block;
+    }
+}
+
+/* ---- Building ---- */
+
+typedef struct {
+    Grid *grid;
+    const Cloud *cloud;
+    GridScratch *scratch;
+    int parts;
+} Build;
+
+static Run share_of(const Build *build, int64_t total, int64_t part)
+{
+    return (Run){(int32_t)(total * part / build->parts),
+                 (int32_t)(total * (part + 1) / build->parts)};
+}
+
+static bool bound_part(void *context, int worker, int64_t part)
+{
+    (void)worker;
+    const Build *build = context;
+    const Cloud cloud = *build->cloud;
+    Run share = share_of(build, cloud.count, part);
+    Box box = empty_box();
+    double point[MAX_DIM];
+    for (int32_t slot = share.start; slot < share.end; slot++)
+        if (cloud_point(&cloud, slot, point))
+            box_include(&box, point, point);
+    ((Box *)build->scratch->boxes.data)[part] = box;
+    return true;
+}
+
+static void choose_layout(const Build *build)
+{
+    Grid *grid = build->grid;
+    const Box *boxes = build->scratch->boxes.data;
+    Box box = empty_box();
+    for (int part = 0; part < build->parts; part++)
+        box_include(&box, boxes[part].low, boxes[part].high);
+    if (box.low[0] > box.high[0])
+        box = (Box){0};
+    double cells = 1, most = fmin(DENSE_CELLS_PER_POINT * (build->cloud->count + 64.0), 0x1p30);
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        grid->low[axis] = cell_of(box.low[axis], grid->scale.per_unit[axis]);
+        grid->high[axis] = cell_of(box.high[axis], grid->scale.per_unit[axis]);
+        grid->stride[axis] = (int32_t)fmin(cells, most);
+        cells *= grid->high[axis] - grid->low[axis] + 1;
+    }
+    grid->dense = cells <= most;
+    grid->cell_count = grid->dense ? (int32_t)cells : 0;
+}
+
+/* Points that are not finite go in one more cell, after the rest, where no query looks. */
+static bool number_densely(void *context, int worker, int64_t part)
+{
+    (void)worker;
+    const Build *build = context;
+    const Cloud cloud = *build->cloud;
+    const Grid *grid = build->grid;
+    int32_t *restrict cells = build->scratch->cells.data;
+    Run share = share_of(build, cloud.count, part);
+    for (int32_t slot = share.start; slot < share.end; slot++) {
+        double point[MAX_DIM];
+        int32_t cell = grid->cell_count;
+        if (cloud_point(&cloud, slot, point)) {
+            cell = 0;
+#pragma GCC unroll 3
+            for (int axis = 0; axis < MAX_DIM; axis++)
+                cell += (cell_of(point[axis], grid->scale.per_unit[axis]) - grid->low[axis]) *
+                        grid->stride[axis];
+        }
+        cells[slot] = cell;
+    }
+    return true;
+}
+
+/* Blocks are numbered as they are met. Cell 0 is for the points that are not finite. */
+static bool number_sparsely(const Build *build)
+{
+    Grid *grid = build->grid;
+    const Cloud *cloud = build->cloud;
+    size_t entries = 2;
+    while (entries < 2 * (size_t)cloud->count)
+        entries *= 2;
+    if (cloud->count >= INT32_MAX / CELLS_IN_BLOCK ||
+        !bytes_resize(&grid->table, entries * sizeof(Block)))
+        return false;
+    memset(grid->table.data, NO_BLOCK, grid->table.size);
+    int32_t *cells = build->scratch->cells.data;
+    grid->cell_count = 1;
+    for (int32_t slot = 0; slot < cloud->count; slot++) {
+        double point[MAX_DIM];
+        cells[slot] = 0;
+        if (!cloud_point(cloud, slot, point))
+            continue;
+        const double *per_unit = grid->scale.per_unit;
+        int32_t x = cell_of(point[0], per_unit[0]), y = cell_of(point[1], per_unit[1]),
+                z = cell_of(point[2], per_unit[2]);
+        Block *block = find_block(grid, x / CELLS_IN_BLOCK, y, z);
+        if (block->first_cell == NO_BLOCK) {
+            *block = (Block){{x / CELLS_IN_BLOCK, y, z}, grid->cell_count};
+            grid->cell_count += CELLS_IN_BLOCK;
+        }
+        cells[slot] = block->first_cell + x % CELLS_IN_BLOCK;
+    }
+    return true;
+}
+
+/* Finds the points in a range of cells. Gives the places where they will go, and lists their slots
+ * at the same places of the scratch. */
+static Run select_points(const Build *build, Run range)
+{
+    const int32_t *cells = build->scratch->cells.data;
+    int32_t *slots = build->scratch->slots.data, count = build->cloud->count;
+    Run places = {0, build->parts == 1 ? count : 0};
+    for (int32_t slot = 0; build->parts > 1 && slot < count; slot++) {
+        places.start += cells[slot] < range.start;
+        places.end += cells[slot] < range.end;
+    }
+    for (int32_t slot = 0, at = places.start; at < places.end; slot++) {
+        slots[at] = slot;
+        at += (uint32_t)(cells[slot] - range.start) < (uint32_t)(range.end - range.start);
+    }
+    return places;
+}
+
+/* Each part sorts a range of cells, so no two write to the same place. */
+static bool sort_part(void *context, int worker, int64_t part)
+{
+    (void)worker;
+    const Build *build = context;
+    Grid *grid = build->grid;
+    const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
+    int32_t *starts = grid->starts.data, *sorted = grid->points.slots.data;
+    Run range = share_of(build, grid->cell_count + 1, part), places = select_points(build, range);
+    memset(starts + range.start, 0, sizeof *starts * (size_t)(range.end - range.start));
+    for (int32_t at = places.start; at < places.end; at++)
+        starts[cells[slots[at]]]++;
+    for (int32_t cell = range.start, end = places.start; cell < range.end; cell++)
+        starts[cell] = end += starts[cell];
+    for (int32_t at = places.end - 1; at >= places.start; at--)
+        sorted[--starts[cells[slots[at]]]] = slots[at];
+    sorted_fill(&grid->points, build->cloud, places);
+    return true;
+}
+
+bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool, int workers)
+{
+    int most_parts = cloud->count / POINTS_WORTH_A_THREAD + 1;
+    Build build = {grid, cloud, scratch, workers < most_parts ? workers : most_parts};
+    size_t size = sizeof(int32_t) * (size_t)cloud->count;
+    if (!bytes_resize(&scratch->boxes, sizeof(Box) * (size_t)build.parts) ||
+        !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
+        !sorted_resize(&grid->points, cloud))
+        return false;
+    grid->scale = scale_of_class(grid->class);
+    pool_run(pool, &(PoolJob){bound_part, &build, build.parts, .workers = workers});
+    choose_layout(&build);
+    if (grid->dense)
+        pool_run(pool, &(PoolJob){number_densely, &build, build.parts, .workers = workers});
+    else if (!number_sparsely(&build))
+        return false;
+    if (!bytes_resize(&grid->starts, sizeof(int32_t) * ((size_t)grid->cell_count + 1)))
+        return false;
+    pool_run(pool, &(PoolJob){sort_part, &build, build.parts, .workers = workers});
+    return true;
+}
+
+void grid_free(Grid *grid)
+{
+    bytes_free(&grid->table);
+    bytes_free(&grid->starts);
+    sorted_free(&grid->points);
+}
+
+/* ---- Searching ---- */
+
+/* The cells that a query meets: up to two blocks on each axis, or three where rounding is unkind.
+ */
+typedef struct {
+    int32_t low[MAX_DIM], high[MAX_DIM];
+} CellRange;
+
+static int sparse_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z, Run *runs)
+{
+    const int32_t *starts = grid->starts.data;
+    int count = 0;
+    for (int32_t x = range->low[0]; x <= range->high[0];) {
+        int32_t last = x | (CELLS_IN_BLOCK - 1);
+        last = last < range->high[0] ? last : range->high[0];
+        int32_t first = find_block(grid, x / CELLS_IN_BLOCK, y, z)->first_cell;
+        if (first != NO_BLOCK)
+            runs[count++] = (Run){starts[first + x % CELLS_IN_BLOCK],
+                                  starts[first + last % CELLS_IN_BLOCK + 1]};
+        x = last + 1;
+    }
+    return count;
+}
+
+static Run dense_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z)
+{
+    const int32_t *row =
+        (const int32_t *)grid->starts.data + y * grid->stride[1] + z * grid->stride[2];
+    return (Run){row[range->low[0]], row[range->high[0] + 1]};
+}
+
+static __attribute__((noinline)) int any_runs(const Grid *grid, CellRange range, Run *runs)
+{
+    int count = 0;
+    for (int32_t z = range.low[2]; z <= range.high[2]; z++) {
+        for (int32_t y = range.low[1]; y <= range.high[1]; y++) {
+            if (grid->dense)
+                runs[count++] = dense_row(grid, &range, y, z);
+            else
+                count += sparse_row(grid, &range, y, z, runs + count);
+        }
+    }
+    return count;
+}
+
+/* Empties the run unless `kept`, without a branch. */
+static Run keep_if(Run run, bool kept)
+{
+    return (Run){run.start & -kept, run.end & -kept};
+}
+
+int grid_runs(const Grid *grid, const Query *query, Run *runs)
+{
+    CellRange range;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        double per_unit = grid->scale.per_unit[axis], low = grid->low[axis],
+               high = grid->high[axis];
+        int32_t origin = grid->dense ? grid->low[axis] : 0;
+        range.low[axis] =
+            cell_within(query->centre[axis] - query->reach, per_unit, low, high) - origin;
+        range.high[axis] =
+            cell_within(query->centre[axis] + query->reach, per_unit, low, high) - origin;
+    }
+    int32_t more_y = range.high[1] - range.low[1], more_z = range.high[2] - range.low[2];
+    if (!grid->dense || (more_y | more_z) > 1)
+        return any_runs(grid, range, runs);
+    runs[0] = dense_row(grid, &range, range.low[1], range.low[2]);
+    runs[1] = keep_if(dense_row(grid, &range, range.high[1], range.low[2]), more_y);
+    runs[2] = keep_if(dense_row(grid, &range, range.low[1], range.high[2]), more_z);
+    runs[3] = keep_if(dense_row(grid, &range, range.high[1], range.high[2]), more_y & more_z);
+    return 4;
+}

@@ -1,0 +1,158 @@
+/* runtime/space/index.h: the two kinds of index, and the scan that ends a search in either.
+ * Everything here has three axes; those that the program lacks are zero. */
+#ifndef RUNTIME_SPACE_INDEX_H
+#define RUNTIME_SPACE_INDEX_H
+
+#include "runtime/space/space.h"
+
+#include <math.h>
+
+/* The points as given. One with a coordinate that is not finite is nobody's neighbour. */
+typedef struct {
+    const void *axes[MAX_DIM];
+    int32_t count;
+    bool use_double;
+} Cloud;
+
+static inline bool is_finite_point(const double *point)
+{
+    return isfinite(0.25 * point[0] + 0.25 * point[1] + 0.25 * point[2]);
+}
+
+/* Returns whether the point is finite. */
+static inline bool cloud_point(const Cloud *cloud, int32_t slot, double *point)
+{
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        point[axis] = real_value(cloud->axes[axis], cloud->use_double, slot);
+    return is_finite_point(point);
+}
+
+/* The points in an index's order, each with its slot in the cloud. */
+typedef struct {
+    Bytes axes[MAX_DIM], slots;
+} Sorted;
+
+typedef struct {
+    int32_t start, end;
+} Run;
+
+typedef struct {
+    double centre[MAX_DIM];
+    double squared_radius; /* rounded to the program's real */
+    double reach;          /* no neighbour is this far away along any axis */
+    int32_t self;
+} Query;
+
+/* The test that defines a neighbour, in the program's precision. */
+static inline bool query_holds(const Query *query, const double *point, bool use_double)
+{
+    double wide = 0;
+    float narrow = 0;
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        double x = point[axis], c = query->centre[axis];
+        wide += (x - c) * (x - c);
+        narrow += ((float)x - (float)c) * ((float)x - (float)c);
+    }
+    return (use_double ? wide : narrow) < query->squared_radius;
+}
+
+/* ---- scan.c ---- */
+
+enum { SCAN_WIDTH = 8, MOST_RUNS = 18 };
+
+typedef struct {
+    bool use_double, vectorised;
+    uint8_t set_bits[1 << SCAN_WIDTH][SCAN_WIDTH]; /* the places of each mask's set bits */
+} Scanner;
+
+void scanner_init(Scanner *scanner, bool use_double);
+
+/* The slots of the query's neighbours in up to MOST_RUNS runs, and their number. `found` has room
+ * for all that the runs hold, and SCAN_WIDTH more. */
+int32_t scan_runs(const Scanner *scanner, const Sorted *points, const Run *runs, int run_count,
+                  const Query *query, int32_t *found);
+
+bool sorted_resize(Sorted *sorted, const Cloud *cloud);
+void sorted_free(Sorted *sorted);
+
+/* Puts the cloud's point `slots[i]` at place `i`, for the places in `run`. */
+void sorted_fill(Sorted *sorted, const Cloud *cloud, Run run);
+
+/* ---- grid.c ---- */
+
+/* A block is a cube a little wider than the query, so a query meets two along each axis. It is cut
+ * into cells along x, where the cells that a query meets are one run of points. */
+enum { CELLS_IN_BLOCK = 4 };
+
+/* The cells in a unit of length, along each axis. */
+typedef struct {
+    double per_unit[MAX_DIM];
+} Scale;
+
+/* Names the scale for a query that reaches so far; there are four to an octave. */
+int scale_class(double reach);
+Scale scale_of_class(int class); /* class 0 has one cell */
+
+static inline double clamp_real(double x, double low, double high)
+{
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
+
+/* It never decreases as `x` grows, which is all that a search relies on. */
+static inline int32_t cell_within(double x, double per_unit, double lowest, double highest)
+{
+    return (int32_t)clamp_real(x * per_unit + 0x1p30, lowest, highest);
+}
+
+/* Cells too far away to number merge into the last. */
+static inline int32_t cell_of(double x, double per_unit)
+{
+    return cell_within(x, per_unit, 0, INT32_MAX - 1);
+}
+
+typedef struct {
+    int class;
+    Scale scale;
+    _Atomic bool used;
+
+    /* A dense grid numbers every cell of the points' box. A sparse one has a hash table of blocks.
+     */
+    bool dense;
+    int32_t low[MAX_DIM], high[MAX_DIM], stride[MAX_DIM];
+    Bytes table;
+
+    int32_t cell_count;
+    Bytes starts; /* where each cell's points begin, and then where they all end */
+    Sorted points;
+} Grid;
+
+/* Memory that building any grid can use. */
+typedef struct {
+    Bytes boxes, cells, slots;
+} GridScratch;
+
+/* For `grid->class`. It does not touch `pool` if there is one worker. False if memory runs out. */
+bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool, int workers);
+void grid_free(Grid *grid);
+
+/* The runs that hold every neighbour, in order, and their number. */
+int grid_runs(const Grid *grid, const Query *query, Run *runs);
+
+/* ---- tree.c ---- */
+
+typedef struct {
+    int32_t count;
+    Bytes boxes; /* by node; node n has the children 2n + 1 and 2n + 2 */
+    Sorted points;
+} Tree;
+
+bool tree_build(Tree *tree, const Cloud *cloud);
+void tree_free(Tree *tree);
+
+/* Leaves the neighbours in `slots`, in no order. False if there are more than `most`. */
+bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, int64_t most,
+                 Worker *w, Bytes *slots);
+
+#endif

@@ -1,0 +1,294 @@
+/* runtime/space/space.c: choosing an index for each query, and building it when that pays. */
+#include "runtime/space/index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    VERY_FEW = 32,  /* so many points share one cell */
+    FREE_GRIDS = 4, /* are built for whoever asks first; any more must be in demand */
+    MOST_GRIDS = 16,
+    DEMAND_SLOTS = 256,
+    TREE_COST = 64, /* of a search in the tree, or of a neighbour found there, in grid points */
+    CROWD = 1024,   /* candidates that may be worth a search in the tree */
+    WASTE_FOR_TREE = 256, /* candidates tested in vain, for each point, that pay for the tree */
+};
+
+struct Space {
+    int dim;
+    Cloud cloud;
+    Bytes zeros;
+    bool very_few;
+    Scanner scanner;
+
+    pthread_mutex_t building;
+    GridScratch scratch;
+    Grid grids[MOST_GRIDS];
+    _Atomic int grid_count;
+    Tree tree;
+    _Atomic bool has_tree;
+
+    _Alignas(CACHE_LINE) _Atomic int64_t waste;
+    _Atomic int64_t demand[DEMAND_SLOTS]; /* queries that wanted a grid, by class */
+};
+
+Space *space_create(int dim, bool use_double)
+{
+    Space *space = aligned_alloc(CACHE_LINE, sizeof *space);
+    if (!space)
+        return NULL;
+    *space = (Space){.dim = dim, .cloud.use_double = use_double};
+    scanner_init(&space->scanner, use_double);
+    pthread_mutex_init(&space->building, NULL);
+    return space;
+}
+
+void space_destroy(Space *space)
+{
+    if (!space)
+        return;
+    for (int i = 0; i < MOST_GRIDS; i++)
+        grid_free(&space->grids[i]);
+    tree_free(&space->tree);
+    bytes_free(&space->scratch.boxes);
+    bytes_free(&space->scratch.cells);
+    bytes_free(&space->scratch.slots);
+    bytes_free(&space->zeros);
+    pthread_mutex_destroy(&space->building);
+    free(space);
+}
+
+void searcher_free(Searcher *searcher)
+{
+    bytes_free(&searcher->slots);
+    bytes_free(&searcher->ranks);
+}
+
+bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
+{
+    size_t zeros = space->dim < MAX_DIM ? sizeof(double) * (size_t)points->count : 0;
+    if (zeros >= space->zeros.size) {
+        if (!bytes_resize(&space->zeros, zeros + 1))
+            return false;
+        memset(space->zeros.data, 0, zeros + 1);
+    }
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        space->cloud.axes[axis] = axis < space->dim ? points->axes[axis] : space->zeros.data;
+    space->cloud.count = points->count;
+    space->very_few = points->population <= VERY_FEW;
+    if (space->has_tree)
+        memset((void *)space->demand, 0, sizeof space->demand);
+    space->has_tree = false;
+    space->waste = 0;
+
+    int kept = 0;
+    for (int i = 0; i < space->grid_count; i++) {
+        if (!atomic_exchange(&space->grids[i].used, false))
+            continue;
+        space->grids[kept].class = space->grids[i].class;
+        if (!grid_build(&space->grids[kept++], &space->cloud, &space->scratch, pool, workers))
+            return false;
+    }
+    space->grid_count = kept;
+    return true;
+}
+
+/* ---- Indexes, built by the first thread that needs them ---- */
+
+static Grid *find_grid(Space *space, int class)
+{
+    for (int i = 0, count = space->grid_count; i < count; i++)
+        if (space->grids[i].class == class)
+            return &space->grids[i];
+    return NULL;
+}
+
+static Grid *add_grid(Space *space, Worker *w, int class)
+{
+    pthread_mutex_lock(&space->building);
+    Grid *grid = find_grid(space, class);
+    bool failed = false;
+    if (!grid && space->grid_count < MOST_GRIDS) {
+        grid = &space->grids[space->grid_count];
+        grid->class = class;
+        failed = !grid_build(grid, &space->cloud, &space->scratch, NULL, 1);
+        space->grid_count += !failed;
+    }
+    pthread_mutex_unlock(&space->building);
+    if (failed)
+        worker_out_of_memory(w);
+    return grid;
+}
+
+/* NULL if the tree must serve. A grid is built once the tree has cost as much as it would. */
+static const Grid *grid_for(Space *space, Worker *w, int class)
+{
+    Grid *grid = find_grid(space, class);
+    int count = space->grid_count;
+    if (!grid && count < MOST_GRIDS &&
+        (count < FREE_GRIDS ||
+         ++space->demand[class % DEMAND_SLOTS] * TREE_COST > space->cloud.count))
+        grid = add_grid(space, w, class);
+    if (grid && !grid->used)
+        grid->used = true;
+    return grid;
+}
+
+static const Tree *tree_for(Space *space, Worker *w)
+{
+    if (!space->has_tree) {
+        pthread_mutex_lock(&space->building);
+        if (!space->has_tree)
+            space->has_tree = tree_build(&space->tree, &space->cloud);
+        pthread_mutex_unlock(&space->building);
+    }
+    return worker_need(w, space->has_tree ? &space->tree : NULL);
+}
+
+/* ---- Results ---- */
+
+/* Room for `most` slots, after the header that end_result will fill in. */
+static int32_t *begin_result(Worker *w, size_t most)
+{
+    Region *young = &w->heap.young;
+    size_t size = sizeof(RtStaticSequence) + sizeof(int32_t) * (most + SCAN_WIDTH);
+    if (size > (size_t)(young->end - young->next))
+        region_grow(w, young, size);
+    return (int32_t *)(young->next + sizeof(RtStaticSequence));
+}
+
+/* No state can hold a strand, so the collector never meets one of these. */
+static const RtSequence *end_result(Worker *w, int32_t count)
+{
+    RtStaticSequence *result = (RtStaticSequence *)w->heap.young.next;
+    *result = (RtStaticSequence){{count, result + 1}, NULL};
+    w->heap.young.next += sizeof *result + ((size_t)count + 1) / 2 * 2 * sizeof(int32_t);
+    return &result->sequence;
+}
+
+/* Where a grid would have had a neighbour. */
+typedef struct {
+    uint64_t row, place; /* z and y; x and the slot */
+} Rank;
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const Rank *a = left, *b = right;
+    if (a->row != b->row)
+        return a->row < b->row ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* NULL if there are more than `most` neighbours. */
+static __attribute__((noinline)) const RtSequence *search_tree(Space *space, Searcher *searcher,
+                                                               Worker *w, const Query *query,
+                                                               int class, int64_t most)
+{
+    if (!tree_search(tree_for(space, w), &space->scanner, query, most, w, &searcher->slots))
+        return NULL;
+    const int32_t *slots = searcher->slots.data;
+    size_t count = searcher->slots.size / sizeof *slots;
+    Rank *ranks = worker_resize(w, &searcher->ranks, count * sizeof *ranks);
+    Scale scale = scale_of_class(class);
+    for (size_t i = 0; i < count; i++) {
+        double point[MAX_DIM];
+        uint64_t cell[MAX_DIM];
+        cloud_point(&space->cloud, slots[i], point);
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            cell[axis] = (uint64_t)cell_of(point[axis], scale.per_unit[axis]);
+        ranks[i] = (Rank){cell[2] << 32 | cell[1], cell[0] << 32 | (uint32_t)slots[i]};
+    }
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    int32_t *found = begin_result(w, count);
+    for (size_t i = 0; i < count; i++)
+        found[i] = (int32_t)(uint32_t)ranks[i].place;
+    return end_result(w, (int32_t)count);
+}
+
+/* ---- Searching ---- */
+
+/* A query, and where its neighbours may be. */
+typedef struct {
+    Query query;
+    int class;
+    const Grid *grid;
+    int run_count;
+    Run runs[MOST_RUNS];
+} Plan;
+
+/* A crowd just beyond the radius would make a grid cost far more than the neighbours it gives. */
+static const RtSequence *carry_out(Space *space, Searcher *searcher, Worker *w, const Plan *plan)
+{
+    if (!plan->grid)
+        return search_tree(space, searcher, w, &plan->query, plan->class, INT64_MAX);
+    int64_t candidates = 0;
+    for (int i = 0; i < plan->run_count; i++)
+        candidates += plan->runs[i].end - plan->runs[i].start;
+    bool crowded = candidates > CROWD;
+    bool wasteful = crowded && space->waste > (int64_t)WASTE_FOR_TREE * space->cloud.count;
+    const RtSequence *few = wasteful ? search_tree(space, searcher, w, &plan->query, plan->class,
+                                                   candidates / TREE_COST)
+                                     : NULL;
+    if (few)
+        return few;
+    int32_t count = scan_runs(&space->scanner, &plan->grid->points, plan->runs, plan->run_count,
+                              &plan->query, begin_result(w, (size_t)candidates));
+    if (crowded && count < candidates / TREE_COST)
+        space->waste += candidates;
+    return end_result(w, count);
+}
+
+/* False if it can have no neighbour. */
+static bool read_query(const Space *space, const Queries *queries, int lane, Query *query)
+{
+    bool use_double = space->cloud.use_double;
+    double radius = real_value(queries->radius, use_double, lane);
+    /* The square of any greater distance is infinite, and so not less than any radius's. */
+    double farthest = use_double ? 0x1p512 : 0x1p64;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        query->centre[axis] =
+            axis < space->dim ? real_value(queries->centre[axis], use_double, lane) : 0;
+    query->squared_radius = use_double ? radius * radius : (float)radius * (float)radius;
+    query->reach = radius < farthest ? radius : farthest;
+    query->self = queries->selves[lane];
+    return radius > 0 && query->squared_radius > 0 && is_finite_point(query->centre);
+}
+
+static void track_reach(Searcher *searcher, const Query *query)
+{
+    Box box;
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        box.low[axis] = query->centre[axis] - query->reach;
+        box.high[axis] = query->centre[axis] + query->reach;
+    }
+    box_include(&searcher->reach, box.low, box.high);
+}
+
+/* All the lanes are planned before any is scanned, so that their cache misses overlap. */
+void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries)
+{
+    Plan plans[RT_MAX_LANES];
+    const Plan *last = NULL;
+    uint32_t planned = 0;
+    for (uint32_t rest = queries->lanes; rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        Plan *plan = &plans[lane];
+        queries->found[lane] = NULL;
+        if (!read_query(space, queries, lane, &plan->query))
+            continue;
+        plan->class = space->very_few ? 0 : scale_class(plan->query.reach);
+        plan->grid =
+            last && last->grid && last->class == plan->class ? last->grid
+                                                             : grid_for(space, w, plan->class);
+        plan->run_count = plan->grid ? grid_runs(plan->grid, &plan->query, plan->runs) : 0;
+        if (searcher->tracks_reach)
+            track_reach(searcher, &plan->query);
+        planned |= 1U << lane;
+        last = plan;
+    }
+    for (; planned; planned &= planned - 1) {
+        int lane = __builtin_ctz(planned);
+        queries->found[lane] = carry_out(space, searcher, w, &plans[lane]);
+    }
+}

@@ -1,0 +1,68 @@
+/* runtime/space/space.h: finding the points within a radius of a centre.
+ *
+ * A radius picks a cell size, and cells are counted from the origin. Neighbours come by cell (z,
+ * then y, then x) and then in the order of the points; or just in that order, if there are very
+ * few. So the answer does not depend on which other points are present, on what else is asked, or
+ * on which index serves it: a grid for each popular cell size, and a tree for the rest and for
+ * crowds. Indexes are built when first needed, or at once if the last step used them. */
+#ifndef RUNTIME_SPACE_SPACE_H
+#define RUNTIME_SPACE_SPACE_H
+
+#include "runtime/pool.h"
+#include "runtime/state.h"
+
+typedef struct Space Space;
+
+typedef struct {
+    const void *axes[MAX_DIM]; /* the program's reals, which must last until the next reset */
+    int32_t count;
+    int64_t population; /* in all processes */
+} Points;
+
+typedef struct {
+    double low[MAX_DIM], high[MAX_DIM];
+} Box;
+
+/* As for rt_sphere, with the point that each lane must not be given. */
+typedef struct {
+    uint32_t lanes;
+    const int32_t *selves;
+    const void *const *centre;
+    const void *radius;
+    const RtSequence **found;
+} Queries;
+
+/* One thread's side of a space. Zero it before use. */
+typedef struct {
+    Bytes slots, ranks;
+    bool tracks_reach;
+    Box reach; /* if so, it grows to hold every point that a query could have found */
+} Searcher;
+
+Space *space_create(int dim, bool use_double); /* NULL if memory runs out */
+void space_destroy(Space *space);              /* NULL is allowed */
+
+/* Not while any thread searches. False if memory runs out. */
+bool space_reset(Space *space, const Points *points, Pool *pool, int workers);
+
+/* Results are temporaries in the worker's young region. */
+void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries);
+void searcher_free(Searcher *searcher);
+
+static inline Box empty_box(void)
+{
+    const double far = __builtin_inf();
+    return (Box){{far, far, far}, {-far, -far, -far}};
+}
+
+/* Grows `box` to hold the box from `low` to `high`. */
+static inline void box_include(Box *box, const double *low, const double *high)
+{
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        box->low[axis] = box->low[axis] < low[axis] ? box->low[axis] : low[axis];
+        box->high[axis] = box->high[axis] > high[axis] ? box->high[axis] : high[axis];
+    }
+}
+
+#endif

@@ -1,0 +1,202 @@
+#include "runtime/tally.h"
+
+#include "runtime/bytes.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 32, LOWEST_EXPONENT = -1074 };
+
+static const uint64_t DIGIT_MASK = 0xffffffff;
+
+/* ---- Exact sums ---- */
+
+static void add_exactly(Tally *tally, double x)
+{
+    if (!isfinite(x)) {
+        tally->real += x;
+        return;
+    }
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    unsigned exponent = bits >> 52 & 0x7ff;
+    uint64_t mantissa = (bits & ((1ULL << 52) - 1)) | (uint64_t)(exponent > 0) << 52;
+    unsigned position = exponent - (exponent > 0), shift = position % DIGIT_BITS;
+    int64_t sign = 1 - 2 * (int64_t)(bits >> 63);
+    int64_t *digits = &tally->digits[position / DIGIT_BITS];
+    uint64_t upper = mantissa >> (DIGIT_BITS - shift);
+    digits[0] += sign * (int64_t)(mantissa << shift & DIGIT_MASK);
+    digits[1] += sign * (int64_t)(upper & DIGIT_MASK);
+    digits[2] += sign * (int64_t)(upper >> DIGIT_BITS);
+}
+
+/* Floats whose exponents differ by less than 8 add up exactly in a double, 2^21 times over. Several
+ * sets of bins keep one addition from waiting for the last. */
+static void add_floats(Tally *tally, const float *elements, int32_t count)
+{
+    enum { BINS = 32, SETS = 4 };
+    double bins[BINS][SETS] = {0};
+    uint32_t used = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &elements[i], sizeof bits);
+        unsigned bin = bits >> 26 & (BINS - 1);
+        bins[bin][(uint32_t)i % SETS] += elements[i];
+        used |= 1U << bin;
+    }
+    for (; used; used &= used - 1) {
+        const double *bin = bins[__builtin_ctz(used)];
+        add_exactly(tally, bin[0] + bin[1] + bin[2] + bin[3]);
+    }
+}
+
+/* Leaves every digit but the last in 0..2^32-1. */
+static void carry(int64_t *digits)
+{
+    for (int i = 0; i < TALLY_DIGITS - 1; i++) {
+        digits[i + 1] += digits[i] >> DIGIT_BITS;
+        digits[i] &= (int64_t)DIGIT_MASK;
+    }
+}
+
+/* The sum's leading three digits, with the lowest bit set if any is set below them, so that it
+ * rounds as the whole sum would. */
+static __int128 leading_digits(const Tally *tally, int *exponent)
+{
+    int64_t digits[TALLY_DIGITS];
+    memcpy(digits, tally->digits, sizeof digits);
+    carry(digits);
+    int sign = digits[TALLY_DIGITS - 1] < 0 ? -1 : 1;
+    for (int i = 0; i < TALLY_DIGITS; i++)
+        digits[i] *= sign;
+    carry(digits);
+    int low = TALLY_DIGITS - 3;
+    while (low > 0 && digits[low + 2] == 0)
+        low--;
+    __int128 leading = 0;
+    for (int i = low + 2; i >= low; i--)
+        leading = leading << DIGIT_BITS | digits[i];
+    for (int i = 0; i < low; i++)
+        leading |= digits[i] != 0;
+    *exponent = low * DIGIT_BITS + LOWEST_EXPONENT;
+    return sign * leading;
+}
+
+static double rounded_sum(const Tally *tally, bool to_float)
+{
+    if (tally->real != 0)
+        return tally->real;
+    int exponent;
+    __int128 leading = leading_digits(tally, &exponent);
+    return ldexp(to_float ? (double)(float)leading : (double)leading, exponent);
+}
+
+/* ---- Everything else ---- */
+
+/* A NaN never wins, and -0 is below +0, so the order of the elements cannot matter. */
+static double extreme(Reduction reduction, double best, double x)
+{
+    if (x == best)
+        return (reduction == REDUCE_MAX) == (signbit(best) != 0) ? x : best;
+    return (reduction == REDUCE_MAX ? x > best : x < best) ? x : best;
+}
+
+static int64_t combine(Reduction reduction, int64_t a, int64_t b)
+{
+    switch (reduction) {
+    case REDUCE_ALL:
+    case REDUCE_MIN: return b < a ? b : a;
+    case REDUCE_EXISTS:
+    case REDUCE_MAX: return b > a ? b : a;
+    case REDUCE_PRODUCT: return (int64_t)((uint64_t)a * (uint64_t)b);
+    case REDUCE_SUM:
+    case REDUCE_MEAN: break;
+    }
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static bool is_sum(const RtReducer *reducer)
+{
+    return reducer->reduction == REDUCE_SUM || reducer->reduction == REDUCE_MEAN;
+}
+
+void tally_clear(Tally *tally, const RtProgram *program, const RtReducer *reducer)
+{
+    Reduction reduction = reducer->reduction;
+    int64_t largest = program->long_int ? INT64_MAX : INT32_MAX;
+    *tally = (Tally){.integer = reduction == REDUCE_ALL || reduction == REDUCE_PRODUCT};
+    if (reduction == REDUCE_MAX || reduction == REDUCE_MIN) {
+        tally->integer = reduction == REDUCE_MAX ? -largest - 1 : largest;
+        tally->real = reduction == REDUCE_MAX ? -INFINITY : INFINITY;
+    }
+}
+
+static void add_integers(Tally *tally, const RtProgram *program, const RtReducer *reducer,
+                         const void *elements, int32_t count)
+{
+    int64_t total = tally->integer;
+    for (int32_t i = 0; i < count; i++)
+        total = combine(reducer->reduction, total,
+                        reducer->type == TY_BOOL ? ((const uint8_t *)elements)[i]
+                        : program->long_int      ? ((const int64_t *)elements)[i]
+                                                 : ((const int32_t *)elements)[i]);
+    tally->integer = total;
+}
+
+void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
+               const void *elements, int32_t count)
+{
+    tally->count += count;
+    if (reducer->type != TY_REAL) {
+        add_integers(tally, program, reducer, elements, count);
+    } else if (!is_sum(reducer)) {
+        double best = tally->real;
+        for (int32_t i = 0; i < count; i++)
+            best = extreme(reducer->reduction, best, real_value(elements, program->use_double, i));
+        tally->real = best;
+    } else if (program->use_double) {
+        for (int32_t i = 0; i < count; i++)
+            add_exactly(tally, ((const double *)elements)[i]);
+    } else {
+        add_floats(tally, elements, count);
+    }
+}
+
+void tally_merge(Tally *tally, const RtReducer *reducer, const Tally *other)
+{
+    tally->count += other->count;
+    tally->integer = combine(reducer->reduction, tally->integer, other->integer);
+    tally->real = is_sum(reducer) ? tally->real + other->real
+                                  : extreme(reducer->reduction, tally->real, other->real);
+    for (int i = 0; i < TALLY_DIGITS; i++)
+        tally->digits[i] += other->digits[i];
+}
+
+static RtCell real_cell(const RtProgram *program, double x)
+{
+    x = isnan(x) ? NAN : x; /* which NaN survives a sum depends on the order */
+    return program->use_double ? (RtCell){.f64 = x} : (RtCell){.f32 = (float)x};
+}
+
+RtCell tally_result(const Tally *tally, const RtProgram *program, const RtReducer *reducer)
+{
+    if (reducer->type == TY_BOOL)
+        return (RtCell){.flag = tally->integer != 0};
+    if (reducer->type == TY_INT)
+        return program->long_int ? (RtCell){.i64 = tally->integer}
+                                 : (RtCell){.i32 = (int32_t)tally->integer};
+    if (reducer->reduction == REDUCE_MEAN)
+        return real_cell(program, rounded_sum(tally, false) / (double)tally->count);
+    return real_cell(program,
+                     is_sum(reducer) ? rounded_sum(tally, !program->use_double) : tally->real);
+}
+
+RtCell tally_product(const RtProgram *program, const void *factors, int64_t count)
+{
+    double product = 1;
+    for (int64_t i = 0; i < count; i++) {
+        product *= real_value(factors, program->use_double, i);
+        product = program->use_double ? product : (float)product;
+    }
+    return real_cell(program, product);
+}
