@@ -5,3 +5,7 @@ libcompiler_a_SOURCES += \
     %D%/prims.def \
     %D%/print.c %D%/print.h \
     %D%/verify.c %D%/verify.h
+
+check_PROGRAMS += tests/unit/simple_verify
+TESTS += tests/unit/simple_verify
+tests_unit_simple_verify_LDADD = $(UNIT_LIBS)

@@ -8,3 +8,7 @@ libcompiler_a_SOURCES += \
     %D%/region.c %D%/region.h \
     %D%/skip.c %D%/skip.h \
     %D%/terms.c %D%/terms.h
+
+check_PROGRAMS += tests/unit/skip_bounds
+TESTS += tests/unit/skip_bounds
+tests_unit_skip_bounds_LDADD = $(UNIT_LIBS)

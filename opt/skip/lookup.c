@@ -45,12 +45,8 @@ static bool repeats(const Program *p, const Inst *probe)
     for (const Block *block = probe->parent; block->owner; block = block->owner->parent)
         if (block->owner->op == OP_LOOP)
             return true;
-    if (probe->parent->function != p->update)
-        return false;
-    FOR_EACH (position, probe->args)
-        if (!value_is_literal(position) && position->type == TY_REAL)
-            return !is_flag(p->update->body->yields.items[p->state.count], true);
-    return false;
+    return probe->parent->function == p->update &&
+           !is_flag(p->update->body->yields.items[p->state.count], true);
 }
 
 /* Whether the strands are likely to make enough probes to dwarf the cost of the map, if a strand

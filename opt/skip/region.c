@@ -29,10 +29,12 @@ static bool needs_probe(const Study *s, const Values *values)
     return false;
 }
 
-/* Whether it, or anything inside it, makes or uses a value that needs the probe. */
+/* Whether it, or anything inside it, is a premise, or makes or uses what needs the probe. */
 static bool is_involved(const Study *s, const Inst *inst, int *size)
 {
     bool involved = needs_probe(s, &inst->args) || needs_probe(s, &inst->results);
+    for (int i = 0; i < s->assumed->count; i++)
+        involved |= s->assumed->premises[i].test->def == inst;
     ++*size;
     for (int i = 0; i < 2 && inst->blocks[i]; i++) {
         involved |= needs_probe(s, &inst->blocks[i]->yields);
