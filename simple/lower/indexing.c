@@ -108,7 +108,8 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
 Flat lower_assigned_value(Lowering *l, const Stmt *s)
 {
     Steps steps = {0};
-    Flat part = l->values[s->assign.variable->id];
+    const Variable *variable = s->assign.variable;
+    Flat part = s->assign.path.count ? lookup(l, variable) : (Flat){0};
     FOR_EACH (subscript, s->assign.path)
         part = descend(l, &steps, &subscript, part);
     l->target = part;
