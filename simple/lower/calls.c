@@ -20,9 +20,9 @@ static Flat lower_function_body(Lowering *l, const AstFunction *function, const 
 {
     const int mark = l->trail.count;
     for (int i = 0; i < function->params.count; i++)
-        declare(l, function->params.items[i], args[i]);
-    flag_declare(l, l->exited, false);
-    declare(l, l->result, (Flat){0});
+        introduce(l, function->params.items[i], args[i]);
+    flag_introduce(l, l->exited, false);
+    introduce(l, l->result, (Flat){0});
     lower_body(l, function->body);
     const Flat result = l->values[l->result->id];
     const Flat all_inside = l->values[l->all_inside->id];
@@ -60,7 +60,7 @@ static Helper *make_helper(Lowering *l, const AstFunction *function, Flats args)
         params[i] = add_params(l, args.items[i]);
     const Variables *used = &l->callees[function->id].survey.free;
     for (int i = 0; i < used->count; i++)
-        declare(l, used->items[i], params[function->params.count + i]);
+        introduce(l, used->items[i], params[function->params.count + i]);
     Helper *helper = NEW(l->arena, Helper);
     helper->result = lower_function_body(l, function, params);
     for (int i = 0; i < helper->result.count; i++)

@@ -114,7 +114,7 @@ static Flat lower_slice(Lowering *l, const Expr *e)
         if (!e->slice.indices.items[axis])
             continue;
         const Flat index = lower_expr(l, e->slice.indices.items[axis]);
-        check_index(l, index.leaves[0], ir_int(l->program, shape->sizes[axis]));
+        require_in_range(l, index.leaves[0], ir_int(l->program, shape->sizes[axis]));
         LIST_PUSH(l->arena, args, index);
     }
     return e->type->kind == TYPE_FIELD ? field_operation(l, e, args)
@@ -126,7 +126,7 @@ static Flat lower_element(Lowering *l, const Expr *e)
     const Type *type = e->element.sequence->type;
     const Flat sequence = lower_expr(l, e->element.sequence);
     Value *index = lower_scalar(l, e->element.index);
-    check_index(l, index, sequence_length(l, type, sequence));
+    require_in_range(l, index, sequence_length(l, type, sequence));
     return sequence_element(l, type, sequence, index);
 }
 
@@ -159,7 +159,7 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
         return form_make(l, (Form){.kind = FORM_KERNEL, .kernel = e->kernel}, 0, NULL);
     case EXPR_VARIABLE: return lookup(l, e->variable);
     case EXPR_TARGET: return l->target;
-    case EXPR_COERCE: return coerce(l, e->operand->type, e->type, lower_expr(l, e->operand));
+    case EXPR_COERCE: return convert(l, e->operand->type, e->type, lower_expr(l, e->operand));
     case EXPR_BUILTIN: return lower_builtin(l, e);
     case EXPR_CALL: return lower_call(l, e);
     case EXPR_PROBE: return lower_probe(l, e);

@@ -113,8 +113,8 @@ static Flat evaluate_formula(Lowering *l, Flat field, Flat position)
     const Expr *e = field.form->expr;
     const Survey survey = survey_expr(l, NULL, e);
     for (int i = 0; i < survey.free.count; i++)
-        declare(l, survey.free.items[i], form_part(l, field, i));
-    declare(l, e->field_function.position, position);
+        introduce(l, survey.free.items[i], form_part(l, field, i));
+    introduce(l, e->field_function.position, position);
     return lower_expr(l, e->field_function.body);
 }
 
@@ -222,7 +222,7 @@ static Flat composition_inside(Lowering *l, Flat field, Site site)
 static Flat formula_inside(Lowering *l, Flat field, Flat position)
 {
     const int mark = l->trail.count;
-    flag_declare(l, l->all_inside, true);
+    flag_introduce(l, l->all_inside, true);
     l->tracking = true;
     evaluate_formula(l, field, position);
     l->tracking = false;

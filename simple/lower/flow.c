@@ -18,7 +18,7 @@ static void bind(Lowering *l, Binding binding)
     }
 }
 
-void declare(Lowering *l, const Variable *variable, Flat value)
+void introduce(Lowering *l, const Variable *variable, Flat value)
 {
     bind(l, (Binding){variable, value, true});
 }
@@ -45,9 +45,9 @@ void unbind(Lowering *l, int mark)
     }
 }
 
-void flag_declare(Lowering *l, const Variable *flag, bool value)
+void flag_introduce(Lowering *l, const Variable *flag, bool value)
 {
-    declare(l, flag, flat_of(l, ir_bool(l->program, value)));
+    introduce(l, flag, flat_of(l, ir_bool(l->program, value)));
 }
 
 void flag_raise(Lowering *l, const Variable *flag)
@@ -307,9 +307,9 @@ Frame function_open(Lowering *l, FunctionKind kind, const char *name, Span at)
     l->b = ir_at_end(l->program, frame.function->body, at);
     l->reads = NEW(l->arena, Table);
     l->open_forks = 0;
-    flag_declare(l, l->exited, false);
-    flag_declare(l, l->stabilized, false);
-    flag_declare(l, l->died, false);
+    flag_introduce(l, l->exited, false);
+    flag_introduce(l, l->stabilized, false);
+    flag_introduce(l, l->died, false);
     /* Each method has the whole budget for inlining, whatever the initialization used. */
     for (int i = 0; !frame.b.block && i < l->ast->functions.count; i++)
         l->callees[i].spent = 0;

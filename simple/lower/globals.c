@@ -90,7 +90,7 @@ static void for_each_global(Lowering *l, void visit(Lowering *, const Variable *
 static void declare_global(Lowering *l, const Variable *variable)
 {
     if (variable->used || variable->changes)
-        declare(l, variable, read_stored(l, l->stored[variable->id]));
+        introduce(l, variable, read_stored(l, l->stored[variable->id]));
 }
 
 void declare_globals(Lowering *l)
@@ -206,7 +206,7 @@ void lower_initialization(Lowering *l)
     lower_constants(l);
     for (int i = 0; i < ast->inputs.count; i++) {
         const Variable *variable = ast->inputs.items[i];
-        declare(l, variable, lower_input(l, &l->program->inputs.items[i], variable));
+        introduce(l, variable, lower_input(l, &l->program->inputs.items[i], variable));
     }
     FOR_EACH (variable, ast->globals)
         lower_declaration(l, variable);

@@ -19,7 +19,7 @@ static bool is_known_within(const Value *index, int64_t length)
     return value_is_constant(index) && index->integer >= 0 && index->integer < length;
 }
 
-void check_index(Lowering *l, Value *index, Value *length)
+void require_in_range(Lowering *l, Value *index, Value *length)
 {
     if (value_is_constant(length) && is_known_within(index, length->integer))
         return;
@@ -86,7 +86,7 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
     const Type *type = subscript->of;
     if (type->kind != TYPE_TENSOR) {
         Value *index = lower_scalar(l, subscript->indices.items[0]);
-        check_index(l, index, sequence_length(l, type, whole));
+        require_in_range(l, index, sequence_length(l, type, whole));
         const Type *dynamic = type->kind == TYPE_DYNAMIC ? type : NULL;
         LIST_PUSH(l->arena, *steps, (Step){whole, dynamic, 1, type->length, index});
         return sequence_element(l, type, whole, index);
@@ -98,7 +98,7 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
             continue;
         }
         Value *index = lower_scalar(l, subscript->indices.items[axis]);
-        check_index(l, index, ir_int(l->program, length));
+        require_in_range(l, index, ir_int(l->program, length));
         LIST_PUSH(l->arena, *steps, (Step){whole, NULL, outer, length, index});
         whole = take_part(l, whole, outer, length, index);
     }

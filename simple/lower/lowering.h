@@ -162,11 +162,11 @@ Survey survey_function(Lowering *l, const AstFunction *function);
 
 /* ---- flow.c: variables, and how their values pass through `if`s and loops ---- */
 
-void declare(Lowering *l, const Variable *variable, Flat value);
+void introduce(Lowering *l, const Variable *variable, Flat value);
 void assign(Lowering *l, const Variable *variable, Flat value);
 Flat lookup(Lowering *l, const Variable *variable);
 
-void flag_declare(Lowering *l, const Variable *flag, bool value);
+void flag_introduce(Lowering *l, const Variable *flag, bool value);
 void flag_raise(Lowering *l, const Variable *flag);
 Value *flag_value(const Lowering *l, const Variable *flag);
 bool flag_is(const Lowering *l, const Variable *flag, bool value);
@@ -233,7 +233,7 @@ Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
 /* ---- indexing.c ---- */
 
 /* Stop the run unless 0 <= index < length. */
-void check_index(Lowering *l, Value *index, Value *length);
+void require_in_range(Lowering *l, Value *index, Value *length);
 
 /* See `whole` as `outer` rows of `length` equal parts, and take one part of each row. */
 Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index);
@@ -249,7 +249,7 @@ Flat lower_assigned_value(Lowering *l, const Stmt *s);
 Value *sequence_length(Lowering *l, const Type *type, Flat sequence);
 Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index);
 Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index, Flat element);
-Flat coerce(Lowering *l, const Type *from, const Type *to, Flat value);
+Flat convert(Lowering *l, const Type *from, const Type *to, Flat value);
 Flat apply_sequence_builtin(Lowering *l, const Expr *e, const Flat *args);
 
 /* A sequence to be gone through with a counter. A range is never built. */

@@ -69,7 +69,7 @@ Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index
     return flat_of(l, ir_apply(&l->b, OP_REPLACE, args.count, args.leaves));
 }
 
-Flat coerce(Lowering *l, const Type *from, const Type *to, Flat value)
+Flat convert(Lowering *l, const Type *from, const Type *to, Flat value)
 {
     if (from->kind == TYPE_INT && to->kind == TYPE_TENSOR) {
         Value *n = value.leaves[0];
@@ -81,7 +81,7 @@ Flat coerce(Lowering *l, const Type *from, const Type *to, Flat value)
     const int width = type_width(from->element);
     Flat *elements = NEW_ARRAY(l->arena, Flat, (size_t)from->length);
     for (int i = 0; i < from->length; i++) {
-        elements[i] = coerce(l, from->element, to->element, flat_range(value, i * width, width));
+        elements[i] = convert(l, from->element, to->element, flat_range(value, i * width, width));
         if (to->kind == TYPE_DYNAMIC)
             elements[i] = items_of(l, leaf_type(to), elements[i]);
     }
@@ -182,7 +182,7 @@ static Value *fold_one(Lowering *l, const Stream *s, Value *counter, Op op, Valu
 {
     Flat element = iteration_element(l, &s->it, counter);
     if (s->variable) {
-        declare(l, s->variable, element);
+        introduce(l, s->variable, element);
         element = lower_expr(l, s->element);
     }
     return op == OP_APPEND ? append(l, total, element) : IR_OP(&l->b, op, total, element.leaves[0]);

@@ -66,20 +66,20 @@ static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
     const int copies = iteration_unrolling(&it, body.size);
     for (int i = 0; i < copies && reach_next(l, open); i++) {
         Value *counter = ir_int(l->program, it.first->integer + i);
-        declare(l, s->loop.variable, iteration_element(l, &it, counter));
+        introduce(l, s->loop.variable, iteration_element(l, &it, counter));
         lower_stmt(l, s->loop.body, open);
     }
     if (copies >= 0)
         return;
     const Loop loop = loop_open(l, it.first, it.last, body.assigned);
-    declare(l, s->loop.variable, iteration_element(l, &it, loop.counter));
+    introduce(l, s->loop.variable, iteration_element(l, &it, loop.counter));
     lower_body(l, s->loop.body);
     loop_close(l, &loop);
 }
 
 void lower_declaration(Lowering *l, const Variable *variable)
 {
-    declare(l, variable, variable->init ? lower_expr(l, variable->init) : (Flat){0});
+    introduce(l, variable, variable->init ? lower_expr(l, variable->init) : (Flat){0});
     if (variable->kind == VAR_LOCAL && variable->type->kind == TYPE_FIELD)
         diag_remark(l->compiler, TOPIC_HOISTED, variable->at,
                     "the field `%s` is resolved at compile time: nothing is built when this runs",

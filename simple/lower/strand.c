@@ -44,7 +44,7 @@ static void declare_state_as_params(Lowering *l)
         const Flat value = flat_new(l, type_width(variable->type));
         for (int i = 0; i < value.count; i++)
             value.leaves[i] = ir_add_param(l->program, l->b.block, leaf_type(variable->type));
-        declare(l, variable, value);
+        introduce(l, variable, value);
     }
 }
 
@@ -125,13 +125,13 @@ static Flat make_strand(Lowering *l, Exprs arguments)
     const Span outer = l->b.at;
     const int mark = l->trail.count;
     for (int i = 0; i < args.count; i++)
-        declare(l, strand->params.items[i], args.items[i]);
+        introduce(l, strand->params.items[i], args.items[i]);
     FOR_EACH (variable, strand->state) {
         l->b.at = variable->at;
         const Flat value =
             variable->init ? lower_expr(l, variable->init) : flat_zero(l, variable->type);
         check_output(l, variable, value);
-        declare(l, variable, value);
+        introduce(l, variable, value);
     }
     lower_body(l, strand->initialize);
     const Flat state = current_state(l);
@@ -188,10 +188,10 @@ Function *lower_create(Lowering *l, const Stored *sequences)
         const AstIterator *source = &creation->iterators.items[i];
         Value *place = ir_add_param(l->program, l->b.block, TY_INT);
         const Flat stored = read_stored(l, sequences[i]);
-        declare(l, source->variable,
-                l->program->iterators.items[i].first
-                    ? flat_of(l, EMIT(l, ADD, stored.leaves[0], place))
-                    : sequence_element(l, source->sequence->type, stored, place));
+        introduce(l, source->variable,
+                  l->program->iterators.items[i].first
+                      ? flat_of(l, EMIT(l, ADD, stored.leaves[0], place))
+                      : sequence_element(l, source->sequence->type, stored, place));
     }
     yield(l, make_strand(l, creation->args));
     return function_close(l, &frame);
@@ -239,8 +239,8 @@ Flat lower_strand_reduction(Lowering *l, const Expr *e)
     frame.function->set = e->reduce_strands.set;
     declare_state_as_params(l);
     for (int i = 0; i < used.count; i++)
-        declare(l, used.items[i], read_stored(l, passed.items[i]));
-    declare(l, e->reduce_strands.variable, flat_of(l, ir_zero(l->program, TY_STRAND)));
+        introduce(l, used.items[i], read_stored(l, passed.items[i]));
+    introduce(l, e->reduce_strands.variable, flat_of(l, ir_zero(l->program, TY_STRAND)));
     yield(l, lower_expr(l, e->reduce_strands.element));
     function_close(l, &frame);
 
