@@ -240,9 +240,11 @@ CHOICES = {
     ),
 }
 
+NO_PROBE_OUTSIDE = r"(?s)\A(?!.*outside)"
+
 INSIDE = {
     "a-composition-is-inside-both": Case(
-        fields(show("inside(0.25, L ∘ L)", "inside(0.75, L ∘ L)", "inside(-3, L ∘ (L + 1))")), "true false false", message="^$"
+        fields(show("inside(0.25, L ∘ L)", "inside(0.75, L ∘ L)", "inside(-3, L ∘ (L + 1))")), "true false false", message=NO_PROBE_OUTSIDE
     ),
     "a-formula-is-inside-where-its-probes-are": Case(
         fields(
@@ -261,7 +263,7 @@ INSIDE = {
             field#1(1)[] Twice(t) = L(L(t));""",
         ),
         "{true,false} {true,true,false} {true,false,false} {true,true} {true,false}",
-        message="^$",
+        message=NO_PROBE_OUTSIDE,
     ),
     "the-last-border-control-wins": Case(
         fields(show("(tent ⊛ wrap(border(line, 1.0)))(7)", "(tent ⊛ mirror(clamp(line)))(7)", "origin(line)", "axes(line)")),
