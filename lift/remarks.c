@@ -71,7 +71,7 @@ void remark_moved(Program *p, const Value *v, bool final, const char *when)
         diag_remark(c, TOPIC_HOISTED, inst->at, "`%s` is computed %s", name, when);
     else if (image)
         diag_remark(c, TOPIC_HOISTED, inst->at, "the geometry of `%s` is read %s", image, when);
-    else if (final)
+    else if (final && inst->op != OP_TO_REAL) /* which the programmer seldom wrote */
         diag_remark(c, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s",
                     source_excerpt(c, inst->at), when);
 }

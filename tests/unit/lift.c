@@ -27,7 +27,8 @@ static void run(Case *t, void (*pass)(Program *))
 /* Lowers a program of one strand type, S(int i), given its globals and the strand's body. */
 static Program *lower(Case *t, const char *globals, const char *strand, const char *after)
 {
-    *t = (Case){.compiler = {.messages = stderr, .give_up = &t->give_up}};
+    *t = (Case){.compiler = {.messages = tmpfile(), .give_up = &t->give_up}};
+    CU_ASSERT_PTR_NOT_NULL_FATAL(t->compiler.messages);
     Compiler *c = &t->compiler;
     const char *text = arena_format(&c->arena,
                                     "#version 2.0\n%s\nstrand S(int i) {\n%s\n}\n%s\n"
@@ -63,6 +64,7 @@ static Program *hoisted(Case *t, const char *globals, const char *strand, const 
 
 static void finish(Case *t)
 {
+    CU_ASSERT_EQUAL(fclose(t->compiler.messages), 0);
     arena_free(&t->compiler.arena);
 }
 
