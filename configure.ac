@@ -52,6 +52,15 @@ AC_SUBST([COMPILER_LIBS], ["-lutf8proc -lxxhash"])
 
 # glibc's vector maths, which generated code calls on x86-64.
 AC_CHECK_LIB([mvec], [_ZGVbN4v_sinf], [VECTOR_MATH_LIBS=-lmvec], [], [-lm])
+
+# gold links a program in half the time that the default linker takes.
+AC_MSG_CHECKING([how to link programs])
+user_LDFLAGS=$LDFLAGS
+LDFLAGS="-fuse-ld=gold $LDFLAGS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM], [], [LDFLAGS=$user_LDFLAGS])
+AC_MSG_RESULT([${LDFLAGS:-plainly}])
+AC_SUBST([PROGRAM_LDFLAGS], ["$LDFLAGS -Wl,--as-needed"])
+LDFLAGS=$user_LDFLAGS
 AC_SUBST([PROGRAM_LIBS], ["$VECTOR_MATH_LIBS $RUNTIME_LIBS"])
 
 dnl DIDEROT_OPTIONAL(OPTION, NAME, HEADER, FUNCTION, DEBIAN-PACKAGE): try NAME_CFLAGS and NAME_LIBS,

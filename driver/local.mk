@@ -28,6 +28,7 @@ CLEANFILES += %D%/configured.h
 	    SOURCES_FROM_BUILD "$$(realpath --relative-to=. '$(top_srcdir)')" \
 	    HEADERS_FROM_BIN "$$(from_bin '$(pkgincludedir)')" \
 	    ARCHIVES_FROM_BIN "$$(from_bin '$(pkglibdir)')" \
-	    PROGRAM_LIBS '$(LDFLAGS) $(PROGRAM_LIBS)' \
+	    PROGRAM_LDFLAGS '$(PROGRAM_LDFLAGS)' \
+	    PROGRAM_LIBS '$(PROGRAM_LIBS)' \
 	    OPENCL_LIBS '$(OPENCL_LIBS)' \
 	    MPI_LIBS '$(MPI_LIBS)' >$@.tmp && mv $@.tmp $@

@@ -67,6 +67,7 @@ static bool choose_libraries(Compiler *c, Toolchain *t)
 {
     Arena *a = &c->arena;
     const char *folder = t->installation.archives, *engine_libraries = NULL;
+    add_words(a, &t->link, PROGRAM_LDFLAGS);
     for (size_t i = 0; i < sizeof engines / sizeof *engines; i++) {
         const Engine *engine = &engines[i];
         if (engine->target != c->settings.target)

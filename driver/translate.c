@@ -114,7 +114,8 @@ bool translate(Compiler *c, const Options *o, Translation *t)
     if (!job.stream)
         return complain(c, "out of memory");
     compile_on_large_stack(&job);
-    const bool whole = !ferror(job.stream) & (fclose(job.stream) == 0);
+    const bool all_written = !ferror(job.stream);
+    const bool whole = fclose(job.stream) == 0 && all_written;
     *t = job.translation;
     t->c_text = (Bytes){arena_text(&c->arena, text, whole ? size : 0), size};
     free(text);
