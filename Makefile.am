@@ -17,8 +17,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
-CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_PROGRAMS =
+CLEANFILES =
 EXTRA_DIST = LICENSE bootstrap bench docs examples tests
 
 include support/local.mk
@@ -63,7 +62,7 @@ dist-hook:
 	chmod -R u+w '$(distdir)'
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
 	    -o -name '*.log' -o -name '*.trs' -o -name '*.egg-info' \) -prune -exec rm -rf {} +
-	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+	cd '$(distdir)' && rm -f $(check_PROGRAMS)
 
 .PHONY: bench
 bench: all

@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS += diderotc
+bin_PROGRAMS += diderotc
 diderotc_SOURCES = %D%/main.c
 libcompiler_a_SOURCES += \
     %D%/cache.c %D%/cache.h \

@@ -4,19 +4,22 @@
 #include "driver/complain.h"
 #include "lift/lift.h"
 #include "opt/opt.h"
+#include "opt/skip/skip.h"
 #include "runtime/command/nearest.h"
 #include "simple/print.h"
 #include "simple/verify.h"
 
 typedef enum {
     LOWER,
+    STATICS,
     SIMPLIFY,
     DEAD,
-    STATICS,
     PHIS,
     RANGES,
     FUSE,
     SINK,
+    SKIP,
+    LEAP,
     RECIPROCALS,
     HOIST,
     SPLIT,
@@ -38,6 +41,8 @@ static const struct {
     [RANGES] = {"ranges", opt_ranges, "drop the checks and border tests that a branch has settled"},
     [FUSE] = {"fuse", opt_fuse_branches, "do once what both arms of a branch do"},
     [SINK] = {"sink", opt_sink, "move work into the one arm that uses it"},
+    [SKIP] = {"skip", opt_skip_empty_space, "skip probes that block bounds show cannot matter"},
+    [LEAP] = {"leap", opt_leap, "cross empty space along a ray without probing"},
     [RECIPROCALS] = {"reciprocals", opt_reciprocals,
                      "multiply where all strands divide by one number"},
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
@@ -48,9 +53,9 @@ static const struct {
 /* clang-format off */
 static const PassId pipeline[] = {
     LOWER,
-    SIMPLIFY, DEAD, STATICS, SIMPLIFY,               /* use what is known now */
+    STATICS, SIMPLIFY, DEAD,                         /* use what is known now */
     PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
-    SINK, RANGES,                                    /* do less in them */
+    SINK, RANGES, SKIP, LEAP,                        /* do less in them */
     RECIPROCALS, SIMPLIFY, DEAD, HOIST, SPLIT, DEAD, /* do the rest earlier */
     PROBES,
 };

@@ -33,6 +33,9 @@ static void expect_files(Job *job, const Program *p)
         if (!input.type.image_dim && (!is_text || input.type.dynamic))
             continue;
         LIST_PUSH(&c->arena, job->translation.file_inputs, input.name);
+        const char *value = options_program_value(job->options, input.name);
+        if (value)
+            LIST_PUSH(&c->arena, c->settings.expected, (FixedValue){input.name, value});
     }
 }
 

@@ -87,6 +87,8 @@ static bool report_time(Command *cmd, double seconds)
 static bool run(Command *cmd)
 {
     world_set_workers(cmd->world, (int)cmd->workers);
+    if (cmd->device && !world_choose_device(cmd->world, cmd->device))
+        return false;
     Console console;
     if (!outputs_check_paths(cmd) || !set_inputs(cmd) || !console_open(&console, cmd))
         return false;
@@ -96,6 +98,16 @@ static bool run(Command *cmd)
         return false;
     command_show_messages(cmd);
     return report_time(cmd, seconds) && outputs_write(cmd);
+}
+
+static bool list_devices(Command *cmd)
+{
+    char *list = world_list_devices(cmd->world);
+    if (!list)
+        return false;
+    fputs(list, stdout);
+    free(list);
+    return flush_stdout(cmd);
 }
 
 static bool obey(Command *cmd, int argc, char **argv)
@@ -110,6 +122,8 @@ static bool obey(Command *cmd, int argc, char **argv)
         help_print_usage(cmd, &table, stderr);
         return parsed;
     }
+    if (cmd->goal == GOAL_LIST_DEVICES)
+        return list_devices(cmd);
     help_print(cmd, &table, stdout);
     return flush_stdout(cmd);
 }

@@ -42,7 +42,7 @@ static bool is_present(const Command *cmd, Purpose purpose)
     case FOR_SNAPSHOT: return cmd->program->snapshots;
     case FOR_WORKERS: return !cmd->program->sequential;
     case FOR_DEVICE:
-    case FOR_LIST_DEVICES: return false;
+    case FOR_LIST_DEVICES: return world_has_devices(cmd->world);
     default: return true;
     }
 }
