@@ -131,7 +131,7 @@ Expr *check_load(Checker *k, const Syntax *s, const Type *hope)
     }
     Expr *file = k->in_default ? check_constant(k, part(s, 1), &type_string, "a default file name")
                                : check_as(k, part(s, 1), &type_string, "a file name");
-    if (hope && hope->kind == TYPE_ERROR)
+    if (hope && type_innermost(hope)->kind == TYPE_ERROR)
         return expr_error(k, s->at);
     const Type *type = loaded_type(k, keyword, hope);
     if (!type) {
