@@ -6,7 +6,7 @@ libcompiler_a_SOURCES += \
     %D%/checker.h %D%/check.c %D%/check_aggregate.c %D%/check_call.c %D%/check_expr.c \
     %D%/check_literal.c %D%/check_stmt.c %D%/check_strands.c %D%/check_type.c \
     %D%/coerce.c %D%/fixed.c %D%/flow.c %D%/fold.c %D%/hints.c %D%/loads.c %D%/scope.c \
-    %D%/overloads.c %D%/overloads.h
+    %D%/overloads.c %D%/overloads.h %D%/rules.c
 BUILT_SOURCES += %D%/parser.h
 
 check_PROGRAMS += tests/unit/frontend
