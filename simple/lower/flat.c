@@ -1,8 +1,10 @@
 /* simple/lower/flat.c: values as rows of scalars, the forms of fields, and the limits on both. */
 #include "simple/lower/lowering.h"
 
-/* A step of the source's depth may take a few steps here. */
-enum { DEPTH_LIMIT = 3 * LIMIT_CALL_DEPTH };
+enum {
+    DEPTH_LIMIT = 3 * LIMIT_CALL_DEPTH, /* a level of the source may take a few steps here */
+    WORK_LIMIT = 5 * LIMIT_EXPANSION,   /* for what takes time and yet makes no values */
+};
 
 int lowering_size(const Lowering *l)
 {
@@ -11,7 +13,7 @@ int lowering_size(const Lowering *l)
 
 void lowering_check_size(Lowering *l)
 {
-    if (lowering_size(l) > LIMIT_EXPANSION)
+    if (l->program->value_count > LIMIT_EXPANSION || l->work > WORK_LIMIT)
         diag_fatal(l->compiler, l->b.at, "limit",
                    "the program is too large: with its fields, functions and tensors written out, "
                    "it passes the limit of %d operations here",

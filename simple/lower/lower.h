@@ -10,8 +10,8 @@
 #include "frontend/ast.h"
 #include "simple/ir.h"
 
-/* Expressions visited and numbers made, once functions, fields and tensors are written out. */
-enum { LIMIT_EXPANSION = 4 << 20 };
+/* Operations on scalars, once functions, fields and tensors are written out. */
+enum { LIMIT_EXPANSION = 1000000 };
 
 Program *lower_program(Compiler *c, const AstProgram *ast);
 
