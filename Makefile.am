@@ -38,18 +38,27 @@ include runtime/lanes/local.mk
 include driver/local.mk
 include tests/local.mk
 
+# Written as it is installed, so that `make install prefix=...` is honoured.
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = diderot.pc
+.PHONY: install-pkgconfig
+install-pkgconfig:
+	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
+	printf '%s\n' 'prefix=$(prefix)' 'diderotc=$(bindir)/diderotc' '' 'Name: diderot' \
+	    'Description: The runtime that programs compiled by diderotc link' \
+	    'Version: $(VERSION)' 'Cflags: "-I$(pkgincludedir)"' \
+	    'Libs: "-L$(pkglibdir)" -ldiderot $(PROGRAM_LIBS)' >'$(DESTDIR)$(pkgconfigdir)/diderot.pc'
+	chmod 644 '$(DESTDIR)$(pkgconfigdir)/diderot.pc'
 
 # examples/ and docs/ are installed whatever they hold, side by side so that their links work.
 tree_files = (cd '$(srcdir)' && find examples docs -type f)
 
-install-data-local:
+install-data-local: install-pkgconfig
 	$(AM_V_at)$(tree_files) | while read -r file; do place="$(DESTDIR)$(pkgdatadir)/$$file"; \
 	    $(MKDIR_P) "$${place%/*}" && $(INSTALL_DATA) "$(srcdir)/$$file" "$$place" || exit; \
 	done
 
 uninstall-local:
+	rm -f '$(DESTDIR)$(pkgconfigdir)/diderot.pc'
 	$(AM_V_at)$(tree_files) | while read -r file; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
 
 uninstall-hook:

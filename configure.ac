@@ -106,5 +106,5 @@ AS_IF([test "$PYTHON" = none], [
   PYTHON=python3
   AC_MSG_WARN([make check needs pytest and its xdist plug-in (Debian package python3-pytest-xdist)])])
 
-AC_CONFIG_FILES([Makefile diderot.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -45,8 +45,8 @@ static void warn_of_collisions(Compiler *c, const Program *p)
         if (!c->settings.library &&
             option_outranks_input(input.name, c->settings.snapshot, c->settings.parallel_spelt_out))
             diag_warning(c, input.at, "option-collision",
-                         "-%s is a standard option of every program, so this input is set by --%s",
-                         input.name, input.name);
+                         "-%s is a standard option, so this input is set by --%s", input.name,
+                         input.name);
 }
 
 static Program *optimised_program(Job *job)

@@ -115,7 +115,8 @@ def test_a_wrong_command_line_runs_nothing(work, words, message):
 def test_help_lists_types_descriptions_and_defaults(work):
     inputs = """input vec2 eye ("where 100%s is") = [0.1, -2]; input string word = "hi"; input int k;
                 input image(2)[] img = load_image("data/plane-f32.nrrd");"""
-    result = work.interpret(program(inputs), "-word", "other", "--help")
+    source = program(inputs, "print(eye, word, k, size(img));")
+    result = work.interpret(source, "-word", "other", "--help")
     assert result.stderr == "" and not made(work)
     for line in (
         r"-eye REAL REAL +where 100%s is \(vec2; default 0.1 -2\)",
@@ -125,7 +126,7 @@ def test_help_lists_types_descriptions_and_defaults(work):
         r"-o, --output FILE .*y.nrrd",
     ):
         assert re.search(line, result.stdout), line
-    brief = work.interpret(program(inputs), "-h")
+    brief = work.interpret(source, "-h")
     assert brief.stdout == "" and brief.stderr.startswith("usage:")
 
 
