@@ -23,6 +23,13 @@ bool bytes_append(Bytes *bytes, const void *data, size_t size);
 bool bytes_vprintf(Bytes *bytes, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+static inline void bytes_swap(Bytes *a, Bytes *b)
+{
+    Bytes first = *a;
+    *a = *b;
+    *b = first;
+}
+
 void bytes_free(Bytes *bytes);
 void bytes_free_all(Bytes *array, size_t count); /* a malloc'd array of them, or NULL */
 

@@ -8,4 +8,5 @@ libdiderot_a_SOURCES += \
 nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h %D%/world.h
 
 include %D%/cpu/local.mk
+include %D%/mpi/local.mk
 include %D%/space/local.mk

@@ -83,6 +83,8 @@ static char *take(Bytes *log)
 
 char *world_take_errors(RtWorld *world)
 {
+    if (!world->leader) /* they may yet be sent to the leader */
+        return NULL;
     bool only_lost = world->error_lost && world->errors.size == 0;
     world->error_lost = false;
     return only_lost ? strdup("error: out of memory\n") : take(&world->errors);

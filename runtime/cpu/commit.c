@@ -60,7 +60,7 @@ static const Birth *birth_at(const Runner *r, size_t index)
     return (const Birth *)((char *)r->births.data + index * birth_size(r->worker.public.program));
 }
 
-void cpu_check_population(Cpu *cpu, int64_t strands)
+static void check_population(Cpu *cpu, int64_t strands)
 {
     if (strands > WORLD_MAX_STRANDS)
         world_fail(cpu->world, 0, "too many strands: `new` would take them past the limit of %d",
@@ -75,6 +75,14 @@ static void place_birth(Cpu *cpu, const Birth *birth, int32_t row)
         memcpy(store_at(store, c, row), &birth->state[c], store->sizes[c]);
     store_status(store)[row] = program->start ? STRAND_NEWBORN : STRAND_ACTIVE;
     store_ids(store)[row] = store_ids(store)[birth->parent];
+}
+
+int64_t cpu_count_births(const Cpu *cpu)
+{
+    int64_t births = 0;
+    for (int i = 0; cpu->world->program->spawns && i < cpu->runner_count; i++)
+        births += (int64_t)birth_count(&cpu->runners[i]);
+    return births;
 }
 
 void cpu_forget_births(Cpu *cpu)
@@ -104,12 +112,10 @@ int32_t cpu_append_births(Cpu *cpu)
 {
     const Runner *end = cpu->runners + cpu->runner_count;
     int32_t parents = cpu->store.count;
-    int64_t births = 0;
-    for (const Runner *r = cpu->runners; r < end; r++)
-        births += (int64_t)birth_count(r);
+    int64_t births = cpu_count_births(cpu);
     if (births == 0)
         return 0;
-    cpu_check_population(cpu, parents + births);
+    check_population(cpu, parents + births);
     store_resize(&cpu->world->host, &cpu->store, parents + births);
     int32_t *next_row = plan_births(cpu, parents);
     for (Phase phase = PHASE_START; phase <= PHASE_UPDATE; phase++)
@@ -133,7 +139,7 @@ static bool compact_column(void *context, int worker, int64_t column)
     return true;
 }
 
-void cpu_remove_dead(Cpu *cpu)
+static void remove_dead(Cpu *cpu)
 {
     Worker *host = &cpu->world->host;
     Store *store = &cpu->store;
@@ -148,13 +154,26 @@ void cpu_remove_dead(Cpu *cpu)
     store_resize(host, store, living);
 }
 
+void cpu_end_step(Cpu *cpu, int64_t births)
+{
+    RtWorld *world = cpu->world;
+    bool some_died = cpu->outcome.active + cpu->outcome.stable < world_count(world, SET_ALL);
+    cpu_take_counts(cpu);
+    world->active += births;
+    check_population(cpu, world_count(world, SET_ALL));
+    cpu->next_id += births;
+    cpu->has_newborn = births > 0 && world->program->start;
+    if (some_died)
+        remove_dead(cpu);
+}
+
 void cpu_kill_all(RtWorld *world)
 {
     Cpu *cpu = world->engine_state;
     uint8_t *status = store_status(&cpu->store);
     for (int32_t row = 0; row < cpu->store.count; row++)
         status[row] &= SET_STABLE;
-    cpu_remove_dead(cpu);
+    remove_dead(cpu);
     world->active = 0;
 }
 

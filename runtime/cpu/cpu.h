@@ -29,12 +29,7 @@ static inline Moment moment_of(Phase phase, int64_t id)
     return (Moment)phase << 60 | (Moment)id;
 }
 
-static inline int64_t moment_id(Moment moment)
-{
-    return (int64_t)(moment << 4 >> 4);
-}
-
-/* The first failure of some kind. */
+/* The run's first failure of some kind. */
 typedef struct {
     _Atomic Moment moment; /* or NEVER */
     Failure failure;
@@ -54,7 +49,7 @@ typedef struct {
 /* The sections of a chunk's product. */
 enum {
     SECTION_TEXT,
-    SECTION_TEXT_SPANS,   /* in a cluster: the bytes of text of each strand that printed */
+    SECTION_TEXT_SPANS,   /* in a cluster: the bytes that each strand printed, by Moment */
     SECTION_STRAND_SPANS, /* in a cluster: how many strands each streamed chunk gave the outputs */
     SECTION_FACTORS,      /* of a product */
     SECTION_OUTPUTS,      /* from here on, each output's data and then its lengths */
@@ -111,6 +106,7 @@ struct Pass {
     bool endless;       /* a strand may run for ever, so the earliest must go first */
     int32_t chunk_size; /* or 0 for the usual */
     int32_t tile_width;
+    Phase phase; /* the last that it runs, if any */
 
     uint64_t limit;
     const RtReducer *reducer;
@@ -163,6 +159,9 @@ void cpu_note_mishap(Cpu *cpu, Moment moment, const Failure *failure);
 /* Abandon the run if the last pass failed or was halted. */
 void cpu_check_outcome(Cpu *cpu);
 
+/* Give the world the outcome's counts. */
+void cpu_take_counts(Cpu *cpu);
+
 void runner_pulse(Runner *r);
 void runner_flush(Runner *r); /* release its sections now, when the chunk's turn comes */
 
@@ -196,13 +195,12 @@ static inline size_t birth_size(const RtProgram *program)
 }
 
 /* ---- The strands as a whole (strands.c, commit.c) ----
- * Each of these that runs strand code makes one pass, and leaves the caller to check its outcome.
+ * Each of these that runs strand code leaves the caller to check the outcome.
  */
 
-void cpu_stream(Cpu *cpu, uint64_t limit);
+Pass cpu_plan_stream(Cpu *cpu, uint64_t limit);
 void cpu_create(Cpu *cpu);
-void cpu_start(Cpu *cpu);
-void cpu_update(Cpu *cpu, uint64_t limit);
+void cpu_step(Cpu *cpu, uint64_t limit); /* `start` for the newborn, and then `update` */
 void cpu_stabilize_all(Cpu *cpu);
 void cpu_gather(Cpu *cpu, int output, StrandSet set);
 
@@ -217,9 +215,11 @@ void cpu_index_visible(Cpu *cpu, int32_t count);
 
 /* Append the births to the store, in order, with their parents' ids for now. Gives their number. */
 int32_t cpu_append_births(Cpu *cpu);
+int64_t cpu_count_births(const Cpu *cpu);
 void cpu_forget_births(Cpu *cpu);
-void cpu_check_population(Cpu *cpu, int64_t strands);
-void cpu_remove_dead(Cpu *cpu);
+
+/* Finish the commit, once the `births` of all processes have their ids. */
+void cpu_end_step(Cpu *cpu, int64_t births);
 
 /* ---- Entries of an RtEngine whose state begins with a Cpu ---- */
 

@@ -46,8 +46,8 @@ void batch_take_text(Runner *r, int32_t first, int32_t end)
 {
     for (int32_t row = first; r->text_size > 0 && row < end; row++) {
         Bytes *text = &r->texts[row];
-        Span span = {batch_id(r, row), (int64_t)text->size};
-        if (span.count > 0 && span.id <= moment_id(r->cpu->outcome.error.moment)) {
+        Span span = {(int64_t)moment_at(r, row), (int64_t)text->size};
+        if (span.count > 0 && (Moment)span.id <= r->cpu->outcome.error.moment) {
             worker_append(&r->worker, &r->sections[SECTION_TEXT], text->data, text->size);
             if (r->cpu->processes > 1)
                 worker_append(&r->worker, &r->sections[SECTION_TEXT_SPANS], &span, sizeof span);

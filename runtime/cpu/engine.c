@@ -18,12 +18,10 @@ static void close_engine(RtWorld *world)
     free(world->engine_state);
 }
 
-/* Check the last pass, and take its counts. */
 static void conclude(Cpu *cpu)
 {
     cpu_check_outcome(cpu);
-    cpu->world->active = cpu->outcome.active;
-    cpu->world->stable = cpu->outcome.stable;
+    cpu_take_counts(cpu);
 }
 
 static void create(RtWorld *world)
@@ -35,7 +33,8 @@ static void create(RtWorld *world)
 static uint64_t stream(RtWorld *world, uint64_t limit)
 {
     Cpu *cpu = world->engine_state;
-    cpu_stream(cpu, limit);
+    Pass pass = cpu_plan_stream(cpu, limit);
+    cpu_run_pass(cpu, &pass);
     conclude(cpu);
     return cpu->outcome.steps;
 }
@@ -44,19 +43,13 @@ static uint64_t advance(RtWorld *world, uint64_t limit)
 {
     Cpu *cpu = world->engine_state;
     cpu_publish(cpu);
-    if (cpu->has_newborn) {
-        cpu_start(cpu);
-        cpu_check_outcome(cpu);
-    }
-    cpu_update(cpu, limit);
-    conclude(cpu);
+    cpu_step(cpu, limit);
+    cpu_check_outcome(cpu);
     int32_t births = cpu_append_births(cpu);
-    for (int32_t row = cpu->store.count - births; row < cpu->store.count; row++)
-        store_ids(&cpu->store)[row] = cpu->next_id++;
-    cpu->has_newborn = births > 0 && world->program->start;
-    world->active += births;
-    if (world_count(world, SET_ALL) < cpu->store.count)
-        cpu_remove_dead(cpu);
+    int64_t *ids = store_ids(&cpu->store) + cpu->store.count - births;
+    for (int32_t i = 0; i < births; i++)
+        ids[i] = cpu->next_id + i;
+    cpu_end_step(cpu, births);
     return cpu->outcome.steps;
 }
 

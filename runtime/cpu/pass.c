@@ -34,7 +34,7 @@ static bool is_after_error(const Cpu *cpu, int64_t chunk)
         return false;
     int64_t start = chunk_start(cpu, chunk);
     int64_t id = cpu->pass->streams ? start : store_ids(&cpu->store)[start];
-    return id > moment_id(cpu->outcome.error.moment);
+    return moment_of(cpu->pass->phase, id) > cpu->outcome.error.moment;
 }
 
 static void release(void *context, int64_t chunk, Bytes *sections)
@@ -61,6 +61,7 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     Worker *host = &world->host;
     cpu->world = world;
     cpu->processes = 1;
+    cpu->outcome.error.moment = cpu->outcome.nan.moment = NEVER;
     pthread_mutex_init(&cpu->mishap_lock, NULL);
     order_open(&cpu->order, section_count(program), release, cpu);
     for (int c = 0; c < program->column_count; c++)
@@ -165,6 +166,12 @@ void cpu_check_outcome(Cpu *cpu)
         world_report(cpu->world, &outcome->error.failure);
 }
 
+void cpu_take_counts(Cpu *cpu)
+{
+    cpu->world->active = cpu->outcome.active;
+    cpu->world->stable = cpu->outcome.stable;
+}
+
 /* ---- Running ---- */
 
 static void pulse(void *context)
@@ -201,7 +208,7 @@ static void open_batch(Runner *r, int64_t chunk)
     if (pass->streams && count != r->scratch.count)
         store_resize(&r->worker, &r->scratch, count);
     r->chunk = chunk;
-    r->phase = PHASE_UPDATE;
+    r->phase = pass->phase;
     r->store = pass->streams ? &r->scratch : &cpu->store;
     r->first_row = pass->streams ? 0 : (int32_t)start;
     r->first_id = start;
@@ -282,7 +289,8 @@ void cpu_run_pass(Cpu *cpu, const Pass *request)
         chunks = (chunks + cpu->processes - 1 - cpu->rank) / cpu->processes;
 
     Outcome *outcome = &cpu->outcome;
-    *outcome = (Outcome){.error.moment = NEVER, .nan.moment = NEVER, .steps = 1};
+    outcome->active = outcome->stable = 0;
+    outcome->steps = 1;
     order_restart(&cpu->order);
     pool_run(cpu->pool, &(PoolJob){.task = run_chunk,
                                    .context = cpu,

@@ -33,15 +33,16 @@ static void plan_tiles(const RtWorld *world, Pass *pass)
     pass->chunk_size = (pass->chunk_size + band - 1) / band * band;
 }
 
-void cpu_stream(Cpu *cpu, uint64_t limit)
+Pass cpu_plan_stream(Cpu *cpu, uint64_t limit)
 {
     const RtWorld *world = cpu->world;
-    Pass pass = {stream_batch, .streams = true, .endless = true, .limit = limit};
+    Pass pass = {stream_batch, .streams = true, .endless = true, .phase = PHASE_UPDATE,
+                 .limit = limit};
     pass.chunk_size = cpu_chunk_size(cpu, world->created);
     plan_tiles(world, &pass);
     for (int i = 0; i < world->program->output_count; i++)
         pass.ordered |= !cpu_prepare_output(cpu, i);
-    cpu_run_pass(cpu, &pass);
+    return pass;
 }
 
 /* ---- Stored strands ---- */
@@ -74,11 +75,6 @@ static void start_batch(Runner *r, const Pass *pass)
     batch_start(r);
 }
 
-void cpu_start(Cpu *cpu)
-{
-    cpu_run_pass(cpu, &(Pass){.run = start_batch});
-}
-
 static void update_batch(Runner *r, const Pass *pass)
 {
     if (pass->endless)
@@ -87,10 +83,12 @@ static void update_batch(Runner *r, const Pass *pass)
         batch_step(r);
 }
 
-void cpu_update(Cpu *cpu, uint64_t limit)
+void cpu_step(Cpu *cpu, uint64_t limit)
 {
-    cpu_run_pass(cpu,
-                 &(Pass){update_batch, .endless = !cpu->world->program->stepped, .limit = limit});
+    if (cpu->has_newborn)
+        cpu_run_pass(cpu, &(Pass){start_batch, .phase = PHASE_START});
+    cpu_run_pass(cpu, &(Pass){update_batch, .endless = !cpu->world->program->stepped,
+                              .phase = PHASE_UPDATE, .limit = limit});
 }
 
 static void stabilize_batch(Runner *r, const Pass *pass)

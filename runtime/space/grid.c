@@ -1,6 +1,7 @@
 /* runtime/space/grid.c: points sorted by cell, with a counting sort that keeps their order. */
 #include "runtime/space/index.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {

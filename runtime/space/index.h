@@ -5,19 +5,12 @@
 
 #include "runtime/space/space.h"
 
-#include <math.h>
-
 /* The points as given. One with a coordinate that is not finite is nobody's neighbour. */
 typedef struct {
     const void *axes[MAX_DIM];
     int32_t count;
     bool use_double;
 } Cloud;
-
-static inline bool is_finite_point(const double *point)
-{
-    return isfinite(0.25 * point[0] + 0.25 * point[1] + 0.25 * point[2]);
-}
 
 /* Returns whether the point is finite. */
 static inline bool cloud_point(const Cloud *cloud, int32_t slot, double *point)

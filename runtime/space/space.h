@@ -49,6 +49,11 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers);
 void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries);
 void searcher_free(Searcher *searcher);
 
+static inline bool is_finite_point(const double *point)
+{
+    return __builtin_isfinite(0.25 * point[0] + 0.25 * point[1] + 0.25 * point[2]);
+}
+
 static inline Box empty_box(void)
 {
     const double far = __builtin_inf();
@@ -63,6 +68,15 @@ static inline void box_include(Box *box, const double *low, const double *high)
         box->low[axis] = box->low[axis] < low[axis] ? box->low[axis] : low[axis];
         box->high[axis] = box->high[axis] > high[axis] ? box->high[axis] : high[axis];
     }
+}
+
+static inline int box_widest_axis(const Box *box)
+{
+    int widest = 0;
+    for (int axis = 1; axis < MAX_DIM; axis++)
+        if (box->high[axis] - box->low[axis] > box->high[widest] - box->low[widest])
+            widest = axis;
+    return widest;
 }
 
 #endif

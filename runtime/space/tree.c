@@ -63,11 +63,7 @@ static void build_node(Box *boxes, Item *items, Node node)
     boxes[node.index] = box;
     if (is_leaf(node))
         return;
-    int widest = 0;
-    for (int axis = 1; axis < MAX_DIM; axis++)
-        if (box.high[axis] - box.low[axis] > box.high[widest] - box.low[widest])
-            widest = axis;
-    split_at_median(items, node.run, widest);
+    split_at_median(items, node.run, box_widest_axis(&box));
     build_node(boxes, items, child(node, 0));
     build_node(boxes, items, child(node, 1));
 }

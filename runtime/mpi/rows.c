@@ -1,0 +1,146 @@
+/* runtime/mpi/rows.c: strands in messages: a count, and then one column after another. */
+#include "runtime/mpi/node.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_sent(const RtProgram *program, int column, bool only_shared)
+{
+    return !only_shared || column >= program->column_count || program->columns[column].shared;
+}
+
+static bool is_on_heap(const RtProgram *program, int column)
+{
+    return column < program->column_count && type_is_on_heap(program->columns[column].type);
+}
+
+/* ---- Sending ---- */
+
+static void pack_sequence(Worker *host, Bytes *message, ValueType type, const RtSequence *s)
+{
+    int64_t length = rt_length(s);
+    worker_append(host, message, &length, sizeof length);
+    if (type == TY_STRINGS)
+        for (int64_t i = 0; i < length; i++)
+            pack_sequence(host, message, TY_STRING, ((const RtSequence *const *)s->items)[i]);
+    else if (length > 0)
+        worker_append(host, message, s->items,
+                      (size_t)length * item_size(host->public.program, type));
+}
+
+void pack_rows(Node *node, int process, const int32_t *rows, int32_t count, bool only_shared)
+{
+    Worker *host = &node->cpu.world->host;
+    const RtProgram *program = host->public.program;
+    const Store *store = &node->cpu.store;
+    Bytes *message = &node->cluster.outgoing[process];
+    if (count == 0)
+        return;
+    worker_append(host, message, &count, sizeof count);
+    for (int c = 0; c < store->width; c++) {
+        if (!is_sent(program, c, only_shared))
+            continue;
+        const void *column = store->columns[c].data;
+        if (is_on_heap(program, c))
+            for (int32_t i = 0; i < count; i++)
+                pack_sequence(host, message, program->columns[c].type,
+                              ((const RtSequence *const *)column)[rows[i]]);
+        else
+            pick_values(worker_extend(host, message, store->sizes[c] * (size_t)count), 1, column,
+                        rows, count, store->sizes[c]);
+    }
+}
+
+/* ---- Receiving ---- */
+
+static void take(const char **message, void *to, size_t size)
+{
+    memcpy(to, *message, size);
+    *message += size;
+}
+
+static const RtSequence *unpack_sequence(Worker *host, const char **message, ValueType type)
+{
+    int64_t length;
+    take(message, &length, sizeof length);
+    if (length == 0)
+        return NULL;
+    RtSequence *s = rt_allocate(&host->public, type, length);
+    if (type == TY_STRINGS)
+        for (int64_t i = 0; i < length; i++)
+            ((const RtSequence **)s->items)[i] = unpack_sequence(host, message, TY_STRING);
+    else
+        take(message, s->items, (size_t)length * item_size(host->public.program, type));
+    return s;
+}
+
+static void unpack_rows(Node *node, const char *message, bool only_shared)
+{
+    Worker *host = &node->cpu.world->host;
+    const RtProgram *program = host->public.program;
+    Store *store = &node->cpu.store;
+    int32_t first = store->count, count;
+    take(&message, &count, sizeof count);
+    store_resize(host, store, first + count);
+    for (int c = 0; c < store->width; c++) {
+        if (!is_sent(program, c, only_shared))
+            continue;
+        void *values = store_at(store, c, first);
+        if (is_on_heap(program, c))
+            for (int32_t i = 0; i < count; i++)
+                ((const RtSequence **)values)[i] =
+                    unpack_sequence(host, &message, program->columns[c].type);
+        else
+            take(&message, values, store->sizes[c] * (size_t)count);
+    }
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const int64_t *ids = context;
+    int64_t a = ids[*(const int32_t *)left], b = ids[*(const int32_t *)right];
+    return (a > b) - (a < b);
+}
+
+/* The first `own` rows are in order already. */
+static Picked order_rows(Node *node, int32_t own, bool arrived_in_order)
+{
+    Worker *host = &node->cpu.world->host;
+    const Store *store = &node->cpu.store;
+    const uint8_t *status = store_status(store);
+    int64_t *ids = store_ids(store);
+    int32_t count = store->count - own;
+    int32_t *arrival = worker_resize(host, &node->arrivals, sizeof *arrival * (size_t)count);
+    const int32_t *last = arrival + count;
+    for (int32_t i = 0; i < count; i++)
+        arrival[i] = own + i;
+    if (!arrived_in_order)
+        qsort_r(arrival, (size_t)count, sizeof *arrival, compare_rows, ids);
+
+    int32_t *rows = worker_resize(host, &node->rows, sizeof *rows * (size_t)store->count);
+    count = 0;
+    for (int32_t row = 0; row < own; row++) {
+        while (arrival < last && ids[*arrival] < ids[row])
+            rows[count++] = *arrival++;
+        rows[count] = row;
+        count += status[row] != STRAND_DEAD;
+    }
+    while (arrival < last)
+        rows[count++] = *arrival++;
+    return (Picked){rows, count};
+}
+
+Picked receive_rows(Node *node, bool only_shared)
+{
+    Cluster *cluster = &node->cluster;
+    int32_t own = node->cpu.store.count;
+    int senders = 0;
+    cluster_exchange(cluster);
+    for (int p = 0; p < cluster->size; p++) {
+        if (cluster->incoming[p].size > 0) {
+            unpack_rows(node, cluster->incoming[p].data, only_shared);
+            senders++;
+        }
+    }
+    return order_rows(node, own, senders <= 1);
+}
