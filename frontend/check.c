@@ -182,14 +182,22 @@ static const Syntax *find_method(Checker *k, const Syntax *members, SyntaxKind k
     return found;
 }
 
-/* State that a method may assign counts as having a value in the methods that run after it. */
+/* A method with a plain end passes on what it surely assigns to the methods that run after it.
+ * Where it has several ways out, they get the benefit of the doubt. */
 static Stmt *check_method(Checker *k, const Syntax *method, Place place)
 {
+    if (!method)
+        return NULL;
     Arm arm;
-    Stmt *body = method ? check_body(k, part(method, 1), place, &arm) : NULL;
+    k->continues = false;
+    Stmt *body = check_body(k, part(method, 1), place, &arm);
+    if (method->kind == SYN_START && !k->continues && !arm.unreachable) {
+        flow_join(k, &arm, &(Arm){.unreachable = true});
+        return body;
+    }
     FOR_EACH (v, k->program->strand.state)
         if (v->changes)
-            k->all.items[v->id]->certainty = SET;
+            flow_assign(k, k->all.items[v->id]);
     return body;
 }
 

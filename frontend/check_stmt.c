@@ -293,6 +293,7 @@ static Stmt *check_continue(Checker *k, const Syntax *s)
         k->flow.unreachable = true;
     else if (k->loops > 0)
         diag_note(k->c, s->at, "`continue` leaves a whole method; it does not control loops");
+    k->continues = true;
     return stmt_new(k, STMT_CONTINUE, s->at);
 }
 

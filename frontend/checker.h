@@ -92,6 +92,7 @@ typedef struct {
 
     Exprs integers;     /* literals too large for an int, unless they turn out to be reals */
     Stmt *new_or_die;   /* the first of either */
+    bool continues;     /* the method being checked has a `continue` */
     bool strands_end;   /* a `stabilize` or `die` can be reached */
     bool counts_inside; /* the strand reads a strand count */
 } Checker;

@@ -1,83 +1,41 @@
 /* frontend/hints.c: messages about names and types that guess at the cure. */
 #include "frontend/checker.h"
 #include "frontend/overloads.h"
+#include "frontend/spelling.h"
 
-#include <ctype.h>
-
-enum { LONGEST_COMPARED = 40 };
-
-typedef struct {
-    const char *typed, *best;
-    int distance;
-} Nearest;
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-/* Insertions, deletions, replacements and swaps of neighbours. Case is free. */
-static int edit_distance(const char *a, int m, const char *b, int n)
-{
-    int d[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
-    for (int i = 0; i <= m; i++) {
-        for (int j = 0; j <= n; j++) {
-            if (i == 0 || j == 0) {
-                d[i][j] = i + j;
-                continue;
-            }
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            d[i][j] = least(least(d[i - 1][j], d[i][j - 1]) + 1, d[i - 1][j - 1] + differ);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                d[i][j] = least(d[i][j], d[i - 2][j - 2] + 1);
-        }
-    }
-    return d[m][n];
-}
-
-static void consider(Nearest *nearest, const char *name)
-{
-    if (!name || strlen(name) > LONGEST_COMPARED || strlen(nearest->typed) > LONGEST_COMPARED)
-        return;
-    int distance =
-        edit_distance(nearest->typed, (int)strlen(nearest->typed), name, (int)strlen(name));
-    if (distance < nearest->distance)
-        *nearest = (Nearest){nearest->typed, name, distance};
-}
-
-static void consider_functions(const Checker *k, Nearest *nearest)
+static void consider_functions(const Checker *k, Correction *nearest)
 {
     FOR_EACH (b, k->visible)
         if (b->variable->type->kind == TYPE_FIELD)
-            consider(nearest, b->variable->name);
+            correction_consider(nearest, b->variable->name);
     FOR_EACH (f, k->program->functions)
-        consider(nearest, f->name);
+        correction_consider(nearest, f->name);
     for (int i = 0; i < builtin_count; i++)
-        consider(nearest, builtin_info[i].name);
+        correction_consider(nearest, builtin_info[i].name);
     for (int i = 0; reduction_name(i); i++)
-        consider(nearest, reduction_name(i));
+        correction_consider(nearest, reduction_name(i));
 }
 
 static const char *nearest_name(const Checker *k, const char *typed, NameUse use)
 {
     static const char *const types[] = {"bool", "int", "real", "string", "vec2", "vec3", "vec4"};
-    Nearest nearest = {typed, NULL, (int)strlen(typed) / 3 + 1};
+    Correction nearest = correction_start(typed);
     switch (use) {
     case NAME_OF_VARIABLE:
         FOR_EACH (b, k->visible)
-            consider(&nearest, b->variable->name);
+            correction_consider(&nearest, b->variable->name);
         for (int i = 0; builtin_value_name(i); i++)
-            consider(&nearest, builtin_value_name(i));
+            correction_consider(&nearest, builtin_value_name(i));
         break;
     case NAME_OF_FUNCTION: consider_functions(k, &nearest); break;
     case NAME_OF_TYPE:
-        consider(&nearest, k->strand_type ? k->strand_type->name : NULL);
+        correction_consider(&nearest, k->strand_type ? k->strand_type->name : NULL);
         for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-            consider(&nearest, types[i]);
+            correction_consider(&nearest, types[i]);
         break;
     case NAME_OF_MEMBER:
         FOR_EACH (v, k->program->strand.state)
-            consider(&nearest, v->name);
+            correction_consider(&nearest, v->name);
         break;
     }
     return nearest.best;

@@ -2,7 +2,7 @@ libcompiler_a_SOURCES += \
     %D%/ast.h %D%/builtins.def %D%/frontend.h \
     %D%/types.c %D%/types.h \
     %D%/parser.y %D%/lexer.l %D%/parsing.h %D%/syntax.h \
-    %D%/parse.c %D%/syntax_errors.c %D%/tokens.c \
+    %D%/spelling.c %D%/spelling.h %D%/parse.c %D%/syntax_errors.c %D%/tokens.c \
     %D%/checker.h %D%/check.c %D%/check_aggregate.c %D%/check_call.c %D%/check_expr.c \
     %D%/check_literal.c %D%/check_stmt.c %D%/check_strands.c %D%/check_type.c \
     %D%/coerce.c %D%/fixed.c %D%/flow.c %D%/fold.c %D%/hints.c %D%/loads.c %D%/scope.c \

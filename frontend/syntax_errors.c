@@ -2,6 +2,7 @@
 #include "frontend/parsing.h"
 
 #include "frontend/parser.h"
+#include "frontend/spelling.h"
 #include "support/diag.h"
 #include "support/limits.h"
 
@@ -143,18 +144,49 @@ static bool starts_item(const Parser *p, const Token *token)
            token[-1].kind == '}';
 }
 
-/* A word such as `while` or the other version's `initially` reads as a name, so the parser fails
- * only a little later. Gives the word that began the statement, if it is such a one. */
-static const Token *foreign_start(const Parser *p, const Token *found)
+/* The name that begins the statement or declaration around `found`, unless it is being assigned. */
+static const Token *leading_name(const Parser *p, const Token *found)
 {
     const Token *open = open_bracket(p, found), *first = found;
     if (open && open > p->tokens.items && is_name(open - 1) && starts_item(p, open - 1))
         first = open - 1;
     while (!starts_item(p, first))
         first--;
-    bool foreign = is_name(first) && first[1].kind != '=' && first[1].kind != TOK_UPDATE_WITH &&
-                   foreign_word_hint(first->text, p->version);
-    return foreign ? first : NULL;
+    bool leads =
+        first->kind == TOK_NAME && first[1].kind != '=' && first[1].kind != TOK_UPDATE_WITH;
+    return leads ? first : NULL;
+}
+
+static const char *misspelt_keyword_hint(Parser *p, const char *word)
+{
+    static const char *const keywords[] = {
+        "const",     "continue",   "create_array", "create_collection",
+        "field",     "foreach",    "function",     "global",
+        "image",     "initialize", "initially",    "input",
+        "kernel",    "output",     "print",        "return",
+        "stabilize", "strand",     "update",
+    };
+    Correction nearest = correction_start(word);
+    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++)
+        if (!foreign_word_hint(keywords[i], p->version))
+            correction_consider(&nearest, keywords[i]);
+    return nearest.best ? arena_format(&p->c->arena, "did you mean `%s`?", nearest.best) : NULL;
+}
+
+/* A misspelt keyword, or one such as `while` or the other version's `initially`, reads as a name,
+ * so the parser fails only a little later. False if that is not what happened. */
+static bool report_false_keyword(Parser *p, const Token *found)
+{
+    const Token *word = leading_name(p, found);
+    const char *hint = word ? foreign_word_hint(word->text, p->version) : NULL;
+    if (word && !hint && word[1].kind != '[')
+        hint = misspelt_keyword_hint(p, word->text);
+    if (!hint)
+        return false;
+    diag_error(p->c, word->at, "syntax", "`%s` is not a keyword in version %d.0", word->text,
+               p->version);
+    diag_note(p->c, word->at, "%s", hint);
+    return true;
 }
 
 static const char *hint_from_symbols(Parser *p, const Token *found, Expected expected)
@@ -208,13 +240,8 @@ void report_unexpected(Parser *p, const char *const *names, int count)
     Compiler *c = p->c;
     Expected expected = {names, count};
     const Token *found = &p->tokens.items[p->next - 1];
-    const Token *foreign = foreign_start(p, found);
-    if (foreign) {
-        diag_error(c, foreign->at, "syntax", "`%s` is not a keyword in version %d.0", foreign->text,
-                   p->version);
-        diag_note(c, foreign->at, "%s", foreign_word_hint(foreign->text, p->version));
+    if (report_false_keyword(p, found))
         return;
-    }
     p->lacks_ending = p->next > 1 && expects(expected, "';'") && !expects(expected, "function") &&
                       !expects(expected, "output") &&
                       (found->kind == '}' || found->kind == TOK_YYEOF ||

@@ -67,9 +67,7 @@ ACCEPTED = {
     "variables hide kernels": program("real tent = 1; real pi = 3; real x = tent + pi;"),
     "shadowing": method("int i = 2; { real i = i; out = i; }"),
     "assigned on each path": method("int k; if (i > 0) k = 1; else die; out = k;"),
-    "assigned by start": program(state="int k;").replace(
-        "update {", "start { k = 1; } update { out = k;"
-    ),
+    "assigned by start": program(state="int k;").replace("update {", "start { k = 1; } update { out = k;"),
     "function called after its global is set": program(
         "int g; function int f() = g; function int h() = f(); int r; initialize { g = 1; r = h(); }"
     ),
@@ -93,8 +91,7 @@ ACCEPTED = {
     "elements in 1.0": old(update="int{2} s = {1, 2}; s{0} = s[1]; s[1] = s{0}; out = s{1};"),
     "strand references": program(
         state="vec2 pos = p;",
-        update="S[] near = sphere(1); if (length(near) > 1) { S[2] two = {near[0], near[1]};"
-        "out = two[1].pos[0]; }",
+        update="S[] near = sphere(1); if (length(near) > 1) { S[2] two = {near[0], near[1]};out = two[1].pos[0]; }",
     ),
     "global blocks": program(
         "input int n = 1;",
@@ -128,6 +125,10 @@ REFUSED = [
     (program("output real x = 1;"), 3, "syntax", "inside the strand"),
     (method("for (int j = 0; j < 3; j += 1) { out = j; }"), 4, "syntax", "foreach"),
     (method("while (out < 3) { out += 1; }\n"), 4, "syntax", "no `while`"),
+    (method("stabilise;"), 4, "syntax", "did you mean `stabilize`"),
+    (program().replace("update {", "updaet { out = 1;"), 4, "syntax", "did you mean `update`"),
+    (program().replace("strand", "strnad"), 4, "syntax", "did you mean `strand`"),
+    (program("fucntion real f(real x) = x;"), 3, "syntax", "did you mean `function`"),
     (method("sin(out);"), 4, "syntax", "cannot stand as a statement"),
     (method("out++;"), 4, "syntax", "i += 1"),
     (method("if (i = 1) out = 2;"), 4, "syntax", "=="),
@@ -208,6 +209,12 @@ REFUSED = [
     (method("print(F);"), 4, "type", "cannot print"),
     # Assignment
     (method("int k; foreach (int j in 1..3) { k = j; } out = k;"), 4, "unassigned", "some path"),
+    (
+        program(state="int k;").replace("update {", "start { if (i > 0) k = 1; } update { out = k;"),
+        4,
+        "unassigned",
+        "`k` may have no value",
+    ),
     (method("vec2 v; v[0] = 1;"), 4, "unassigned", "before it has a value"),
     (method("field#0(2)[] G; G = T;"), 4, "unassigned", "where it is declared"),
     (program(state="output int k;"), 4, "unassigned", "`initialize`"),
