@@ -139,6 +139,9 @@ static Value *guard_of(Site *site, const Block *block)
     const Inst *owner = block->owner;
     if (!owner)
         return NULL;
+    Value **guard = (Value **)table_place(arena_of(site), &site->guards, &block, sizeof(Block *));
+    if (*guard)
+        return *guard;
     Builder *b = &site->builder;
     Value *outer = guard_of(site, owner->parent);
     Value *test = site_value(site, inst_arg(owner, 0));
@@ -148,7 +151,8 @@ static Value *guard_of(Site *site, const Block *block)
     } else if (block == owner->blocks[1]) {
         test = shared(site, IR_OP(b, OP_NOT, test));
     }
-    return outer ? shared(site, IR_OP(b, OP_AND, outer, test)) : test;
+    *guard = outer ? shared(site, IR_OP(b, OP_AND, outer, test)) : test;
+    return *guard;
 }
 
 /* Wraps the instruction just made in an `if`, whose results are its own or else zero. */

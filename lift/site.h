@@ -13,6 +13,7 @@ struct Site {
     bool changes;    /* it runs again and again, so the globals that it stores change */
     Table copies;    /* from a value's id to what stands for it here */
     Table available; /* from a computation to its instruction here */
+    Table guards;    /* from a block to whether it would run */
     Table stored;    /* from a global to the value that it is given here */
     Table globals;   /* and back, from the value's id */
 };

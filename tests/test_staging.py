@@ -51,9 +51,7 @@ update { print(series(n) + F([0.1 * i, 0.01 * n]), " ", n / 2, " "); stabilize; 
 
 def test_a_value_gives_one_result_however_it_is_supplied(work):
     def run(declaration, *arguments, flags=()):
-        return numbers(
-            work.interpret(LAW.replace("DECLARATION", declaration), *arguments, flags=flags)
-        )
+        return numbers(work.interpret(LAW.replace("DECLARATION", declaration), *arguments, flags=flags))
 
     literal = run("int n = 7;", flags=UNSTAGED)
     assert literal != run("int n = 3;")
@@ -71,8 +69,7 @@ def test_a_value_gives_one_result_however_it_is_supplied(work):
 def test_a_header_is_only_a_guess(work):
     source = program(
         'image(2)[] img = load_image("scan.nrrd"); int width = size(img)[0];',
-        'output real v = 0; update { print(width, " ", (ctmr ⊛ img)([0.1, 0.2 * i]), " "); '
-        "stabilize; }",
+        'output real v = 0; update { print(width, " ", (ctmr ⊛ img)([0.1, 0.2 * i]), " "); stabilize; }',
     )
     shutil.copy(work.folder / "data/plane-u8.nrrd", work.folder / "scan.nrrd")
     executable = work.build(source)
