@@ -82,11 +82,11 @@ void datum_store(const Program *p, ValueType type, void *items, int64_t index, D
     memcpy((char *)items + (size_t)index * size, &cell, size);
 }
 
-/* Gives the values of `to`, from `to_first` on, those of `from`, from `from_first` on. */
-static void assign(Machine *m, const Values *to, int to_first, const Values *from, int from_first)
+/* Gives the values of `to` those of `from`, from its `first` on. */
+static void assign(Machine *m, const Values *to, const Values *from, int first)
 {
-    for (int k = 0; to_first + k < to->count; k++)
-        m->values[to->items[to_first + k]->id] = machine_get(m, from->items[from_first + k]);
+    for (int k = 0; k < to->count; k++)
+        m->values[to->items[k]->id] = machine_get(m, from->items[first + k]);
 }
 
 static void leave_undone(Machine *m, const Inst *inst)
@@ -105,7 +105,7 @@ static void run_if(Machine *m, const Inst *inst)
     }
     const Block *arm = inst->blocks[test.flag ? 0 : 1];
     machine_run_block(m, arm);
-    assign(m, &inst->results, 0, &arm->yields, 0);
+    assign(m, &inst->results, &arm->yields, 0);
 }
 
 /* Whether more turns could yet give a known result, or finish the loop's work. */
@@ -117,7 +117,8 @@ static bool worth_going_on(Machine *m, const Inst *loop)
     return loop->results.count == 0 && !m->incomplete;
 }
 
-/* Between turns the carried values wait in the results, so that they are all assigned at once. */
+/* Between turns the carried values wait in the results' places, so that they are all assigned at
+ * once. They are read back directly: a pass may have replaced a result by its final value. */
 static void run_loop(Machine *m, const Inst *inst)
 {
     const Block *body = inst->blocks[0];
@@ -127,12 +128,14 @@ static void run_loop(Machine *m, const Inst *inst)
         leave_undone(m, inst);
         return;
     }
-    assign(m, &inst->results, 0, &inst->args, LOOP_FIRST_INITIAL);
+    assign(m, &inst->results, &inst->args, LOOP_FIRST_INITIAL);
     for (int64_t counter = first.integer; counter <= last.integer && !m->stopped; counter++) {
         m->values[body->params.items[0]->id] = DATUM(integer, counter);
-        assign(m, &body->params, LOOP_FIRST_CARRIED, &inst->results, 0);
+        for (int k = 0; k < inst->results.count; k++)
+            m->values[body->params.items[LOOP_FIRST_CARRIED + k]->id] =
+                m->values[inst->results.items[k]->id];
         machine_run_block(m, body);
-        assign(m, &inst->results, 0, &body->yields, LOOP_FIRST_CARRIED);
+        assign(m, &inst->results, &body->yields, LOOP_FIRST_CARRIED);
         const Datum go_on = machine_get(m, body->yields.items[0]);
         if (counter == last.integer || (go_on.known && !go_on.flag))
             return;
@@ -146,9 +149,9 @@ static void run_loop(Machine *m, const Inst *inst)
 static void run_call(Machine *m, const Inst *inst)
 {
     const Block *body = inst->callee->body;
-    assign(m, &body->params, 0, &inst->args, 0);
+    assign(m, &body->params, &inst->args, 0);
     machine_run_block(m, body);
-    assign(m, &inst->results, 0, &body->yields, 0);
+    assign(m, &inst->results, &body->yields, 0);
 }
 
 static void burn(Machine *m, int fuel)

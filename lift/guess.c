@@ -156,6 +156,17 @@ static void forget(Guesser *g, const Values *values)
         g->machine.values[v->id] = DATUM_UNKNOWN;
 }
 
+/* Whether the test says that the user has named a file, so that the default one is of no account.
+ */
+static bool overrides_default(Guesser *g, const Value *test)
+{
+    if (value_is(test, OP_GLOBAL))
+        FOR_EACH (input, g->program->inputs)
+            if (input.given == test->def->attr.global)
+                return g->globals[input.given->index].flag;
+    return false;
+}
+
 static void follow_block(Guesser *g, Block *block);
 
 static void follow_if(Guesser *g, Inst *inst)
@@ -164,7 +175,8 @@ static void follow_if(Guesser *g, Inst *inst)
     Block *likely = inst->blocks[test.known && !test.flag];
     Block *unlikely = inst->blocks[likely == inst->blocks[0]];
     g->unlikely++;
-    follow_block(g, unlikely);
+    if (!overrides_default(g, inst_arg(inst, 0)))
+        follow_block(g, unlikely);
     g->unlikely--;
     follow_block(g, likely);
     for (int k = 0; k < inst->results.count; k++) {
@@ -232,8 +244,9 @@ static void follow_function(Guesser *g, Function *f)
 static void expect(Guesser *g, const Input *input, const char *given)
 {
     const Global *global = input->globals.items[0];
-    Value *text = ir_string(g->program, given, (int)strlen(given));
-    const Datum name = machine_get(&g->machine, text);
+    RtStaticSequence *text = NEW(g->program->arena, RtStaticSequence);
+    text->sequence = (RtSequence){(int64_t)strlen(given), (char *)given};
+    const Datum name = DATUM(sequence, &text->sequence);
     if (global->type == TY_IMAGE) {
         g->globals[global->index] = load_header(g, input->at, name, &input->type);
         g->globals[input->given->index] = DATUM(flag, true);

@@ -196,6 +196,19 @@ def test_work_past_the_fuel_limit_is_done_at_run_time(work):
     assert work.interpret(source).stdout == "2100000 " + "ab" * 2**21
 
 
+def test_a_loop_with_some_static_results_keeps_its_turns_apart(work):
+    source = program(
+        "",
+        """output int v = 0;
+        update {
+            int a = i; int b = i; int c = 1;
+            foreach (int turn in 0..1 % 5) { int old = a; a = c; b = c + 1; c = old + 1; }
+            print(a, " ", b, " ", c, " "); stabilize; }""",
+        count=2,
+    )
+    assert numbers(work.interpret(source)) == [1, 2, 2, 2, 3, 2]
+
+
 EXPLAINED = """#version 2.0
 input string kind = "u8";
 input real gain = 2;
@@ -223,7 +236,7 @@ create_array { S(i) | i in 0..2 }
 def test_explain_speaks_in_the_programs_names_and_lines(work):
     sections = explain(work, EXPLAINED)
     static = sections["Evaluated at compile time"]
-    assert static == [(4, '`folder` = "data/"'), (5, "`up` = [0, 0.6, 0.8]")]
+    assert static == [(4, '`folder` = "data/"'), (5, "`up[0]` = 0, `up[1]` = 0.6, `up[2]` = 0.8")]
     assert sections["Guessed at compile time, and tested at start-up"] == [
         (2, '`kind` helps to choose a file, and is taken to be "u8"'),
         (7, 'the samples are uint8, as in the header of "data/plane-u8.nrrd"'),
@@ -244,6 +257,17 @@ def test_a_guess_follows_a_chain_of_headers(work):
     )
     guesses = explain(work, source)["Guessed at compile time, and tested at start-up"]
     assert guesses[1:] == [(3, 'the samples are int16, as in the header of "data/line-i16.nrrd"')]
+
+
+def test_a_file_on_the_command_line_replaces_the_default_guess(work):
+    source = program(
+        'input image(1)[] img = load_image("data/line-i16.nrrd");',
+        "output real v = (tent ⊛ img)(0.1 * i); update { stabilize; }",
+    )
+    result = work.interpret(source, "-img", "data/line-u8.nrrd", flags=["--explain"])
+    said = result.stdout + result.stderr
+    assert "uint8" in said
+    assert "int16" not in said
 
 
 def test_the_compiler_never_waits_for_a_pipe(work):
