@@ -203,6 +203,21 @@ static Value *select_bool(Builder *b, Value *test, Value *x, Value *y)
     return is_constant(y) ? IR_OP(b, OP_OR, IR_OP(b, OP_NOT, test), x) : NULL;
 }
 
+/* The minimum or maximum, if that is what `x if comparison else y` gives. `clamp` is two such. */
+static Value *select_extreme(Builder *b, const Inst *comparison, Value *x, Value *y)
+{
+    Value *left = inst_arg(comparison, 0), *right = inst_arg(comparison, 1);
+    /* At a tie `<=` gives x where these give y, which matters if they are the two zeros. */
+    const bool is_bound = x->type == TY_REAL && is_constant(x) && x->real != 0;
+    if (comparison->op == OP_LESS_EQUAL && x->type != TY_INT && !is_bound)
+        return NULL;
+    if (left == x && right == y)
+        return IR_OP(b, OP_MIN, y, x);
+    const bool is_capped = is_bound && value_is(y, OP_MIN) && operand(y, 0) == left &&
+                           is_constant(operand(y, 1)) && x->real < operand(y, 1)->real;
+    return right == x && (left == y || is_capped) ? IR_OP(b, OP_MAX, y, x) : NULL;
+}
+
 static Value *simplify_select(Builder *b, Value *test, Value *x, Value *y)
 {
     if (is_constant(test))
@@ -217,10 +232,11 @@ static Value *simplify_select(Builder *b, Value *test, Value *x, Value *y)
         return IR_OP(b, OP_SELECT, test, operand(x, 1), y);
     if (value_is(y, OP_SELECT) && operand(y, 0) == test)
         return IR_OP(b, OP_SELECT, test, x, operand(y, 2));
-    if (value_is(test, OP_LESS) && operand(test, 0) == x && operand(test, 1) == y)
-        return IR_OP(b, OP_MIN, y, x);
-    if (value_is(test, OP_LESS) && operand(test, 0) == y && operand(test, 1) == x)
-        return IR_OP(b, OP_MAX, y, x);
+    if (value_is(test, OP_LESS) || value_is(test, OP_LESS_EQUAL)) {
+        Value *extreme = select_extreme(b, test->def, x, y);
+        if (extreme)
+            return extreme;
+    }
     return x->type == TY_BOOL ? select_bool(b, test, x, y) : NULL;
 }
 

@@ -15,3 +15,7 @@ libcompiler_a_SOURCES += \
     %D%/simplify.c \
     %D%/sink.c \
     %D%/stencils.h
+
+check_PROGRAMS += tests/unit/opt
+TESTS += tests/unit/opt
+tests_unit_opt_LDADD = $(UNIT_LIBS)

@@ -24,8 +24,8 @@ void opt_sink(Program *p);
 /* Where both arms of an `if` do the same dear work, do it once, on selected operands. */
 void opt_fuse_branches(Program *p);
 
-/* Multiply by a reciprocal where all strands divide by one number, and the quotient is rounded
- * again before anything looks at it. It counts on lift_hoist to compute the reciprocal once. */
+/* In `update`, multiply by a reciprocal where many divisions share a divisor, and no quotient that
+ * ought to be exact is at stake. opt_simplify and lift_hoist then compute each reciprocal once. */
 void opt_reciprocals(Program *p);
 
 #endif
