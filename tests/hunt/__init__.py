@@ -1,0 +1,1 @@
+"""The hunt for miscompilations: generated programs, run in many configurations and compared."""

@@ -1,0 +1,35 @@
+"""A quick slice of the hunt for miscompilations. tests/hunt/ runs a long one."""
+
+import sys
+
+import pytest
+
+
+def hunt(work, *options, compiler=None, status=0):
+    command = [sys.executable, "-B", "-m", "tests.hunt", compiler or work.compiler, "--keep=found", *options]
+    result = work.run(*command, env={"PYTHONPATH": str(work.root)}, status=None, timeout=900)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("first", [0, 20])
+def test_the_passes_keep_results(work, first):
+    assert "20 programs, 0 with" in hunt(work, "--seeds", first, 20, "--without=2", "--compiled=0", "--no-shrink")
+
+
+def test_compiled_code_agrees_with_the_interpreter(work):
+    assert "3 programs, 0 with" in hunt(work, "--seeds", 103, 3, "--without=0", "--no-shrink")
+
+
+def test_a_fault_is_found_and_shrunk(work):
+    """This compiler takes `min` for `max` whenever it optimises."""
+    script = f"""#!/bin/sh
+case "$*" in *--disable=all* | --list-passes) ;; *) sed -i 's/\\bmax(/min(/g' program.diderot ;; esac
+exec '{work.compiler}' "$@"
+"""
+    faulty = work.write("faulty", script)
+    faulty.chmod(0o755)
+    hunt(work, "--seeds", 3, 1, "--without=0", "--compiled=0", compiler=faulty, status=1)
+    small = (work.folder / "found" / "seed-3.diderot").read_text()
+    assert "max(" in small
+    assert len(small) < len(hunt(work, "--seeds", 3, 1, "--show")) / 3
