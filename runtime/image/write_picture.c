@@ -35,7 +35,7 @@ static Range choose_range(const Writer *w)
     report_note(
         w->report, w->name,
         "shows the range %g..%g, the least to the greatest value; --range LO HI sets another",
-        all.low, all.high);
+        all.low + 0.0, all.high + 0.0); /* no -0 */
     return all;
 }
 
