@@ -1,0 +1,72 @@
+"""Several MPI processes give the bytes that one does, and fail with one message."""
+
+import shutil
+
+import pytest
+from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, WALKS, take_outputs
+
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
+    pytest.mark.unsanitizable,
+]
+
+# Keeps Open MPI to this machine's shared memory and loopback, and to the program's own messages.
+LOCAL = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_orte_execute_quiet": "1",
+}
+
+
+def launch(work, processes, *command, **options):
+    return work.run("mpirun", "-n", processes, *command, env=LOCAL, **options)
+
+
+def assert_same_as_alone(work, program, counts, *arguments):
+    alone = work.run(program, *arguments).stdout, take_outputs(work)
+    for processes in counts:
+        assert (launch(work, processes, program, *arguments).stdout, take_outputs(work)) == alone
+
+
+def test_interacting_strands(work):
+    program = work.build(COLONY, "--target=mpi", "--snapshot")
+    assert_same_as_alone(work, program, [2, 3], "-s", 7)
+    # So few that some processes hold none.
+    assert_same_as_alone(work, program, [3], "-count", 2, "-steps", 3)
+
+
+def test_independent_strands(work):
+    program = work.build(WALKS, "--target=mpi", "--snapshot")
+    assert_same_as_alone(work, program, [1, 3])
+    assert_same_as_alone(work, program, [2], "-s", 2, "-l", 3)
+
+
+def test_first_error_ends_every_process_with_one_message(work):
+    result = launch(work, 3, work.build(FAILING, "--target=mpi"), status=1)
+    assert (result.stdout, result.stderr) == (FAILING_TEXT, FAILING_ERROR)
+
+
+def test_one_process_failing_alone(work):
+    source = """#version 2.0
+        input real[] values;
+        strand S(real v) { output real out = v; update { stabilize; } }
+        create_collection { S(v) | v in values }"""
+    program = work.build(source, "--target=mpi")
+    work.write("values.txt", "1\n2\n")
+    good, bad = [program, "-values", "values.txt"], [program, "-values", "missing.txt"]
+
+    errors = launch(work, 2, *good, ":", "-n", 1, *bad, status=1).stderr.splitlines()
+    assert len(errors) == 1
+    assert "process 2 of 3" in errors[0]
+    assert "missing.txt" in errors[0]
+
+    errors = launch(work, 3, *good, "-o", "nowhere/out.nrrd", status=1).stderr.splitlines()
+    assert len(errors) == 1
+    assert "nowhere/out.nrrd" in errors[0]
+    assert not list(work.folder.glob("*.nrrd"))
