@@ -18,7 +18,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap bench docs examples tests
+EXTRA_DIST = LICENSE bootstrap docs examples tests
 
 include support/local.mk
 include frontend/local.mk
@@ -67,7 +67,9 @@ uninstall-hook:
 	done
 
 # Whole folders are distributed, so take out what testing, or a build in the source tree, left there.
+# bench/ cannot be in EXTRA_DIST, where make would take it for the target below.
 dist-hook:
+	cp -pR '$(srcdir)/bench' '$(distdir)'
 	chmod -R u+w '$(distdir)'
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
 	    -o -name '*.log' -o -name '*.trs' -o -name '*.egg-info' \) -prune -exec rm -rf {} +
