@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
+from typing import Any
 
 import pytest
 
@@ -27,7 +28,7 @@ class Case:
     compiled: bool = False
 
 
-def program(update, top="", strands=1):
+def program(update: str, top: str = "", strands: int = 1) -> str:
     """Each strand, numbered `i` from 0, runs the statements once."""
     return f"""#version 2.0
 {top}
@@ -42,12 +43,12 @@ create_array {{ S(i) | i in 0..{strands - 1} }}
 """
 
 
-def show(*expressions):
+def show(*expressions: str) -> str:
     """Statements that print the expressions, a line each."""
     return "\n".join(f'print({expression}, "\\n");' for expression in expressions)
 
 
-def runs(cases):
+def runs(cases: dict[str, Case]) -> pytest.MarkDecorator:
     """Parametrize a test by `case` and `compiled`."""
     rows = [pytest.param(case, False, id=name) for name, case in cases.items()]
     for name, case in cases.items():
@@ -56,12 +57,12 @@ def runs(cases):
     return pytest.mark.parametrize("case, compiled", rows)
 
 
-def split_numbers(text):
+def split_numbers(text: str) -> tuple[list[str], list[float]]:
     pieces = NUMBER.split(" ".join(text.split()))
     return pieces[0::2], [float(number) for number in pieces[1::2]]
 
 
-def check(work, case, compiled):
+def check(work: Any, case: Case, compiled: bool) -> None:
     arguments, flags = shlex.split(case.arguments), shlex.split(case.flags)
     if compiled:
         executable = work.build(case.source, *flags, *shlex.split(EXTRA_FLAGS or ""))

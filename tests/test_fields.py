@@ -27,9 +27,7 @@ input vec2 p = [1, 2];
 
 
 def plane_file(formula):
-    points = (
-        [ORIGIN[k] + u * AXES[0][k] + v * AXES[1][k] for k in range(2)] for v in range(SIZE) for u in range(SIZE)
-    )
+    points = ([ORIGIN[k] + u * AXES[0][k] + v * AXES[1][k] for k in range(2)] for v in range(SIZE) for u in range(SIZE))
     samples = " ".join(str(value) for point in points for value in formula(*point))
     vector = len(formula(0, 0)) == 2
     return (
@@ -61,7 +59,13 @@ def slope_and_bend(formula, at, slope, bend):
 SCALAR_FUNCTIONS = {
     f"derivatives-of-{name}": slope_and_bend(*row)
     for name, *row in [
-        ("logarithms", "log(t) + log2(t) + log10(t)", 2, (1 + 1 / log(2) + 1 / log(10)) / 2, -(1 + 1 / log(2) + 1 / log(10)) / 4),
+        (
+            "logarithms",
+            "log(t) + log2(t) + log10(t)",
+            2,
+            (1 + 1 / log(2) + 1 / log(10)) / 2,
+            -(1 + 1 / log(2) + 1 / log(10)) / 4,
+        ),
         ("erf", "erf(t) - erfc(t)", 0.5, 4 / sqrt(pi) * exp(-0.25), -4 / sqrt(pi) * exp(-0.25)),
         ("pow", "pow(t, t)", 2, 4 * (log(2) + 1), 4 * (log(2) + 1) ** 2 + 2),
         ("atan2", "atan2(t, 1)", 2, 1 / 5, -4 / 25),
@@ -72,13 +76,24 @@ SCALAR_FUNCTIONS = {
         ("a-reduction", "sum { t^k | k in 0..int(3*x) }", 1, 6, 8),
         ("a-chosen-element", "{t, t*t, t^3}[int(x)] + [t, 5*t][int(x) - 1]", 2, 17, 12),
         ("eigenvalues", "evals([[0, 1], [1, 2*t]])[0]", 1, 1 + 1 / sqrt(2), 2**-1.5),
-        ("an-eigenvector", "evecs([[cos(2*t), sin(2*t)], [sin(2*t), -cos(2*t)]])[0][0]^2", 0.3, -sin(0.6), -2 * cos(0.6)),
+        (
+            "an-eigenvector",
+            "evecs([[cos(2*t), sin(2*t)], [sin(2*t), -cos(2*t)]])[0][0]^2",
+            0.3,
+            -sin(0.6),
+            -2 * cos(0.6),
+        ),
     ]
 }
 
 DERIVATIVES = {
     "operators-on-images": Case(
-        fields(show("∇(R*B)(p)", "∇⊗V(p)", "∇•V(p)", "∇×V(p)", "∇•∇B(p)", "∇•(V ⊗ [1, 2])(p)", "(∇⊗V)[:,k](p)", "∇(V[k])(p)"), "input int k = 1;"),
+        fields(
+            show(
+                "∇(R*B)(p)", "∇⊗V(p)", "∇•V(p)", "∇×V(p)", "∇•∇B(p)", "∇•(V ⊗ [1, 2])(p)", "(∇⊗V)[:,k](p)", "∇(V[k])(p)"
+            ),
+            "input int k = 1;",
+        ),
         "[42,18] [[1,-2],[2,1]] 2 4 2 [-3,4] [-2,1] [2,1]",
     ),
     "third-derivatives-of-a-quotient-of-products": Case(
@@ -226,7 +241,10 @@ CHOICES = {
     ),
     "the-first-arm-loads": Case(program(show("∇F([1, 2])", "origin(img)"), LOADS), "[2,3] [-2,-8]"),
     "the-second-arm-loads": Case(
-        program(show("F([99, 0])", "axes(img)"), LOADS), "8 [[0.5,-0.25],[0.125,0.75]]", arguments="-mode 1", compiled=True
+        program(show("F([99, 0])", "axes(img)"), LOADS),
+        "8 [[0.5,-0.25],[0.125,0.75]]",
+        arguments="-mode 1",
+        compiled=True,
     ),
     "the-arm-taken-needs-its-file": Case(program("", LOADS), "", arguments="-mode 2", status=1, message="absent.nrrd"),
     "a-conditional-loads-one-file": Case(
@@ -244,13 +262,19 @@ NO_PROBE_OUTSIDE = r"(?s)\A(?!.*outside)"
 
 INSIDE = {
     "a-composition-is-inside-both": Case(
-        fields(show("inside(0.25, L ∘ L)", "inside(0.75, L ∘ L)", "inside(-3, L ∘ (L + 1))")), "true false false", message=NO_PROBE_OUTSIDE
+        fields(show("inside(0.25, L ∘ L)", "inside(0.75, L ∘ L)", "inside(-3, L ∘ (L + 1))")),
+        "true false false",
+        message=NO_PROBE_OUTSIDE,
     ),
     "a-formula-is-inside-where-its-probes-are": Case(
         fields(
-            show("{ inside(t, Far) | t in {1.0, 3.0} }", "{ inside(t, Either) | t in {-9.0, 1.0, 9.0} }",
-                 "{ inside(t, Walk) | t in {0.5, 2.5, -1.0} }", "{ inside(t, Safe) | t in {1.0, 9.0} }",
-                 "{ inside(t, Twice + Far) | t in {0.25, 1.0} }"),
+            show(
+                "{ inside(t, Far) | t in {1.0, 3.0} }",
+                "{ inside(t, Either) | t in {-9.0, 1.0, 9.0} }",
+                "{ inside(t, Walk) | t in {0.5, 2.5, -1.0} }",
+                "{ inside(t, Safe) | t in {1.0, 9.0} }",
+                "{ inside(t, Twice + Far) | t in {0.25, 1.0} }",
+            ),
             """function real walk (real t) {
                 real total = 0;
                 foreach (int k in 0..9) { total += L(t + k); if (k == 3) return total; }
@@ -265,8 +289,17 @@ INSIDE = {
         "{true,false} {true,true,false} {true,false,false} {true,true} {true,false}",
         message=NO_PROBE_OUTSIDE,
     ),
+    "testing-a-formula-cannot-fail": Case(
+        fields(
+            show("{ Q(t) if inside(t, Q) else -1 | t in {0.25, 9.0} }"),
+            "field#0(1)[] Q(t) = {7, 8}[int(L(t)) - 1]/int(L(t));",
+        ),
+        "{4,-1}",
+    ),
     "the-last-border-control-wins": Case(
-        fields(show("(tent ⊛ wrap(border(line, 1.0)))(7)", "(tent ⊛ mirror(clamp(line)))(7)", "origin(line)", "axes(line)")),
+        fields(
+            show("(tent ⊛ wrap(border(line, 1.0)))(7)", "(tent ⊛ mirror(clamp(line)))(7)", "origin(line)", "axes(line)")
+        ),
         "10 40 0 1",
     ),
     "a-probe-outside-names-its-own-line": Case(
@@ -274,7 +307,23 @@ INSIDE = {
     ),
 }
 
+PASSING = f"""#version 2.0
+{FIELDS}{CHOOSERS}
+strand S (int n, field#1(2)[] F, image(1)[] samples, kernel#0 h) {{
+    output real x = F(p);
+    update {{
+        print(x, ∇F(p), (samples ⊛ h)(7), " ");
+        if (n == 1) new S(2, PASSED, samples, h);
+        stabilize;
+    }}
+}}
+create_collection {{ S(n, pick(n) + n, wrap(line), tent) | n in 0..1 }}"""
+
 CAPTURE = {
+    "a-strand-takes-a-field": Case(PASSING.replace("PASSED", "F"), "9[2,3]10 4[4,1]10 4[4,1]10", compiled=True),
+    "new-cannot-pass-another-formula": Case(
+        PASSING.replace("PASSED", "2*F"), "", status=1, message="error: `F` must have the same formula"
+    ),
     "fields-keep-the-globals-that-they-were-made-with": Case(
         f"""#version 2.0
         {FIELDS}
@@ -306,3 +355,10 @@ def test_a_field_that_expands_too_far_is_refused(work):
     top = "field(1)[] F0(t) = t;" + "".join(f"field(1)[] F{n + 1}(t) = F{n}(2*t) + F{n}(t + 1);" for n in range(40))
     result = work.interpret(program("print(F40(1));", top), status=1)
     assert "error: the program is too large" in result.stderr
+
+
+def test_explain_says_that_a_local_field_costs_nothing(images):
+    source = fields("field#2(2)[] G = i*B; print(G(p));")
+    line = source[: source.index("] G =")].count("\n") + 1
+    result = images.interpret(source, flags=["--explain"])
+    assert f":{line}: the field `G` is resolved at compile time" in result.stdout

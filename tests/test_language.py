@@ -124,6 +124,9 @@ EVALUATION = {
         ),
         "1;2;3;4;<-1[3,4]>5;6;8;",
     ),
+    "a-loop-prints-each-value-on-the-way-to-a-known-one": Case(
+        program('int v = 6; foreach (int k in 1..5) { print(v, " "); v = k; } print(v);'), "6 1 2 3 4 5"
+    ),
     "swaps-and-conditional-assignments-in-a-loop": Case(
         program(
             """int a = 1; int b = 2; int c = 3; vec3 v = [1, 0, 0];
@@ -153,15 +156,32 @@ EVALUATION = {
     "tensors-of-unusual-shapes": Case(
         program(
             "tensor[2,3] m = [[1, 2, 3], [4, 5, 6]]; tensor[2,3,2] t = m ⊗ [1, 10];"
-            + show("transpose(m)", "t[:,1,:]", "t[1,:,0]", "m : t", "[1, 1] • t", "t • [1, 1]", "normalize(-3.0)", "inv(4.0)")
+            + show(
+                "transpose(m)",
+                "t[:,1,:]",
+                "t[1,:,0]",
+                "m : t",
+                "[1, 1] • t",
+                "t • [1, 1]",
+                "normalize(-3.0)",
+                "inv(4.0)",
+            )
         ),
         "[[1,4],[2,5],[3,6]] [[2,20],[5,50]] [4,5,6] [91,910] [[5,50],[7,70],[9,90]] [[11,22,33],[44,55,66]] -1 0.25",
     ),
     "casts-and-random": Case(
         program(
             "real u = mean { random(7, k) | k in 1..4000 };"
-            + show("int(-2.9)", "int(-inf)", "abs(-3)", "abs(-2.5)", "|u - 0.5| < 0.02", "random(1, 2) == random(1, 2 + i)",
-                   "random(1, 2) == random(2, 1)", "all { random(i, k) >= 0 && random(i, k) < 1 | k in -50..50 }")
+            + show(
+                "int(-2.9)",
+                "int(-inf)",
+                "abs(-3)",
+                "abs(-2.5)",
+                "|u - 0.5| < 0.02",
+                "random(1, 2) == random(1, 2 + i)",
+                "random(1, 2) == random(2, 1)",
+                "all { random(i, k) >= 0 && random(i, k) < 1 | k in -50..50 }",
+            )
         ),
         "-2 -2147483648 3 2.5 true true false true",
     ),
@@ -208,8 +228,19 @@ SEQUENCES = {
         program(
             "int[0] none = {}; int[0][] some = {none, none}; some = some @ none;"
             "foreach (int x in none) { print(x); }"
-            + show("none", "some", "length(some)", "3..2", "sum(none)", "max { k | k in 3..2 }", "min { 1.0 | k in 3..2 }",
-                   "mean { 1.0 | k in 3..i }", "product { k | k in 1..i }", "all { false | k in 1..i }", "exists { true | k in 1..i }")
+            + show(
+                "none",
+                "some",
+                "length(some)",
+                "3..2",
+                "sum(none)",
+                "max { k | k in 3..2 }",
+                "min { 1.0 | k in 3..2 }",
+                "mean { 1.0 | k in 3..i }",
+                "product { k | k in 1..i }",
+                "all { false | k in 1..i }",
+                "exists { true | k in 1..i }",
+            )
         ),
         "{} {{},{},{}} 3 {} 0 -2147483648 inf nan 1 true false",
     ),
@@ -218,8 +249,15 @@ SEQUENCES = {
             """string[] words = {"b"}; words = "a" @ words @ (words[0] + "é");
             real[2][] pairs = {{1, 2}}; pairs = pairs @ { {k, 0.5} | k in 3..4 };
             int[] xs = 1..2; int[] ys = {};"""
-            + show("words", '{ w == "a" | w in words }', "pairs", "{xs, ys}", "{xs, ys}[i][1]", "mean({1.0, 2.0})",
-                   "{ sum { a*b | b in 1..a } | a in 1..5 }")
+            + show(
+                "words",
+                '{ w == "a" | w in words }',
+                "pairs",
+                "{xs, ys}",
+                "{xs, ys}[i][1]",
+                "mean({1.0, 2.0})",
+                "{ sum { a*b | b in 1..a } | a in 1..5 }",
+            )
         ),
         "{a,b,bé} {true,false,false} {{1,2},{3,0.5},{4,0.5}} {{1,2},{}} 2 1.5 {1,6,18,40,75}",
     ),
@@ -241,7 +279,9 @@ SEQUENCES = {
 }
 
 FAILURES = {
-    name: Case(program(f'print("a"); {statement} print("b");', "input int k = 2;"), "a", status=1, message=r":6\b.*" + cause)
+    name: Case(
+        program(f'print("a"); {statement} print("b");', "input int k = 2;"), "a", status=1, message=r":6\b.*" + cause
+    )
     for name, statement, cause in [
         ("tensor-index", "real x = [1, 2][k];", "index"),
         ("tensor-assignment", "mat2 m = identity[2]; m[0, -k] = 1;", "index"),

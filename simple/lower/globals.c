@@ -54,20 +54,20 @@ void store_again(Lowering *l, Stored stored, Flat value)
         ir_store_global(&l->b, stored.globals[i], value.leaves[i]);
 }
 
+Value *read_global(Lowering *l, Global *global)
+{
+    void **read = table_place(l->arena, l->reads, &global->index, sizeof global->index);
+    if (!*read)
+        *read = ir_read_global(&l->b, global);
+    return *read;
+}
+
 Flat read_stored(Lowering *l, Stored stored)
 {
     const Flat value = flat_like(l, stored.value);
-    for (int i = 0; i < value.count; i++) {
-        Global *global = stored.globals[i];
-        if (!global) {
-            value.leaves[i] = stored.value.leaves[i];
-            continue;
-        }
-        void **read = table_place(l->arena, l->reads, &global->index, sizeof global->index);
-        if (!*read)
-            *read = ir_read_global(&l->b, global);
-        value.leaves[i] = *read;
-    }
+    for (int i = 0; i < value.count; i++)
+        value.leaves[i] =
+            stored.globals[i] ? read_global(l, stored.globals[i]) : stored.value.leaves[i];
     return value;
 }
 

@@ -72,35 +72,26 @@ static Flat measure(Lowering *l, Flat image, Builtin what)
     return result;
 }
 
-static Flat handle(Lowering *l, Flat image, Builtin what)
-{
-    (void)what;
-    return form_part(l, image, 0);
-}
-
-typedef Flat ImageQuery(Lowering *l, Flat image, Builtin what);
-
-static Flat ask_chosen(Lowering *l, Flat image, ImageQuery *query, Builtin what)
+Flat image_measure(Lowering *l, Flat image, Builtin what)
 {
     if (!is_choice(image))
-        return query(l, image, what);
+        return measure(l, image, what);
     lowering_enter(l);
     Fork *fork = fork_open(l, first_part(l, image));
-    const Flat if_true = ask_chosen(l, form_part(l, image, 1), query, what);
+    const Flat if_true = image_measure(l, form_part(l, image, 1), what);
     fork_switch(l, fork);
-    const Flat if_false = ask_chosen(l, form_part(l, image, 2), query, what);
+    const Flat if_false = image_measure(l, form_part(l, image, 2), what);
     lowering_leave(l);
     return fork_choose(l, fork, if_true, if_false);
 }
 
-Flat image_measure(Lowering *l, Flat image, Builtin what)
-{
-    return ask_chosen(l, image, measure, what);
-}
-
 Value *image_handle(Lowering *l, Flat image)
 {
-    return ask_chosen(l, image, handle, BUILTIN_SIZE).leaves[0];
+    if (!is_choice(image))
+        return first_part(l, image);
+    Value *if_true = image_handle(l, form_part(l, image, 1));
+    Value *if_false = image_handle(l, form_part(l, image, 2));
+    return EMIT(l, SELECT, first_part(l, image), if_true, if_false);
 }
 
 /* ---- Probes ---- */

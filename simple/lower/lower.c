@@ -74,7 +74,6 @@ Program *lower_program(Compiler *c, const AstProgram *ast)
     p->strand_name = ast->strand.name;
     p->is_array = ast->creation.is_array;
     p->stepped = ast->stepped;
-    define_state(l);
     lower_functions(l);
     calculus_finish(l->calculus);
     calculus_expand_eigen(p);

@@ -96,20 +96,20 @@ typedef struct {
     Variable *exited, *result, *stabilized, *died;
     Variable *all_inside; /* whether each probe so far was inside; see `tracking` */
 
-    Stored *stored;   /* by Variable.id, for constants, inputs and globals */
-    Table homes;      /* the Global that holds each Value of the initialization */
-    Table *reads;     /* the Value of each Global that the current function has read */
-    Variables state;  /* the strand's parameters, and then its variables */
-    int *first_state; /* by Variable.id: where its leaves start in Program.state */
-    Callee *callees;  /* by AstFunction.id */
-    Table helpers;    /* by function and the forms of its arguments */
+    Stored *stored;      /* by Variable.id, for constants, inputs and globals */
+    Table homes;         /* the Global that holds each Value of the initialization */
+    Table *reads;        /* the Value of each Global that the current function has read */
+    LIST(Binding) state; /* the strand's parameters and variables, each with a model value */
+    int *first_state;    /* by Variable.id: where its leaves start in Program.state */
+    Callee *callees;     /* by AstFunction.id */
+    Table helpers;       /* by function and the forms of its arguments */
     Table forms;
     LIST(Function *) finished;
 
     Table *probes;    /* within one probe or `inside`: the fields that have been evaluated */
     int prints;       /* emitted so far */
     bool must_inline; /* in a derivative or an `inside`, which have to see all of a function */
-    bool testing;     /* in an `inside`, which prints nothing */
+    bool testing;     /* in an `inside`, which neither prints nor fails */
     bool tracking;    /* in the formula of a field that `inside` is testing */
 } Lowering;
 
@@ -232,6 +232,9 @@ Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
 
 /* ---- indexing.c ---- */
 
+/* Report the fault, with its two numbers, unless the test holds. */
+void require(Lowering *l, Value *holds, Fault fault, Value *a, Value *b);
+
 /* Stop the run unless 0 <= index < length. */
 void require_in_range(Lowering *l, Value *index, Value *length);
 
@@ -315,6 +318,7 @@ Stored store_changing(Lowering *l, const Variable *variable, Flat value);
 void store_again(Lowering *l, Stored stored, Flat value);
 
 /* Only at the top of a function. */
+Value *read_global(Lowering *l, Global *global);
 Flat read_stored(Lowering *l, Stored stored);
 
 bool variable_is_global(const Variable *variable);
@@ -326,8 +330,9 @@ void lower_initialization(Lowering *l);
 
 /* ---- strand.c ---- */
 
-void define_state(Lowering *l);
 Stored *lower_iterators(Lowering *l);
+
+/* This also lays out the state, so it comes before the methods. */
 Function *lower_create(Lowering *l, const Stored *sequences);
 Function *lower_method(Lowering *l, FunctionKind kind, const char *name, const Stmt *body);
 void lower_new(Lowering *l, Exprs args);

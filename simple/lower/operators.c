@@ -94,8 +94,7 @@ static Flat divide_ints(Lowering *l, Op op, Flat a, Flat b)
     Value *divisor = b.leaves[0];
     if (!value_is_constant(divisor) || divisor->integer == 0) {
         Value *nonzero = EMIT(l, NOT, EMIT(l, EQUAL, divisor, ir_int(l->program, 0)));
-        Value *const args[] = {nonzero, a.leaves[0], divisor};
-        ir_emit(&l->b, OP_CHECK, 3, args)->attr.fault = FAULT_DIVISION;
+        require(l, nonzero, FAULT_DIVISION, a.leaves[0], divisor);
     }
     return zip(l, op, a, b);
 }

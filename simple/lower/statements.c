@@ -80,7 +80,7 @@ static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
 void lower_declaration(Lowering *l, const Variable *variable)
 {
     introduce(l, variable, variable->init ? lower_expr(l, variable->init) : (Flat){0});
-    if (variable->kind == VAR_LOCAL && variable->type->kind == TYPE_FIELD)
+    if (variable->type->kind == TYPE_FIELD && l->b.block->function->kind != FUNCTION_GLOBAL)
         diag_remark(l->compiler, TOPIC_HOISTED, variable->at,
                     "the field `%s` is resolved at compile time: nothing is built when this runs",
                     variable->name);

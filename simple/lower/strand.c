@@ -1,22 +1,32 @@
 /* simple/lower/strand.c: the strand's state, its creation, its methods, and reductions over it. */
 #include "simple/lower/lowering.h"
 
-/* ---- State: the strand's parameters, and then its variables ---- */
+/* ---- State: the strand's parameters, and then its variables ----
+ * A parameter may be a field. Its form and its images are those that the creation clause gives,
+ * the same for all strands, and only its other leaves are state. */
+
+/* Where an image in strand code comes from; NULL for any other leaf. */
+static Global *image_home(const Value *leaf)
+{
+    return leaf->type == TY_IMAGE ? leaf->def->attr.global : NULL;
+}
 
 static StateVar *state_leaf(const Lowering *l, const Variable *variable, int index)
 {
     return l->program->state.items[l->first_state[variable->id] + index];
 }
 
-static void define_variable(Lowering *l, Variable *variable)
+static void define_variable(Lowering *l, const Variable *variable, Flat model)
 {
     Program *p = l->program;
-    const Type *type = variable->type;
     Output output = {.name = variable->name};
-    LIST_PUSH(l->arena, l->state, variable);
+    LIST_PUSH(l->arena, l->state, (Binding){variable, model, true});
     l->first_state[variable->id] = p->state.count;
-    for (int i = 0; i < type_width(type); i++) {
-        StateVar *var = ir_new_state(p, leaf_type(type), leaf_name(l, variable, i), variable->at);
+    for (int i = 0; i < model.count; i++) {
+        if (image_home(model.leaves[i]))
+            continue;
+        StateVar *var =
+            ir_new_state(p, model.leaves[i]->type, leaf_name(l, variable, i), variable->at);
         var->output = variable->output;
         LIST_PUSH(l->arena, output.state, var);
         if (variable == l->ast->strand.position) {
@@ -25,35 +35,51 @@ static void define_variable(Lowering *l, Variable *variable)
         }
     }
     if (variable->output) {
-        output.type = *runtime_type(l, type);
+        output.type = *runtime_type(l, variable->type);
         LIST_PUSH(l->arena, p->outputs, output);
     }
 }
 
-void define_state(Lowering *l)
+static void define_state(Lowering *l, Flats args)
 {
-    FOR_EACH (param, l->ast->strand.params)
-        define_variable(l, param);
+    for (int i = 0; i < args.count; i++)
+        define_variable(l, l->ast->strand.params.items[i], args.items[i]);
     FOR_EACH (variable, l->ast->strand.state)
-        define_variable(l, variable);
+        define_variable(l, variable, flat_zero(l, variable->type));
 }
 
 static void declare_state_as_params(Lowering *l)
 {
-    FOR_EACH (variable, l->state) {
-        const Flat value = flat_new(l, type_width(variable->type));
-        for (int i = 0; i < value.count; i++)
-            value.leaves[i] = ir_add_param(l->program, l->b.block, leaf_type(variable->type));
-        introduce(l, variable, value);
+    FOR_EACH (model, l->state) {
+        const Flat value = flat_like(l, model.value);
+        for (int i = 0; i < value.count; i++) {
+            const Value *leaf = model.value.leaves[i];
+            value.leaves[i] = image_home(leaf) ? read_global(l, image_home(leaf))
+                                               : ir_add_param(l->program, l->b.block, leaf->type);
+        }
+        introduce(l, model.variable, value);
     }
 }
 
 static Flat current_state(Lowering *l)
 {
-    Flats values = {0};
-    FOR_EACH (variable, l->state)
-        LIST_PUSH(l->arena, values, lookup(l, variable));
-    return flat_join(l, values.count, values.items);
+    const Flat state = flat_new(l, l->program->state.count);
+    int next = 0;
+    FOR_EACH (model, l->state) {
+        const Flat value = lookup(l, model.variable);
+        for (int i = 0; i < value.count; i++)
+            if (!image_home(value.leaves[i]))
+                state.leaves[next++] = value.leaves[i];
+    }
+    return state;
+}
+
+static bool fits_state(Flat model, Flat value)
+{
+    bool fits = value.form == model.form;
+    for (int i = 0; fits && i < value.count; i++)
+        fits = image_home(value.leaves[i]) == image_home(model.leaves[i]);
+    return fits;
 }
 
 static void yield(Lowering *l, Flat value)
@@ -84,8 +110,7 @@ Flat lower_state(Lowering *l, const Expr *e)
 static void check_not_nan(Lowering *l, Value *x)
 {
     Value *zero = ir_int(l->program, 0);
-    Value *const args[] = {EMIT(l, EQUAL, x, x), zero, zero};
-    ir_emit(&l->b, OP_CHECK, 3, args)->attr.fault = FAULT_NAN;
+    require(l, EMIT(l, EQUAL, x, x), FAULT_NAN, zero, zero);
 }
 
 /* Appending to an output is the common case, and there only the new items need a look. */
@@ -118,10 +143,9 @@ void check_output(Lowering *l, const Variable *variable, Flat value)
 /* ---- Making strands ---- */
 
 /* The state of a new strand. Its parent's, which is in the same variables, is left as it was. */
-static Flat make_strand(Lowering *l, Exprs arguments)
+static Flat make_strand(Lowering *l, Flats args)
 {
     const AstStrand *strand = &l->ast->strand;
-    const Flats args = lower_exprs(l, arguments);
     const Span outer = l->b.at;
     const int mark = l->trail.count;
     for (int i = 0; i < args.count; i++)
@@ -142,7 +166,16 @@ static Flat make_strand(Lowering *l, Exprs arguments)
 
 void lower_new(Lowering *l, Exprs args)
 {
-    const Flat state = make_strand(l, args);
+    const Flats values = lower_exprs(l, args);
+    for (int i = 0; i < args.count; i++)
+        if (!fits_state(l->state.items[i].value, values.items[i]))
+            diag_fatal(
+                l->compiler, args.items[i]->at, "limit",
+                "`%s` must have the same formula, images and kernels in every strand, and this "
+                "is not what the creation clause passes; pass numbers, and build it from them in "
+                "the strand",
+                l->state.items[i].variable->name);
+    const Flat state = make_strand(l, values);
     ir_emit(&l->b, OP_SPAWN, state.count, state.leaves);
 }
 
@@ -193,7 +226,9 @@ Function *lower_create(Lowering *l, const Stored *sequences)
                       ? flat_of(l, EMIT(l, ADD, stored.leaves[0], place))
                       : sequence_element(l, source->sequence->type, stored, place));
     }
-    yield(l, make_strand(l, creation->args));
+    const Flats args = lower_exprs(l, creation->args);
+    define_state(l, args);
+    yield(l, make_strand(l, args));
     return function_close(l, &frame);
 }
 
