@@ -321,9 +321,6 @@ create_collection {{ S(n, pick(n) + n, wrap(line), tent) | n in 0..1 }}"""
 
 CAPTURE = {
     "a-strand-takes-a-field": Case(PASSING.replace("PASSED", "F"), "9[2,3]10 4[4,1]10 4[4,1]10", compiled=True),
-    "new-cannot-pass-another-formula": Case(
-        PASSING.replace("PASSED", "2*F"), "", status=1, message="error: `F` must have the same formula"
-    ),
     "fields-keep-the-globals-that-they-were-made-with": Case(
         f"""#version 2.0
         {FIELDS}
@@ -362,3 +359,8 @@ def test_explain_says_that_a_local_field_costs_nothing(images):
     line = source[: source.index("] G =")].count("\n") + 1
     result = images.interpret(source, flags=["--explain"])
     assert f":{line}: the field `G` is resolved at compile time" in result.stdout
+
+
+def test_new_cannot_pass_another_formula(images):
+    result = images.interpret(PASSING.replace("PASSED", "2*F"), status=1)
+    assert "error: `F` must have the same formula" in result.stderr
