@@ -256,6 +256,7 @@ void codegen_expand_probes(Program *p)
     /* What runs once for each strand matters only if `update` is not where the probing is. */
     const bool update_probes = block_uses(p->update->body, OP_PROBE);
     const bool on_device = p->compiler->settings.target == TARGET_OPENCL;
+    interleave_probes(p);
     expand_function(&e, p->update, true);
     FOR_EACH (f, p->functions) {
         if (f != p->update)

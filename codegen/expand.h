@@ -13,6 +13,9 @@
 
 #include "simple/build.h"
 
+/* Reorder probes so that independent ones overlap in the CPU. */
+void interleave_probes(Program *p);
+
 /* How many derivatives there are of total order up to `order`. */
 int derivative_count(int dim, int order);
 

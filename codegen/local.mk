@@ -6,6 +6,7 @@ libcompiler_a_SOURCES += \
     %D%/expand.c %D%/expand.h \
     %D%/functions.c \
     %D%/instructions.c \
+    %D%/interleave.c \
     %D%/methods.c \
     %D%/operands.c \
     %D%/probes.c \

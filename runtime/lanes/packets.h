@@ -36,6 +36,7 @@ DEFINE_VECTOR(strand)
 #define vflag_splat(x) ((vflag){0} - (int)(flag)(x))
 #define vflag_lane(v, lane) ((v)[lane] != 0)
 #define vflag_any(mask) (vflag_lanes(mask) != 0)
+#define vflag_all(live, mask) ((vflag_lanes(live) & ~vflag_lanes(mask)) == 0)
 #define vflag_not(a) (~(a))
 #define vflag_equal(a, b) (~((a) ^ (b)))
 
