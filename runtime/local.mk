@@ -10,3 +10,8 @@ nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h %D%/world.
 include %D%/cpu/local.mk
 include %D%/mpi/local.mk
 include %D%/space/local.mk
+
+check_PROGRAMS += tests/unit/tally tests/unit/world
+TESTS += tests/unit/tally tests/unit/world
+tests_unit_tally_LDADD = $(UNIT_LIBS)
+tests_unit_world_LDADD = $(UNIT_LIBS)

@@ -71,7 +71,8 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     cpu->visible = worker_calloc(host, (size_t)program->column_count, sizeof(Bytes));
     cpu->shared = worker_calloc(host, (size_t)program->column_count, sizeof(void *));
     if (program->position_dim > 0)
-        cpu->space = worker_need(host, space_create(program->position_dim, program->use_double));
+        cpu->space =
+            worker_need(host, space_create(program->position_dim, program->use_double, true));
     cpu->runners =
         worker_need(host, aligned_alloc(CACHE_LINE, (size_t)world->cores * sizeof(Runner)));
     for (int i = 0; i < world->cores; i++)

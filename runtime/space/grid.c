@@ -57,6 +57,11 @@ typedef struct {
     int parts;
 } Build;
 
+typedef struct {
+    Box box;
+    int32_t plain; /* the part's first point that is left to the plain loops */
+} Bounds;
+
 static Run share_of(const Build *build, int64_t total, int64_t part)
 {
     return (Run){(int32_t)(total * part / build->parts),
@@ -70,21 +75,23 @@ static bool bound_part(void *context, int worker, int64_t part)
     const Cloud cloud = *build->cloud;
     Run share = share_of(build, cloud.count, part);
     Box box = empty_box();
+    int32_t plain =
+        HAS_AVX2_FORMS && cloud.vectorised ? avx2_bound(&cloud, share, &box) : share.start;
     double point[MAX_DIM];
-    for (int32_t slot = share.start; slot < share.end; slot++)
+    for (int32_t slot = plain; slot < share.end; slot++)
         if (cloud_point(&cloud, slot, point))
             box_include(&box, point, point);
-    ((Box *)build->scratch->boxes.data)[part] = box;
+    ((Bounds *)build->scratch->bounds.data)[part] = (Bounds){box, plain};
     return true;
 }
 
 static void choose_layout(const Build *build)
 {
     Grid *grid = build->grid;
-    const Box *boxes = build->scratch->boxes.data;
+    const Bounds *bounds = build->scratch->bounds.data;
     Box box = empty_box();
     for (int part = 0; part < build->parts; part++)
-        box_include(&box, boxes[part].low, boxes[part].high);
+        box_include(&box, bounds[part].box.low, bounds[part].box.high);
     if (box.low[0] > box.high[0])
         box = (Box){0};
     double cells = 1, most = fmin(DENSE_CELLS_PER_POINT * (build->cloud->count + 64.0), 0x1p30);
@@ -107,7 +114,10 @@ static bool number_densely(void *context, int worker, int64_t part)
     const Grid *grid = build->grid;
     int32_t *restrict cells = build->scratch->cells.data;
     Run share = share_of(build, cloud.count, part);
-    for (int32_t slot = share.start; slot < share.end; slot++) {
+    int32_t plain = ((const Bounds *)build->scratch->bounds.data)[part].plain;
+    if (HAS_AVX2_FORMS && plain > share.start)
+        avx2_number(grid, &cloud, (Run){share.start, plain}, cells);
+    for (int32_t slot = plain; slot < share.end; slot++) {
         double point[MAX_DIM];
         int32_t cell = grid->cell_count;
         if (cloud_point(&cloud, slot, point)) {
@@ -197,7 +207,7 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
     int most_parts = cloud->count / POINTS_WORTH_A_THREAD + 1;
     Build build = {grid, cloud, scratch, workers < most_parts ? workers : most_parts};
     size_t size = sizeof(int32_t) * (size_t)cloud->count;
-    if (!bytes_resize(&scratch->boxes, sizeof(Box) * (size_t)build.parts) ||
+    if (!bytes_resize(&scratch->bounds, sizeof(Bounds) * (size_t)build.parts) ||
         !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
         !sorted_resize(&grid->points, cloud))
         return false;
@@ -252,26 +262,6 @@ static Run dense_row(const Grid *grid, const CellRange *range, int32_t y, int32_
     return (Run){row[range->low[0]], row[range->high[0] + 1]};
 }
 
-static __attribute__((noinline)) int any_runs(const Grid *grid, CellRange range, Run *runs)
-{
-    int count = 0;
-    for (int32_t z = range.low[2]; z <= range.high[2]; z++) {
-        for (int32_t y = range.low[1]; y <= range.high[1]; y++) {
-            if (grid->dense)
-                runs[count++] = dense_row(grid, &range, y, z);
-            else
-                count += sparse_row(grid, &range, y, z, runs + count);
-        }
-    }
-    return count;
-}
-
-/* Empties the run unless `kept`, without a branch. */
-static Run keep_if(Run run, bool kept)
-{
-    return (Run){run.start & -kept, run.end & -kept};
-}
-
 int grid_runs(const Grid *grid, const Query *query, Run *runs)
 {
     CellRange range;
@@ -285,12 +275,14 @@ int grid_runs(const Grid *grid, const Query *query, Run *runs)
         range.high[axis] =
             cell_within(query->centre[axis] + query->reach, per_unit, low, high) - origin;
     }
-    int32_t more_y = range.high[1] - range.low[1], more_z = range.high[2] - range.low[2];
-    if (!grid->dense || (more_y | more_z) > 1)
-        return any_runs(grid, range, runs);
-    runs[0] = dense_row(grid, &range, range.low[1], range.low[2]);
-    runs[1] = keep_if(dense_row(grid, &range, range.high[1], range.low[2]), more_y);
-    runs[2] = keep_if(dense_row(grid, &range, range.low[1], range.high[2]), more_z);
-    runs[3] = keep_if(dense_row(grid, &range, range.high[1], range.high[2]), more_y & more_z);
-    return 4;
+    int count = 0;
+    for (int32_t z = range.low[2]; z <= range.high[2]; z++) {
+        for (int32_t y = range.low[1]; y <= range.high[1]; y++) {
+            if (grid->dense)
+                runs[count++] = dense_row(grid, &range, y, z);
+            else
+                count += sparse_row(grid, &range, y, z, runs + count);
+        }
+    }
+    return count;
 }

@@ -5,11 +5,14 @@
 
 #include "runtime/space/space.h"
 
+enum { SCAN_WIDTH = 8 }; /* the points that are tested at once */
+
 /* The points as given. One with a coordinate that is not finite is nobody's neighbour. */
 typedef struct {
     const void *axes[MAX_DIM];
     int32_t count;
     bool use_double;
+    bool vectorised;
 } Cloud;
 
 /* Returns whether the point is finite. */
@@ -50,21 +53,35 @@ static inline bool query_holds(const Query *query, const double *point, bool use
     return (use_double ? wide : narrow) < query->squared_radius;
 }
 
-/* ---- scan.c ---- */
+/* Results lie in the worker's young region: `count` headers, and then room for `most` slots. No
+ * state can hold a strand, so the collector never meets one. */
+static inline RtStaticSequence *begin_results(Worker *w, size_t count, size_t most)
+{
+    Region *young = &w->heap.young;
+    size_t size = count * sizeof(RtStaticSequence) + (most + SCAN_WIDTH) * sizeof(int32_t);
+    if (size > (size_t)(young->end - young->next))
+        region_grow(w, young, size);
+    return (RtStaticSequence *)young->next;
+}
 
-enum { SCAN_WIDTH = 8, MOST_RUNS = 18 };
+static inline void end_results(Worker *w, int32_t *end)
+{
+    w->heap.young.next = (char *)end + (uintptr_t)end % sizeof(void *);
+}
+
+/* ---- scan.c ---- */
 
 typedef struct {
     bool use_double, vectorised;
     uint8_t set_bits[1 << SCAN_WIDTH][SCAN_WIDTH]; /* the places of each mask's set bits */
 } Scanner;
 
-void scanner_init(Scanner *scanner, bool use_double);
+void scanner_init(Scanner *scanner, bool use_double, bool use_simd);
 
-/* The slots of the query's neighbours in up to MOST_RUNS runs, and their number. `found` has room
- * for all that the runs hold, and SCAN_WIDTH more. */
-int32_t scan_runs(const Scanner *scanner, const Sorted *points, const Run *runs, int run_count,
-                  const Query *query, int32_t *found);
+/* The slots of the query's neighbours in the run, and their number. `found` has room for all that
+ * the run holds, and SCAN_WIDTH more. */
+int32_t scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
+                 int32_t *found);
 
 bool sorted_resize(Sorted *sorted, const Cloud *cloud);
 void sorted_free(Sorted *sorted);
@@ -76,7 +93,9 @@ void sorted_fill(Sorted *sorted, const Cloud *cloud, Run run);
 
 /* A block is a cube a little wider than the query, so a query meets two along each axis. It is cut
  * into cells along x, where the cells that a query meets are one run of points. */
-enum { CELLS_IN_BLOCK = 4 };
+enum { CELLS_IN_BLOCK = 4, MOST_RUNS = 27 };
+
+#define CELL_AT_ORIGIN 0x1p30
 
 /* The cells in a unit of length, along each axis. */
 typedef struct {
@@ -96,7 +115,7 @@ static inline double clamp_real(double x, double low, double high)
 /* It never decreases as `x` grows, which is all that a search relies on. */
 static inline int32_t cell_within(double x, double per_unit, double lowest, double highest)
 {
-    return (int32_t)clamp_real(x * per_unit + 0x1p30, lowest, highest);
+    return (int32_t)clamp_real(x * per_unit + CELL_AT_ORIGIN, lowest, highest);
 }
 
 /* Cells too far away to number merge into the last. */
@@ -123,7 +142,7 @@ typedef struct {
 
 /* Memory that building any grid can use. */
 typedef struct {
-    Bytes boxes, cells, slots;
+    Bytes bounds, cells, slots;
 } GridScratch;
 
 /* For `grid->class`. It does not touch `pool` if there is one worker. False if memory runs out. */
@@ -147,5 +166,35 @@ void tree_free(Tree *tree);
 /* Leaves the neighbours in `slots`, in no order. False if there are more than `most`. */
 bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, int64_t most,
                  Worker *w, Bytes *slots);
+
+/* ---- avx2.c: for when `vectorised` is set ---- */
+
+#ifdef __x86_64__
+#define HAS_AVX2_FORMS true
+#define CPU_HAS_AVX2 __builtin_cpu_supports("avx2")
+#else
+#define HAS_AVX2_FORMS false
+#define CPU_HAS_AVX2 false
+#endif
+
+/* Queries with one radius. */
+typedef struct {
+    unsigned lanes;
+    double centre[MAX_DIM][SCAN_WIDTH];
+    int32_t selves[SCAN_WIDTH];
+    double squared_radius, reach;
+} Packet;
+
+/* Answers those of the lanes that meet few points of the dense grid, and returns them. */
+unsigned avx2_search(const Scanner *scanner, const Grid *grid, const Packet *packet, Worker *w,
+                     const RtSequence **found);
+int32_t avx2_scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
+                      int32_t *found);
+
+/* Bounds a first part of the run, whole strips of finite points, and returns its end. */
+int32_t avx2_bound(const Cloud *cloud, Run run, Box *box);
+
+/* Gives such points their cells in the dense grid. */
+void avx2_number(const Grid *grid, const Cloud *cloud, Run run, int32_t *cells);
 
 #endif

@@ -1,1 +1,6 @@
-libdiderot_a_SOURCES += %D%/grid.c %D%/index.h %D%/scan.c %D%/space.c %D%/space.h %D%/tree.c
+libdiderot_a_SOURCES += \
+    %D%/avx2.c %D%/grid.c %D%/index.h %D%/scan.c %D%/space.c %D%/space.h %D%/tree.c
+
+check_PROGRAMS += tests/unit/space
+TESTS += tests/unit/space
+tests_unit_space_LDADD = $(UNIT_LIBS)

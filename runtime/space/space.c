@@ -32,13 +32,14 @@ struct Space {
     _Atomic int64_t demand[DEMAND_SLOTS]; /* queries that wanted a grid, by class */
 };
 
-Space *space_create(int dim, bool use_double)
+Space *space_create(int dim, bool use_double, bool use_simd)
 {
     Space *space = aligned_alloc(CACHE_LINE, sizeof *space);
     if (!space)
         return NULL;
     *space = (Space){.dim = dim, .cloud.use_double = use_double};
-    scanner_init(&space->scanner, use_double);
+    scanner_init(&space->scanner, use_double, use_simd);
+    space->cloud.vectorised = space->scanner.vectorised;
     pthread_mutex_init(&space->building, NULL);
     return space;
 }
@@ -50,7 +51,7 @@ void space_destroy(Space *space)
     for (int i = 0; i < MOST_GRIDS; i++)
         grid_free(&space->grids[i]);
     tree_free(&space->tree);
-    bytes_free(&space->scratch.boxes);
+    bytes_free(&space->scratch.bounds);
     bytes_free(&space->scratch.cells);
     bytes_free(&space->scratch.slots);
     bytes_free(&space->zeros);
@@ -147,22 +148,16 @@ static const Tree *tree_for(Space *space, Worker *w)
 
 /* ---- Results ---- */
 
-/* Room for `most` slots, after the header that end_result will fill in. */
 static int32_t *begin_result(Worker *w, size_t most)
 {
-    Region *young = &w->heap.young;
-    size_t size = sizeof(RtStaticSequence) + sizeof(int32_t) * (most + SCAN_WIDTH);
-    if (size > (size_t)(young->end - young->next))
-        region_grow(w, young, size);
-    return (int32_t *)(young->next + sizeof(RtStaticSequence));
+    return (int32_t *)(begin_results(w, 1, most) + 1);
 }
 
-/* No state can hold a strand, so the collector never meets one of these. */
-static const RtSequence *end_result(Worker *w, int32_t count)
+static const RtSequence *end_result(Worker *w, int32_t *found, int32_t count)
 {
-    RtStaticSequence *result = (RtStaticSequence *)w->heap.young.next;
-    *result = (RtStaticSequence){{count, result + 1}, NULL};
-    w->heap.young.next += sizeof *result + ((size_t)count + 1) / 2 * 2 * sizeof(int32_t);
+    RtStaticSequence *result = (RtStaticSequence *)found - 1;
+    *result = (RtStaticSequence){{count, found}, NULL};
+    end_results(w, found + count);
     return &result->sequence;
 }
 
@@ -180,9 +175,8 @@ static int compare_ranks(const void *left, const void *right)
 }
 
 /* NULL if there are more than `most` neighbours. */
-static __attribute__((noinline)) const RtSequence *search_tree(Space *space, Searcher *searcher,
-                                                               Worker *w, const Query *query,
-                                                               int class, int64_t most)
+static const RtSequence *search_tree(Space *space, Searcher *searcher, Worker *w,
+                                     const Query *query, int class, int64_t most)
 {
     if (!tree_search(tree_for(space, w), &space->scanner, query, most, w, &searcher->slots))
         return NULL;
@@ -202,40 +196,33 @@ static __attribute__((noinline)) const RtSequence *search_tree(Space *space, Sea
     int32_t *found = begin_result(w, count);
     for (size_t i = 0; i < count; i++)
         found[i] = (int32_t)(uint32_t)ranks[i].place;
-    return end_result(w, (int32_t)count);
+    return end_result(w, found, (int32_t)count);
 }
 
 /* ---- Searching ---- */
 
-/* A query, and where its neighbours may be. */
-typedef struct {
-    Query query;
-    int class;
-    const Grid *grid;
-    int run_count;
-    Run runs[MOST_RUNS];
-} Plan;
-
 /* A crowd just beyond the radius would make a grid cost far more than the neighbours it gives. */
-static const RtSequence *carry_out(Space *space, Searcher *searcher, Worker *w, const Plan *plan)
+static const RtSequence *search_grid(Space *space, Searcher *searcher, Worker *w,
+                                     const Query *query, const Grid *grid)
 {
-    if (!plan->grid)
-        return search_tree(space, searcher, w, &plan->query, plan->class, INT64_MAX);
-    int64_t candidates = 0;
-    for (int i = 0; i < plan->run_count; i++)
-        candidates += plan->runs[i].end - plan->runs[i].start;
+    Run runs[MOST_RUNS];
+    int run_count = grid_runs(grid, query, runs);
+    int32_t candidates = 0, count = 0;
+    for (int i = 0; i < run_count; i++)
+        candidates += runs[i].end - runs[i].start;
     bool crowded = candidates > CROWD;
-    bool wasteful = crowded && space->waste > (int64_t)WASTE_FOR_TREE * space->cloud.count;
-    const RtSequence *few = wasteful ? search_tree(space, searcher, w, &plan->query, plan->class,
-                                                   candidates / TREE_COST)
-                                     : NULL;
-    if (few)
-        return few;
-    int32_t count = scan_runs(&space->scanner, &plan->grid->points, plan->runs, plan->run_count,
-                              &plan->query, begin_result(w, (size_t)candidates));
+    if (crowded && space->waste > (int64_t)WASTE_FOR_TREE * space->cloud.count) {
+        const RtSequence *few =
+            search_tree(space, searcher, w, query, grid->class, candidates / TREE_COST);
+        if (few)
+            return few;
+    }
+    int32_t *found = begin_result(w, (size_t)candidates);
+    for (int i = 0; i < run_count; i++)
+        count += scan_run(&space->scanner, &grid->points, runs[i], query, found + count);
     if (crowded && count < candidates / TREE_COST)
         space->waste += candidates;
-    return end_result(w, count);
+    return end_result(w, found, count);
 }
 
 /* False if it can have no neighbour. */
@@ -245,7 +232,6 @@ static bool read_query(const Space *space, const Queries *queries, int lane, Que
     double radius = real_value(queries->radius, use_double, lane);
     /* The square of any greater distance is infinite, and so not less than any radius's. */
     double farthest = use_double ? 0x1p512 : 0x1p64;
-#pragma GCC unroll 3
     for (int axis = 0; axis < MAX_DIM; axis++)
         query->centre[axis] =
             axis < space->dim ? real_value(queries->centre[axis], use_double, lane) : 0;
@@ -255,40 +241,70 @@ static bool read_query(const Space *space, const Queries *queries, int lane, Que
     return radius > 0 && query->squared_radius > 0 && is_finite_point(query->centre);
 }
 
-static void track_reach(Searcher *searcher, const Query *query)
+static int class_of(const Space *space, const Query *query)
 {
-    Box box;
-    for (int axis = 0; axis < MAX_DIM; axis++) {
-        box.low[axis] = query->centre[axis] - query->reach;
-        box.high[axis] = query->centre[axis] + query->reach;
-    }
-    box_include(&searcher->reach, box.low, box.high);
+    return space->very_few ? 0 : scale_class(query->reach);
 }
 
-/* All the lanes are planned before any is scanned, so that their cache misses overlap. */
+static inline void track_reach(Searcher *searcher, const double *centre, double reach)
+{
+    if (searcher->tracks_reach && is_finite_point(centre))
+        box_include(&searcher->reach,
+                    (double[]){centre[0] - reach, centre[1] - reach, centre[2] - reach},
+                    (double[]){centre[0] + reach, centre[1] + reach, centre[2] + reach});
+}
+
+/* The usual case: the first lane left shares its radius with others among its eight. Returns the
+ * lanes that it has answered. */
+static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
+                              uint32_t lanes, const Query *first, const Grid *grid)
+{
+    bool use_double = space->cloud.use_double;
+    int base = __builtin_ctz(lanes) / SCAN_WIDTH * SCAN_WIDTH;
+    Packet packet = {.squared_radius = first->squared_radius, .reach = first->reach};
+    for (unsigned rest = lanes >> base & ((1U << SCAN_WIDTH) - 1); rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        packet.lanes |=
+            (unsigned)(real_value(queries->radius, use_double, base + lane) == first->reach)
+            << lane;
+        packet.selves[lane] = queries->selves[base + lane];
+#pragma GCC unroll 3
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            if (axis < space->dim)
+                packet.centre[axis][lane] =
+                    real_value(queries->centre[axis], use_double, base + lane);
+    }
+    if ((packet.lanes & (packet.lanes - 1)) == 0)
+        return 0;
+    unsigned done = avx2_search(&space->scanner, grid, &packet, w, queries->found + base);
+    for (unsigned rest = searcher->tracks_reach ? done : 0; rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        double centre[] = {packet.centre[0][lane], packet.centre[1][lane], packet.centre[2][lane]};
+        track_reach(searcher, centre, packet.reach);
+    }
+    return done << base;
+}
+
 void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries)
 {
-    Plan plans[RT_MAX_LANES];
-    const Plan *last = NULL;
-    uint32_t planned = 0;
-    for (uint32_t rest = queries->lanes; rest; rest &= rest - 1) {
-        int lane = __builtin_ctz(rest);
-        Plan *plan = &plans[lane];
+    int tried = -1; /* the last eight lanes that were offered as a packet */
+    for (uint32_t lanes = queries->lanes; lanes;) {
+        int lane = __builtin_ctz(lanes);
+        Query query;
         queries->found[lane] = NULL;
-        if (!read_query(space, queries, lane, &plan->query))
-            continue;
-        plan->class = space->very_few ? 0 : scale_class(plan->query.reach);
-        plan->grid =
-            last && last->grid && last->class == plan->class ? last->grid
-                                                             : grid_for(space, w, plan->class);
-        plan->run_count = plan->grid ? grid_runs(plan->grid, &plan->query, plan->runs) : 0;
-        if (searcher->tracks_reach)
-            track_reach(searcher, &plan->query);
-        planned |= 1U << lane;
-        last = plan;
-    }
-    for (; planned; planned &= planned - 1) {
-        int lane = __builtin_ctz(planned);
-        queries->found[lane] = carry_out(space, searcher, w, &plans[lane]);
+        if (read_query(space, queries, lane, &query)) {
+            int class = class_of(space, &query);
+            const Grid *grid = grid_for(space, w, class);
+            if (HAS_AVX2_FORMS && space->scanner.vectorised && grid && grid->dense &&
+                lane / SCAN_WIDTH > tried) {
+                tried = lane / SCAN_WIDTH;
+                lanes &= ~search_packet(space, searcher, w, queries, lanes, &query, grid);
+                continue;
+            }
+            track_reach(searcher, query.centre, query.reach);
+            queries->found[lane] = grid ? search_grid(space, searcher, w, &query, grid)
+                                        : search_tree(space, searcher, w, &query, class, INT64_MAX);
+        }
+        lanes &= lanes - 1;
     }
 }

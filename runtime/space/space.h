@@ -39,8 +39,9 @@ typedef struct {
     Box reach; /* if so, it grows to hold every point that a query could have found */
 } Searcher;
 
-Space *space_create(int dim, bool use_double); /* NULL if memory runs out */
-void space_destroy(Space *space);              /* NULL is allowed */
+/* NULL if memory runs out. With `use_simd` it uses AVX2 if it can, which changes no answer. */
+Space *space_create(int dim, bool use_double, bool use_simd);
+void space_destroy(Space *space); /* NULL is allowed */
 
 /* Not while any thread searches. False if memory runs out. */
 bool space_reset(Space *space, const Points *points, Pool *pool, int workers);

@@ -123,7 +123,7 @@ bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, i
             continue;
         }
         int32_t found[LEAF_POINTS + SCAN_WIDTH];
-        int32_t count = scan_runs(scanner, &tree->points, &node.run, 1, query, found);
+        int32_t count = scan_run(scanner, &tree->points, node.run, query, found);
         worker_append(w, slots, found, sizeof *found * (size_t)count);
         if ((int64_t)(slots->size / sizeof *found) > most)
             return false;

@@ -1,0 +1,295 @@
+/* runtime/space/avx2.c: the hot loops again, eight points at a time. They round as the plain ones.
+ */
+#include "runtime/space/index.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2,popcnt")))
+#define AVX2_INLINE AVX2 inline __attribute__((always_inline))
+
+enum {
+    ROWS = 4,
+    LONGEST_RUN = SCAN_WIDTH * SCAN_WIDTH,
+    MOST_STRIPS = SCAN_WIDTH * ROWS * SCAN_WIDTH
+};
+
+/* ---- Strips: eight points of a run ---- */
+
+/* A query and its points, in the form that the inner loop wants. */
+typedef struct {
+    __m256 centre[MAX_DIM], squared_radius; /* of floats or of doubles */
+    __m256i self;
+    const void *axes[MAX_DIM];
+    const int32_t *slots;
+} Sweep;
+
+static AVX2_INLINE __m256 broadcast(double x, bool use_double)
+{
+    return use_double ? (__m256)_mm256_set1_pd(x) : _mm256_set1_ps((float)x);
+}
+
+static AVX2_INLINE Sweep sweep_of(const Sorted *points, const Query *query, bool use_double)
+{
+    return (Sweep){{broadcast(query->centre[0], use_double),
+                    broadcast(query->centre[1], use_double),
+                    broadcast(query->centre[2], use_double)},
+                   broadcast(query->squared_radius, use_double),
+                   _mm256_set1_epi32(query->self),
+                   {points->axes[0].data, points->axes[1].data, points->axes[2].data},
+                   points->slots.data};
+}
+
+static AVX2_INLINE __m256i load_ints(const void *at)
+{
+    return _mm256_loadu_si256(at);
+}
+
+static AVX2_INLINE __m256 near_floats(const Sweep *s, size_t at)
+{
+    __m256 x = s->centre[0] - _mm256_loadu_ps((const float *)s->axes[0] + at);
+    __m256 y = s->centre[1] - _mm256_loadu_ps((const float *)s->axes[1] + at);
+    __m256 z = s->centre[2] - _mm256_loadu_ps((const float *)s->axes[2] + at);
+    return (__m256)(x * x + y * y + z * z < s->squared_radius);
+}
+
+static AVX2_INLINE unsigned near_doubles(const Sweep *s, size_t at)
+{
+    __m256d x = (__m256d)s->centre[0] - _mm256_loadu_pd((const double *)s->axes[0] + at);
+    __m256d y = (__m256d)s->centre[1] - _mm256_loadu_pd((const double *)s->axes[1] + at);
+    __m256d z = (__m256d)s->centre[2] - _mm256_loadu_pd((const double *)s->axes[2] + at);
+    return (unsigned)_mm256_movemask_pd(
+        (__m256d)(x * x + y * y + z * z < (__m256d)s->squared_radius));
+}
+
+/* A bit for each neighbour among the eight points from `at` on. */
+static AVX2_INLINE unsigned test_strip(const Sweep *s, bool use_double, size_t at)
+{
+    __m256 self = (__m256)_mm256_cmpeq_epi32(load_ints(s->slots + at), s->self);
+    if (!use_double)
+        return (unsigned)_mm256_movemask_ps(_mm256_andnot_ps(self, near_floats(s, at)));
+    return (near_doubles(s, at) | near_doubles(s, at + 4) << 4) &
+           ~(unsigned)_mm256_movemask_ps(self);
+}
+
+static AVX2_INLINE int32_t *keep_slots(const Scanner *scanner, const int32_t *slots, unsigned mask,
+                                       int32_t *found)
+{
+    __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(scanner->set_bits[mask]));
+    _mm256_storeu_si256((__m256i *)found, _mm256_permutevar8x32_epi32(load_ints(slots), places));
+    return found + __builtin_popcount(mask);
+}
+
+static AVX2_INLINE int32_t sweep_run(const Scanner *scanner, bool use_double, const Sorted *points,
+                                     Run run, const Query *query, int32_t *found)
+{
+    const Sweep s = sweep_of(points, query, use_double);
+    int32_t *next = found;
+    for (int32_t at = run.start; at < run.end; at += SCAN_WIDTH) {
+        int32_t length = run.end - at < SCAN_WIDTH ? run.end - at : SCAN_WIDTH;
+        unsigned mask = test_strip(&s, use_double, (size_t)at) & ((1U << length) - 1);
+        next = keep_slots(scanner, s.slots + at, mask, next);
+    }
+    return (int32_t)(next - found);
+}
+
+AVX2 int32_t avx2_scan_run(const Scanner *scanner, const Sorted *points, Run run,
+                           const Query *query, int32_t *found)
+{
+    return scanner->use_double ? sweep_run(scanner, true, points, run, query, found)
+                               : sweep_run(scanner, false, points, run, query, found);
+}
+
+/* ---- Cells ---- */
+
+typedef struct {
+    __m256d halves[2];
+} Reals;
+
+static AVX2_INLINE Reals load_reals(const void *reals, bool use_double, size_t at)
+{
+    const double *wide = (const double *)reals + at;
+    const float *narrow = (const float *)reals + at;
+    if (use_double)
+        return (Reals){{_mm256_loadu_pd(wide), _mm256_loadu_pd(wide + 4)}};
+    return (Reals){
+        {_mm256_cvtps_pd(_mm_loadu_ps(narrow)), _mm256_cvtps_pd(_mm_loadu_ps(narrow + 4))}};
+}
+
+/* The cells of `x + shift` in a dense grid, counted from its first. A NaN gets the first. */
+static AVX2_INLINE __m256i cells_at(const Grid *grid, int axis, Reals x, double shift)
+{
+    __m256d low = _mm256_set1_pd(grid->low[axis]), high = _mm256_set1_pd(grid->high[axis]);
+    __m128i cells[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        __m256d place = (x.halves[half] + shift) * grid->scale.per_unit[axis] + CELL_AT_ORIGIN;
+        cells[half] = _mm256_cvttpd_epi32(_mm256_min_pd(_mm256_max_pd(place, low), high));
+    }
+    return _mm256_sub_epi32(_mm256_set_m128i(cells[1], cells[0]),
+                            _mm256_set1_epi32(grid->low[axis]));
+}
+
+static AVX2_INLINE __m256i times(__m256i x, int32_t factor)
+{
+    return _mm256_mullo_epi32(x, _mm256_set1_epi32(factor));
+}
+
+AVX2 int32_t avx2_bound(const Cloud *cloud, Run run, Box *box)
+{
+    int32_t end = run.end - (run.end - run.start) % SCAN_WIDTH;
+    Box all = empty_box();
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        __m256d low = _mm256_set1_pd(all.low[axis]), high = -low, poison = _mm256_setzero_pd();
+        for (int32_t at = run.start; at < end; at += SCAN_WIDTH) {
+            Reals x = load_reals(cloud->axes[axis], cloud->use_double, (size_t)at);
+            low = _mm256_min_pd(low, _mm256_min_pd(x.halves[0], x.halves[1]));
+            high = _mm256_max_pd(high, _mm256_max_pd(x.halves[0], x.halves[1]));
+            poison = _mm256_or_pd(poison, (x.halves[0] + x.halves[1]) * 0.0);
+        }
+        if (_mm256_movemask_pd((__m256d)(poison != 0.0)))
+            return run.start;
+        for (int i = 0; i < 4; i++) {
+            all.low[axis] = low[i] < all.low[axis] ? low[i] : all.low[axis];
+            all.high[axis] = high[i] > all.high[axis] ? high[i] : all.high[axis];
+        }
+    }
+    *box = all;
+    return end;
+}
+
+AVX2 void avx2_number(const Grid *restrict grid, const Cloud *restrict cloud, Run run,
+                      int32_t *restrict cells)
+{
+    for (int32_t at = run.start; at < run.end; at += SCAN_WIDTH) {
+        __m256i cell = _mm256_setzero_si256();
+#pragma GCC unroll 3
+        for (int axis = 0; axis < MAX_DIM; axis++) {
+            Reals x = load_reals(cloud->axes[axis], cloud->use_double, (size_t)at);
+            cell = _mm256_add_epi32(cell, times(cells_at(grid, axis, x, 0), grid->stride[axis]));
+        }
+        _mm256_storeu_si256((__m256i *)(cells + at), cell);
+    }
+}
+
+/* ---- A packet of queries ----
+ * Runs are short and of every length, so a loop over each would mostly be mispredicted, and the way
+ * from a point to its place in the result is too long to overlap well. So the strips of all lanes
+ * are listed without a branch; then all are tested; then all the neighbours are kept. */
+
+/* For each lane, the cells that begin and end its four rows. A row that it lacks is empty. */
+typedef struct {
+    int32_t first[ROWS][SCAN_WIDTH], end[ROWS][SCAN_WIDTH];
+} Rows;
+
+typedef struct {
+    uint32_t starts[MOST_STRIPS], masks[MOST_STRIPS];
+    uint32_t ends[SCAN_WIDTH]; /* of each lane's strips */
+} Strips;
+
+/* Returns the lanes that have more than four rows. */
+static AVX2_INLINE unsigned find_rows(const Grid *grid, const Packet *packet, Rows *rows)
+{
+    __m256i low[MAX_DIM], high[MAX_DIM], one = _mm256_set1_epi32(1);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        Reals centre = load_reals(packet->centre[axis], true, 0);
+        low[axis] = cells_at(grid, axis, centre, -packet->reach);
+        high[axis] = cells_at(grid, axis, centre, packet->reach);
+    }
+    __m256i more_y = _mm256_sub_epi32(high[1], low[1]), more_z = _mm256_sub_epi32(high[2], low[2]);
+    __m256i step_y = times(more_y, grid->stride[1]), step_z = times(more_z, grid->stride[2]);
+    __m256i width = _mm256_add_epi32(_mm256_sub_epi32(high[0], low[0]), one);
+    __m256i corner = _mm256_add_epi32(
+        low[0], _mm256_add_epi32(times(low[1], grid->stride[1]), times(low[2], grid->stride[2])));
+#pragma GCC unroll 4
+    for (int row = 0; row < ROWS; row++) {
+        __m256i first = row & 1 ? _mm256_add_epi32(corner, step_y) : corner;
+        first = row & 2 ? _mm256_add_epi32(first, step_z) : first;
+        __m256i exists = (row & 1 ? more_y : one) & (row & 2 ? more_z : one);
+        _mm256_storeu_si256((__m256i *)rows->first[row], first);
+        _mm256_storeu_si256((__m256i *)rows->end[row],
+                            _mm256_add_epi32(first, _mm256_sign_epi32(width, exists)));
+    }
+    return (unsigned)_mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(more_y | more_z, one));
+}
+
+/* Returns the lanes whose strips it listed: those with no long run. */
+static AVX2_INLINE unsigned list_strips(const Grid *grid, const Rows *rows, unsigned lanes,
+                                        Strips *strips)
+{
+    const __m256i steps = _mm256_setr_epi32(0, 8, 16, 24, 32, 40, 48, 56),
+                  ones = _mm256_set1_epi32(-1);
+    const uint32_t *starts = grid->starts.data;
+    size_t count = 0;
+    for (int lane = 0; lane < SCAN_WIDTH; lane++) {
+        size_t next = count;
+        uint32_t all_lengths = 0;
+#pragma GCC unroll 4
+        for (int row = 0; row < ROWS; row++) {
+            const uint32_t *start = &starts[rows->first[row][lane]],
+                           *end = &starts[rows->end[row][lane]];
+            uint32_t length = *end - *start;
+            __m256i at = _mm256_add_epi32(_mm256_set1_epi32((int)*start), steps);
+            __m256i left = _mm256_sub_epi32(_mm256_set1_epi32((int)*end), at);
+            _mm256_storeu_si256((__m256i *)&strips->starts[next], at);
+            _mm256_storeu_si256((__m256i *)&strips->masks[next], ~_mm256_sllv_epi32(ones, left));
+            next += (length % LONGEST_RUN + SCAN_WIDTH - 1) / SCAN_WIDTH;
+            all_lengths |= length;
+        }
+        lanes &= ~((unsigned)(all_lengths >= LONGEST_RUN) << lane);
+        count = lanes >> lane & 1 ? next : count;
+        strips->ends[lane] = (uint32_t)count;
+    }
+    return lanes;
+}
+
+static AVX2_INLINE void test_strips(const Grid *grid, const Packet *packet, bool use_double,
+                                    Strips *strips)
+{
+    size_t strip = 0;
+    for (int lane = 0; lane < SCAN_WIDTH; lane++) {
+        Query query = {{packet->centre[0][lane], packet->centre[1][lane], packet->centre[2][lane]},
+                       packet->squared_radius,
+                       packet->reach,
+                       packet->selves[lane]};
+        const Sweep s = sweep_of(&grid->points, &query, use_double);
+        for (size_t end = strips->ends[lane]; strip < end; strip++)
+            strips->masks[strip] &= test_strip(&s, use_double, strips->starts[strip]);
+    }
+}
+
+AVX2 unsigned avx2_search(const Scanner *scanner, const Grid *grid, const Packet *packet, Worker *w,
+                          const RtSequence **found)
+{
+    Rows rows;
+    Strips strips;
+    unsigned lanes = packet->lanes & ~find_rows(grid, packet, &rows);
+    lanes = list_strips(grid, &rows, lanes, &strips);
+    if (scanner->use_double)
+        test_strips(grid, packet, true, &strips);
+    else
+        test_strips(grid, packet, false, &strips);
+
+    size_t count = strips.ends[SCAN_WIDTH - 1];
+    const int32_t *slots = grid->points.slots.data;
+    RtStaticSequence *results = begin_results(w, SCAN_WIDTH, count * SCAN_WIDTH);
+    int32_t *next = (int32_t *)(results + SCAN_WIDTH), *places[MOST_STRIPS + 1];
+    for (size_t strip = 0; strip < count; strip++) {
+        places[strip] = next;
+        next = keep_slots(scanner, slots + strips.starts[strip], strips.masks[strip], next);
+    }
+    places[count] = next;
+    end_results(w, next);
+    for (unsigned rest = lanes, strip = 0; rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        int32_t *first = places[strip];
+        strip = strips.ends[lane];
+        results[lane] = (RtStaticSequence){{places[strip] - first, first}, NULL};
+        found[lane] = &results[lane].sequence;
+    }
+    return lanes;
+}
+
+#endif

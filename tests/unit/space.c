@@ -1,0 +1,221 @@
+/* tests/unit/space.c: the neighbour search, against testing every pair. */
+#include "runtime/space/space.h"
+
+#include <CUnit/Basic.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COUNT = 2608, THREADS = 3 };
+
+typedef double Layout(int point, int axis);
+typedef double Radius(int point);
+
+typedef struct {
+    int dim;
+    bool use_double;
+    double axes[MAX_DIM][COUNT], radii[COUNT]; /* the program's reals, packed at the start */
+} Scene;
+
+static double uniform(int point, int axis)
+{
+    return random_real(point, axis) - 0.5;
+}
+
+static double lattice(int point, int axis)
+{
+    return (point >> 4 * axis & 15) * 0.0625;
+}
+
+static double crowd(int point, int axis)
+{
+    return point % 8 ? 1e-4 * uniform(point, axis) : uniform(point, axis);
+}
+
+static double far_apart(int point, int axis)
+{
+    return uniform(point, axis) * 0.3 + (point % 5 - 2) * pow(10, point % 7 * 4);
+}
+
+static double wild(int point, int axis)
+{
+    const double strange[] = {NAN, INFINITY, -INFINITY, 3e38, -3e38, -0.0, 1e-40};
+    return random_real(point, axis + 9) < 0.1 ? strange[point % 7] : uniform(point, axis);
+}
+
+static double fixed(int point)
+{
+    (void)point;
+    return 0.0625;
+}
+
+static double varied(int point)
+{
+    const double strange[] = {NAN, INFINITY, 0, -1, 1e-30, 3e38};
+    return point % 97 == 0 ? strange[point % 6] : pow(10, -0.7 - 6 * random_real(point, 5));
+}
+
+static void put(const Scene *scene, double *reals, int at, double x)
+{
+    if (scene->use_double)
+        reals[at] = x;
+    else
+        memcpy((char *)reals + sizeof(float) * at, &(float){(float)x}, sizeof(float));
+}
+
+static const void *from(const Scene *scene, const double *reals, int at)
+{
+    return (const char *)reals + (scene->use_double ? sizeof(double) : sizeof(float)) * at;
+}
+
+static bool are_neighbours(const Scene *s, int centre, int other)
+{
+    double r = real_value(s->radii, s->use_double, centre), wide = 0;
+    float narrow = 0;
+    for (int axis = 0; axis < s->dim; axis++) {
+        double a = real_value(s->axes[axis], s->use_double, centre);
+        double b = real_value(s->axes[axis], s->use_double, other);
+        wide += (a - b) * (a - b);
+        narrow += ((float)a - (float)b) * ((float)a - (float)b);
+    }
+    return other != centre && r > 0 &&
+           (s->use_double ? wide < r * r : narrow < (float)r * (float)r);
+}
+
+static bool is_right(const Scene *scene, int centre, const RtSequence *found)
+{
+    bool seen[COUNT] = {0};
+    int64_t expected = 0;
+    for (int64_t i = 0; i < rt_length(found); i++)
+        seen[((const int32_t *)found->items)[i]] = true;
+    for (int other = 0; other < COUNT; other++) {
+        bool near = are_neighbours(scene, centre, other);
+        expected += near;
+        if (near != seen[other])
+            return false;
+    }
+    return expected == rt_length(found);
+}
+
+static bool are_equal(const RtSequence *a, const RtSequence *b)
+{
+    return rt_length(a) == rt_length(b) &&
+           (rt_length(a) == 0 || memcmp(a->items, b->items, sizeof(int32_t) * a->length) == 0);
+}
+
+/* Asks about every point, a packet at a time. Going backwards changes which indexes are built. */
+static void search_all(const Scene *scene, Space *space, Worker *w, bool backwards,
+                       const RtSequence **found)
+{
+    Searcher searcher = {0};
+    for (int packet = 0; packet < COUNT; packet += RT_MAX_LANES) {
+        int first = backwards ? COUNT - RT_MAX_LANES - packet : packet;
+        int32_t selves[RT_MAX_LANES];
+        const void *centre[MAX_DIM];
+        for (int lane = 0; lane < RT_MAX_LANES; lane++)
+            selves[lane] = first + lane;
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            centre[axis] = from(scene, scene->axes[axis], first);
+        Queries queries = {random_mix((uint32_t)first) & 0xffff, selves, centre,
+                           from(scene, scene->radii, first), found + first};
+        space_search(space, &searcher, w, &queries);
+        queries.lanes ^= 0xffff;
+        space_search(space, &searcher, w, &queries);
+    }
+    searcher_free(&searcher);
+}
+
+static void check_scene(const Scene *scene)
+{
+    RtWorld world = {.memory_limit = SIZE_MAX};
+    Worker w = {.world = &world};
+    Pool *pool = pool_create(THREADS);
+    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, COUNT};
+    const RtSequence *plain[COUNT], *fast[COUNT];
+
+    Space *space = space_create(scene->dim, scene->use_double, false);
+    CU_ASSERT(space_reset(space, &points, pool, 1));
+    search_all(scene, space, &w, false, plain);
+    space_destroy(space);
+    int wrong = 0;
+    for (int i = 0; i < COUNT; i += 5)
+        wrong += !is_right(scene, i, plain[i]);
+
+    /* The second time round, the grids are built in advance, by several threads. */
+    space = space_create(scene->dim, scene->use_double, true);
+    for (int round = 0; round < 2; round++) {
+        CU_ASSERT(space_reset(space, &points, pool, THREADS));
+        search_all(scene, space, &w, true, fast);
+        for (int i = 0; i < COUNT; i++)
+            wrong += !are_equal(plain[i], fast[i]);
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+    space_destroy(space);
+    pool_rest(pool);
+    pool_destroy(pool);
+    heap_free(&w.heap);
+}
+
+static void check_layout(Layout *layout, Radius *radius)
+{
+    Scene *scene = calloc(1, sizeof *scene);
+    for (int kind = 0; kind < 4; kind++) {
+        scene->dim = kind < MAX_DIM ? kind + 1 : MAX_DIM;
+        scene->use_double = kind % 2;
+        for (int point = 0; point < COUNT; point++) {
+            for (int axis = 0; axis < MAX_DIM; axis++)
+                put(scene, scene->axes[axis], point, layout(point, axis));
+            put(scene, scene->radii, point, radius(point));
+        }
+        check_scene(scene);
+    }
+    free(scene);
+}
+
+static void scattered_points(void)
+{
+    check_layout(uniform, fixed);
+}
+
+static void points_exactly_a_radius_apart_are_not_neighbours(void)
+{
+    check_layout(lattice, fixed);
+}
+
+static void a_crowd(void)
+{
+    check_layout(crowd, fixed);
+}
+
+static void clusters_far_apart(void)
+{
+    check_layout(far_apart, fixed);
+}
+
+static void points_that_are_not_finite(void)
+{
+    check_layout(wild, fixed);
+}
+
+static void radii_of_every_size(void)
+{
+    check_layout(uniform, varied);
+    check_layout(wild, varied);
+}
+
+int main(void)
+{
+    if (CU_initialize_registry() != CUE_SUCCESS)
+        return 1;
+    CU_pSuite suite = CU_add_suite("space", NULL, NULL);
+    CU_ADD_TEST(suite, scattered_points);
+    CU_ADD_TEST(suite, points_exactly_a_radius_apart_are_not_neighbours);
+    CU_ADD_TEST(suite, a_crowd);
+    CU_ADD_TEST(suite, clusters_far_apart);
+    CU_ADD_TEST(suite, points_that_are_not_finite);
+    CU_ADD_TEST(suite, radii_of_every_size);
+    CU_basic_run_tests();
+    const unsigned failures = CU_get_number_of_failures();
+    CU_cleanup_registry();
+    return failures != 0;
+}
