@@ -10,6 +10,8 @@ enum {
     FLAT_CONDITION_BUDGET = 40,
     /* How far back to look for an `if` to join. */
     JOIN_DISTANCE = 32,
+    /* A join visits each of the first `if`'s results, so a long run is joined in stretches. */
+    JOIN_RESULTS = 128,
 };
 
 static void move_all(Block *from, Block *to, Inst *before)
@@ -141,7 +143,8 @@ static Inst *find_partner(const Inst *branch)
             return NULL;
         earlier = earlier->previous;
     }
-    if (!earlier || earlier->op != OP_IF || inst_arg(earlier, 0) != inst_arg(branch, 0))
+    if (!earlier || earlier->op != OP_IF || inst_arg(earlier, 0) != inst_arg(branch, 0) ||
+        earlier->results.count > JOIN_RESULTS)
         return NULL;
     for (const Inst *between = earlier->next; between != branch; between = between->next)
         if (reads_result_of(between, earlier))

@@ -1,8 +1,12 @@
-"""Hunt for miscompilations: python3 -m tests.hunt build/diderotc --seeds 0 5000"""
+"""Hunt for miscompilations: python3 -m tests.hunt build/diderotc --seeds 0 5000
+
+Ctrl-C ends a campaign early, with its totals.
+"""
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -70,6 +74,23 @@ def keep(folder: Path, seed: int, case: Case, finding: Finding) -> Path:
     return path
 
 
+def hunt(runner: Runner, seed: int, options: argparse.Namespace) -> bool:
+    """Says whether every configuration agreed."""
+    case, random = generate(seed), Random(seed)
+    optimised, *others = runner.interpreted()
+    configurations = [optimised, *random.sample(others, min(options.without, len(others)))]
+    configurations += runner.compiled(random, options.compiled, options.opencl)
+    finding = examine(runner, case, configurations)
+    if not finding:
+        return True
+    if not options.no_shrink:
+        reduce(runner, case, finding)
+        blame(runner, case, finding)
+    path = keep(options.keep, seed, case, finding)
+    print(f"{path}: {' '.join(finding.configuration.flags)}: {finding.what}", flush=True)
+    return False
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m tests.hunt", description=__doc__)
     add = parser.add_argument
@@ -90,23 +111,13 @@ def main() -> int:
     if options.show:
         print("\n".join(indented(generate(seed).program) for seed in seeds))
         return 0
-    failures = 0
-    with tempfile.TemporaryDirectory() as folder:
+    agreed = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
         runner = Runner(options.diderotc.resolve(), Path(folder))
         for seed in seeds:
-            case, random = generate(seed), Random(seed)
-            optimised, *others = runner.interpreted()
-            configurations = [optimised, *random.sample(others, min(options.without, len(others)))]
-            configurations += runner.compiled(random, options.compiled, options.opencl)
-            if finding := examine(runner, case, configurations):
-                failures += 1
-                if not options.no_shrink:
-                    reduce(runner, case, finding)
-                    blame(runner, case, finding)
-                path = keep(options.keep, seed, case, finding)
-                print(f"{path}: {' '.join(finding.configuration.flags)}: {finding.what}", flush=True)
-    print(f"{len(seeds)} programs, {failures} with a disagreement")
-    return int(failures > 0)
+            agreed.append(hunt(runner, seed, options))
+    print(f"{len(agreed)} programs, {agreed.count(False)} with a disagreement")
+    return int(not all(agreed))
 
 
 if __name__ == "__main__":
