@@ -37,7 +37,9 @@ class Statements(Expressions):
             (4 * nests, lambda: self.branch(depth)),
             (1 * nests, lambda: self.twin_branches(depth)),
             (2 * loops, lambda: self.loop(depth)),
-            (0.7 * loops, lambda: self.counters(depth)),
+            (1 * loops, lambda: self.counters(depth)),
+            (1 * nests, lambda: self.early_work(depth)),
+            (3, lambda: self.record(self.storable(self.random.choice(["int", "real"])))),
             (1.5 * (nests and bool(self.fields)), lambda: self.sampling(depth)),
             (0.7 * bool(self.fields), self.probes_in_both_arms),
             (1.5 * bool(self.extras), lambda: self.random.choice(self.extras)()),
@@ -120,16 +122,38 @@ class Statements(Expressions):
     def counters(self, depth: int) -> Node:
         """Variables that go round a loop in step, or nearly so."""
         with self.scope():
-            start = str(self.leaf("int"))
-            x, y, z = (self.declare("int") for _ in range(3))
-            steps = [f"({name} + 1) % 9" for name in (x, y, z)] + [x, y, z]
-            moves = [statement(f"int new_{name} = {self.random.choice(steps)};") for name in (x, y, z)]
-            head = f"int {x} = {start};\nint {y} = {start};\nint {z} = $;\nforeach (int turn in 0..$ % 5) {{"
-            tail = "".join(f"{name} = new_{name};\n" for name in (x, y, z))
-            holes = [self.random.choice([start, "1"]), self.leaf("int"), *moves, self.loop_body(depth)]
-            total = self.target("int")
-            use = self.accumulation(total, fill("int", f"{x} + 2 * {y} - {z}")) if total else ""
-            return statement(f"{{\n{head}\n$$$${tail}}}\n$}}", *holes, use)
+            starts = [str(self.leaf("int")) for _ in range(2)]
+            x, y, z = names = [self.declare("int") for _ in range(3)]
+            head = "".join(f"int {name} = {self.random.choice(starts)};\n" for name in names)
+            head += "foreach (int turn in 0..$ % 5) {"
+            sources = self.random.sample(["turn", x, y, z, f"({x} + 1) % 9"], 2)
+            head += "".join(
+                f"\nint new_{name} = {self.random.choice([*sources, f'({name} + 1) % 9'])};" for name in names
+            )
+            tail = "".join(f"{name} = new_{name};\n" for name in names)
+            uses = [self.record(fill("int", f"{x} + 2 * {y} - 5 * {z}")) for _ in range(2)]
+            holes = [self.leaf("int"), uses[0], self.loop_body(depth), uses[1]]
+            return statement(f"{{\n{head}\n$${tail}}}\n$}}", *holes)
+
+    def record(self, value: Node) -> Node:
+        """Mix the value into the oldest variable of its type, which in a strand is an output."""
+        names = [v.name for v in self.variables if v.assignable and v.kind == value.kind]
+        return self.accumulation(names[0], value) if names else Node("")
+
+    def early_work(self, depth: int) -> Node:
+        """Something that is computed, perhaps with effects, before the one branch that uses it."""
+        kind = self.random.choice(["int", "real"])
+        first, test = self.storable(kind), self.expression("bool", 1)
+        guard, effect = self.expression("bool", 1), self.printing() if self.prints else ""
+        with self.scope():
+            name = self.declare(kind)
+            step = self.accumulation(name, self.storable(kind))
+        with self.scope():
+            opening = self.random.choice(["if ($) {", "foreach (int turn in 0..(2 if $ else -1)) {"])
+            use = self.record(fill(kind, name))
+            template = f"{{\n{kind} {name} = $;\n{opening}\n$$}}\n$if ($) {{\n$}}\n}}"
+            between = self.statement(depth - 1)
+            return statement(template, first, guard, effect, step, between, test, use)
 
     def threshold(self, value: str, field: Field, position: str) -> Node:
         """A test that block bounds may be able to settle."""
@@ -157,15 +181,12 @@ class Statements(Expressions):
             value = self.declare("real")
             early = self.probe(self.random.choice([field, other]), 0, p)
             extra = self.declare("real")
-            total = self.target("real")
-            use = self.accumulation(total, fill("real", f"({value} - {extra}) / 2")) if total else ""
+            use = self.record(fill("real", f"({value} - {extra}) / 2"))
             body = statement("if ($) {\n$$}", self.threshold(value, field, p), use, self.block(depth))
             inner = f"real {value} = {field.name}({p});\nreal {extra} = $;\n$"
             return statement(f"{{\n{at.kind} {p} = $;\nif ($) {{\n{inner}}}\n}}", at, test, early, body)
 
     def probes_in_both_arms(self) -> Node:
-        field, total = self.random.choice(self.fields), self.target("real")
-        if not total:
-            return self.declaration()
-        arms = [self.accumulation(total, self.probe(field, 1)) for _ in range(2)]
+        field = self.random.choice(self.fields)
+        arms = [self.record(self.probe(field, 1)) for _ in range(2)]
         return statement("if ($) {\n$} else {\n$}", self.expression("bool", 1), *arms)
