@@ -197,14 +197,26 @@ def test_samples_that_are_not_finite(work, flags):
     assert_unchanged(work, source, "-res", 16, flags=flags)
 
 
-@pytest.mark.parametrize(
-    "arguments", ["-lo -1", "-lo nan", "-lo 1000", "-step 9", "-step 0 -l 50", "-step 1e-9 -l 50", "-l 117"]
-)
-def test_odd_inputs_and_step_limits(work, arguments):
+@pytest.mark.parametrize("arguments", ["-lo -1", "-lo nan", "-lo 1000", "-step 9", "-step inf"])
+def test_odd_inputs(work, arguments):
     write_image(work, blobs().astype("u1"))
-    source = RAYS.format(update=THRESHOLD.replace("t += step;", "t += step; q[0] += 1;"), field=PLAIN)
-    source = source.replace("vec3 q = eye", "output vec3 q = eye").replace("output tensor[5]", "tensor[5]")
-    assert_unchanged(work, source, *arguments.split())
+    assert_unchanged(work, RAYS.format(update=THRESHOLD, field=PLAIN), *arguments.split())
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_leaps_count_against_the_step_limit(work, compiled):
+    write_image(work, blobs().astype("u1"))
+    source = RAYS.format(update=THRESHOLD, field=PLAIN)
+    program = work.build(source) if compiled else None
+
+    def status(step, limit):
+        arguments = ["-step", step, "-l", limit, "-o", "result.nrrd"]
+        if compiled:
+            return work.run(program, *arguments, status=None).returncode
+        return work.interpret(source, *arguments, status=None).returncode
+
+    # The 261st step of 0.5 is the first to pass 130.
+    assert [status(0.5, 260), status(0.5, 261), status(0, 900), status(1e-9, 900)] == [1, 0, 1, 1]
 
 
 def test_the_probe_is_under_the_guard(work):

@@ -1,9 +1,10 @@
 /* opt/skip/leap.c: the leap at the end of `update`.
  *
- *   if (it goes on) {
- *       asked = in dead blocks ? safe steps there : outside ? safe steps there : 0
- *       loop (1, leap(asked)) { t = t + step }
- *   }
+ *   asked = 0
+ *   if (it was idle, and goes on) { asked = safe steps in dead blocks, or outside the image }
+ *   loop (1, leap(asked)) { t = t + step }
+ *
+ * Every lane asks, so that a packet stays in step; one that is busy pays only for the `if`.
  */
 #include "opt/skip/skip.h"
 
@@ -73,36 +74,48 @@ static Value *place(Builder *b, const Lull *lull, Value *term)
     return terms_copy(b, &copies, term, lull->idle.terms->builder.block);
 }
 
-static Value *emit_request(Builder *b, const Lull *lulls, int count)
+/* For a strand in one of these lulls. */
+static Value *emit_safe_steps(Builder *b, const Lull *lulls, int count)
 {
+    if (count == 1)
+        return place(b, lulls, lulls->safe_steps);
     Program *p = b->program;
-    if (!count)
-        return ir_int(p, 0);
     Inst *branch = ir_if(b, place(b, lulls, lulls->happened));
     Builder yes = ir_at_end(p, branch->blocks[0], b->at);
     Builder no = ir_at_end(p, branch->blocks[1], b->at);
-    Value *safe_steps = place(&yes, lulls, lulls->safe_steps);
-    return ir_add_merge(p, branch, safe_steps, emit_request(&no, lulls + 1, count - 1));
+    Value *first = emit_safe_steps(&yes, lulls, 1);
+    return ir_add_merge(p, branch, first, emit_safe_steps(&no, lulls + 1, count - 1));
+}
+
+static Value *emit_request(Builder *b, const Lull *lulls, int count)
+{
+    Program *p = b->program;
+    Value *const *stops = b->block->yields.items + p->state.count;
+    Value *idle = ir_bool(p, false);
+    for (int i = 0; i < count; i++)
+        idle = IR_OP(b, OP_OR, idle, place(b, &lulls[i], lulls[i].happened));
+    Value *goes_on = IR_OP(b, OP_NOT, IR_OP(b, OP_OR, stops[0], stops[1]));
+    Inst *branch = ir_if(b, IR_OP(b, OP_AND, idle, goes_on));
+    Builder arm = ir_at_end(p, branch->blocks[0], b->at);
+    return ir_add_merge(p, branch, emit_safe_steps(&arm, lulls, count), ir_int(p, 0));
 }
 
 static void emit_leap(Program *p, const Lull *lulls, int count)
 {
     Value **yields = p->update->body->yields.items;
     Builder b = ir_at_end(p, p->update->body, p->update->at);
-    Inst *stops = ir_if(&b, IR_OP(&b, OP_OR, yields[p->state.count], yields[p->state.count + 1]));
-    Builder going = ir_at_end(p, stops->blocks[1], b.at);
-    Value *granted = IR_OP(&going, OP_LEAP, emit_request(&going, lulls, count));
-    Inst *loop = ir_loop(&going, ir_int(p, 1), granted);
+    Value *asked = emit_request(&b, lulls, count);
+    Inst *loop = ir_loop(&b, ir_int(p, 1), IR_OP(&b, OP_LEAP, asked));
     Block *turn = loop->blocks[0];
     Builder inside = ir_at_end(p, turn, b.at);
     for (int i = 0; i < p->state.count; i++) {
         if (!lulls->idle.steps[i])
             continue;
         const int k = ir_add_carried(p, loop, yields[i]);
+        Value *step = place(&inside, lulls, lulls->idle.steps[i]);
         turn->yields.items[LOOP_FIRST_CARRIED + k] =
-            IR_OP(&inside, OP_ADD, turn->params.items[LOOP_FIRST_CARRIED + k],
-                  place(&inside, lulls, lulls->idle.steps[i]));
-        yields[i] = ir_add_merge(p, stops, yields[i], loop->results.items[k]);
+            IR_OP(&inside, OP_ADD, turn->params.items[LOOP_FIRST_CARRIED + k], step);
+        yields[i] = loop->results.items[k];
     }
 }
 

@@ -125,7 +125,10 @@ static Motion apply_rule(Tracker *t, Value *v)
     case OP_MAX: {
         const Motion x = motion(t, a);
         const Motion y = motion(t, b);
-        return rounded(t, OP(OP_ADD, x.speed, y.speed), OP(OP_ADD, x.size, y.size));
+        Value *speed = is_steady(t, a)   ? y.speed
+                       : is_steady(t, b) ? x.speed
+                                         : OP(OP_ADD, x.speed, y.speed);
+        return rounded(t, speed, OP(OP_ADD, x.size, y.size));
     }
     default: return fail(t);
     }

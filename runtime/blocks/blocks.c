@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    WIDEST = BLOCK_CELLS + 2 * MAX_SUPPORT - 1, /* samples under a block's stencils, on one axis */
     VERDICT_BITS = 12,
     SAMPLED_ROWS = 64, /* of blocks, looked at before the rest are thought worth it */
     LEAST_DEAD = 12,   /* one block in so many */
@@ -133,7 +132,7 @@ static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
         return 0;
 
     const int64_t row_bytes = image->size[0] * image->components * sample_bytes(image->type);
-    const void *rows[WIDEST * WIDEST];
+    const void *rows[SWEEP_WIDEST * SWEEP_WIDEST];
     Bundle bundle = {.rows = rows,
                      .length = image->size[0],
                      .block_count = m->count[0],

@@ -1,51 +1,69 @@
 #include "runtime/blocks/sweeps.h"
 
-#include "runtime/blocks/blocks.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #define LESSER(a, b) ((b) < (a) ? (b) : (a))
 #define GREATER(a, b) ((a) < (b) ? (b) : (a))
 
-/* First across the rows, a chunk at a time, and then along what is left. Zero times a sample is
- * NaN just when the sample is not finite, and nothing at all to compute for an integer. */
+/* Unrolled, a short loop is no longer seen as one vector. */
+#define KEEP_LOOP _Pragma("GCC unroll 1")
+
+/* fold_T gives the least of some rows and the greatest of some others, sample by sample. Zero
+ * times a sample is NaN just when the sample is not finite, and costs nothing for an integer. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define DEFINE_SWEEP(name, T)                                                              \
-    static void name(const Bundle *b, SampleRange *ranges)                                 \
-    {                                                                                      \
-        enum { N = 16 / sizeof(T) };                                                       \
-        T *lows = b->lows, *highs = b->highs;                                              \
-        for (int64_t at = 0; at < b->length * b->components; at += N) {                    \
-            T lo[N], hi[N], poison[N] = {0};                                               \
-            memcpy(lo, (const T *)b->rows[0] + at, sizeof lo);                             \
-            memcpy(hi, lo, sizeof hi);                                                     \
-            for (int r = 0; r < b->row_count; r++) {                                       \
-                const T *row = (const T *)b->rows[r] + at;                                 \
-                _Pragma("GCC unroll 1") for (int i = 0; i < N; i++)                        \
-                {                                                                          \
-                    lo[i] = LESSER(lo[i], row[i]);                                         \
-                    hi[i] = GREATER(hi[i], row[i]);                                        \
-                    poison[i] = (T)(poison[i] + row[i] * 0);                               \
-                }                                                                          \
-            }                                                                              \
-            for (int i = 0; i < N; i++)                                                    \
-                lo[i] = (T)(lo[i] + poison[i]);                                            \
-            memcpy(lows + at, lo, sizeof lo);                                              \
-            memcpy(highs + at, hi, sizeof hi);                                             \
-        }                                                                                  \
-        for (int64_t block = 0; block < b->block_count; block++) {                         \
-            const int64_t first = GREATER(0, block * BLOCK_CELLS + 1 - b->support);        \
-            const int64_t end = LESSER(b->length, (block + 1) * BLOCK_CELLS + b->support); \
-            int64_t at = first * b->components + b->component;                             \
-            T lo = lows[at], hi = highs[at], poison = 0;                                   \
-            for (; at < end * b->components; at += b->components) {                        \
-                lo = LESSER(lo, lows[at]);                                                 \
-                hi = GREATER(hi, highs[at]);                                               \
-                poison = (T)(poison + lows[at] * 0);                                       \
-            }                                                                              \
-            ranges[block] = (SampleRange){(double)(lo + poison), (double)hi};              \
-        }                                                                                  \
+#define DEFINE_FOLD(T)                                                                          \
+    __attribute__((always_inline)) static inline void fold_##T(                                 \
+        const void *const *lows, const void *const *highs, int count, int64_t length, T *least, \
+        T *greatest)                                                                            \
+    {                                                                                           \
+        enum { N = SWEEP_CHUNK / 2 / sizeof(T) }; /* in each of two vectors */                  \
+        for (int64_t at = 0; at < length; at += 2 * N) {                                        \
+            T lo[2][N], hi[2][N], poison[2][N] = {0};                                           \
+            memcpy(lo, (const T *)lows[0] + at, sizeof lo);                                     \
+            memcpy(hi, (const T *)highs[0] + at, sizeof hi);                                    \
+            for (int r = 0; r < count; r++) {                                                   \
+                const T *low = (const T *)lows[r] + at, *high = (const T *)highs[r] + at;       \
+                KEEP_LOOP for (int i = 0; i < N; i++)                                           \
+                {                                                                               \
+                    lo[0][i] = LESSER(lo[0][i], low[i]);                                        \
+                    lo[1][i] = LESSER(lo[1][i], low[N + i]);                                    \
+                    hi[0][i] = GREATER(hi[0][i], high[i]);                                      \
+                    hi[1][i] = GREATER(hi[1][i], high[N + i]);                                  \
+                    poison[0][i] = (T)(poison[0][i] + low[i] * 0);                              \
+                    poison[1][i] = (T)(poison[1][i] + low[N + i] * 0);                          \
+                }                                                                               \
+            }                                                                                   \
+            for (int i = 0; i < N; i++) {                                                       \
+                lo[0][i] = (T)(lo[0][i] + poison[0][i]);                                        \
+                lo[1][i] = (T)(lo[1][i] + poison[1][i]);                                        \
+            }                                                                                   \
+            memcpy(least + at, lo, sizeof lo);                                                  \
+            memcpy(greatest + at, hi, sizeof hi);                                               \
+        }                                                                                       \
+    }
+
+/* First across the rows, and then along what is left, as if its shifted copies were rows too. A
+ * block at either end takes the nearest whole window, which holds all of its samples. */
+#define DEFINE_SWEEP(name, T)                                                                     \
+    DEFINE_FOLD(T)                                                                                \
+    static void name(const Bundle *b, SampleRange *ranges)                                        \
+    {                                                                                             \
+        T *lo = b->lows, *hi = b->highs;                                                          \
+        fold_##T(b->rows, b->rows, b->row_count, b->length * b->components, lo, hi);              \
+        const int width = (int)LESSER(b->length, BLOCK_CELLS + 2 * b->support - 1);               \
+        const void *lows[SWEEP_WIDEST] = {lo}, *highs[SWEEP_WIDEST] = {hi};                       \
+        for (int64_t shift = 1; shift < width; shift++) {                                         \
+            lows[shift] = lo + shift * b->components;                                             \
+            highs[shift] = hi + shift * b->components;                                            \
+        }                                                                                         \
+        const int64_t last = b->length - width;                                                   \
+        fold_##T(lows, highs, width, (last + 1) * b->components, lo, hi);                         \
+        for (int64_t block = 0; block < b->block_count; block++) {                                \
+            const int64_t first = LESSER(last, GREATER(0, block * BLOCK_CELLS + 1 - b->support)); \
+            const int64_t at = first * b->components + b->component;                              \
+            ranges[block] = (SampleRange){(double)lo[at], (double)hi[at]};                        \
+        }                                                                                         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -3,9 +3,12 @@
 #ifndef RUNTIME_BLOCKS_SWEEPS_H
 #define RUNTIME_BLOCKS_SWEEPS_H
 
-#include "runtime/terms.h"
+#include "runtime/blocks/blocks.h"
 
-enum { SWEEP_CHUNK = 32 }; /* bytes */
+enum {
+    SWEEP_CHUNK = 32,                                 /* bytes */
+    SWEEP_WIDEST = BLOCK_CELLS + 2 * MAX_SUPPORT - 1, /* samples under a block, on one axis */
+};
 
 typedef struct {
     double lo, hi; /* `lo` is NaN if a sample is not finite */
