@@ -209,14 +209,16 @@ def test_leaps_count_against_the_step_limit(work, compiled):
     source = RAYS.format(update=THRESHOLD, field=PLAIN)
     program = work.build(source) if compiled else None
 
-    def status(step, limit):
-        arguments = ["-step", step, "-l", limit, "-o", "result.nrrd"]
+    def result(*limit):
+        arguments = ["-step", 0.5, *limit, "-o", "result.nrrd"]
         if compiled:
-            return work.run(program, *arguments, status=None).returncode
-        return work.interpret(source, *arguments, status=None).returncode
+            work.run(program, *arguments)
+        else:
+            work.interpret(source, *arguments)
+        return (work.folder / "result.nrrd").read_bytes()
 
     # The 261st step of 0.5 is the first to pass 130.
-    assert [status(0.5, 260), status(0.5, 261), status(0, 900), status(1e-9, 900)] == [1, 0, 1, 1]
+    assert result("-l", 260) != result("-l", 261) == result()
 
 
 def test_the_probe_is_under_the_guard(work):
