@@ -87,7 +87,7 @@ def test_builds_follow_the_sample_type(run, work):
     run.image("bytes.nrrd", "uchar", 10, 20)
     run.image("doubles.nrrd", "double", 0.25, 0.75)
     run.image("more-bytes.nrrd", "uchar", 30, 40, 50)
-    assert run("-img", "bytes.nrrd")[0] == "15"
+    assert run("-img", "bytes.nrrd") == ("15", False)
     assert run("-img", "more-bytes.nrrd") == ("35", False)
     assert run("--img=doubles.nrrd") == ("0.5", True)
     assert run() == ("-200", False)
