@@ -155,12 +155,17 @@ static inline vflag vsequence_equal(vsequence a, vsequence b)
 /* ---- Reading an array at an index for each lane; lanes outside `mask` read item 0 ---- */
 
 #define LANE_AT(lane) items[at[lane]]
-#define DEFINE_GATHER(T)                                                     \
-    INLINE v##T v##T##_gather(const void *array, vinteger index, vflag mask) \
-    {                                                                        \
-        const T *items = array;                                              \
-        const vinteger at = index & CONVERT(mask, vinteger);                 \
-        return (v##T){EACH_LANE(LANE_AT)};                                   \
+#define LANE_OFFSET_OF(lane) sizeof(int32_t) * (size_t)at[lane]
+#define DEFINE_GATHER(T)                                                              \
+    INLINE v##T v##T##_gather(const void *array, vinteger index, vflag mask)          \
+    {                                                                                 \
+        const T *items = array;                                                       \
+        const vinteger at = index & CONVERT(mask, vinteger);                          \
+        const union {                                                                 \
+            Words words;                                                              \
+            v##T value;                                                               \
+        } got = {words_1(array, (size_t[]){EACH_LANE(LANE_OFFSET_OF)})};              \
+        return sizeof(T) == sizeof(int32_t) ? got.value : (v##T){EACH_LANE(LANE_AT)}; \
     }
 
 DEFINE_GATHER(real)
@@ -218,7 +223,17 @@ DEFINE_SHARED_ITEM(sequence)
 DEFINE_ITEM(flag, -)
 DEFINE_ITEM(integer, +)
 DEFINE_ITEM(real, +)
-DEFINE_ITEM(strand, +)
+
+/* Every lane of a vstrand names a strand that exists, so reading its state needs no mask. That
+ * lets the rows stay in scalar registers from here to the gather, which halves a neighbour's cost.
+ */
+#define LANE_FITS(lane) -(size_t)((size_t)i[lane] < (size_t)s->length[lane])
+#define LANE_STRAND(lane) ((const strand *)s->items[lane])[(size_t)i[lane] & LANE_FITS(lane)]
+
+INLINE vstrand vstrand_item(const vsequence *s, vinteger i)
+{
+    return (vstrand){EACH_LANE(LANE_STRAND)};
+}
 
 static inline vsequence vsequence_item(const vsequence *s, vinteger i)
 {
