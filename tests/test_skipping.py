@@ -97,8 +97,7 @@ CASES = [
     ),
     case(
         "until-outside",
-        f"vec3 p = eye + (t + 50) * dir; if (!inside(p, F)) {{ stabilize; }} if (F(p) > lo) {{ {SHADE} }}"
-        "t += step;",
+        f"vec3 p = eye + (t + 50) * dir; if (!inside(p, F)) {{ stabilize; }} if (F(p) > lo) {{ {SHADE} }}t += step;",
         leaps=1,
     ),
     case("clamped", march(f"if (F(p) > lo) {{ {SHADE} }}"), field="bspln3 ⊛ clamp(vol)", leaps=1),
@@ -128,7 +127,7 @@ def write_image(work, samples, name="volume.nrrd"):
     axes = np.array([[1, 0.2, 0], [-0.2, 0.9, 0.1], [0.1, 0, 1.1]])[:dim, :dim]
     header = [
         "NRRD0004",
-        f"type: { {'f': 'float', 'u': 'uint8', 'i': 'int16'}[samples.dtype.kind]}",
+        f"type: { {'f': 'float', 'u': 'uint8', 'i': 'int16'}[samples.dtype.kind] }",
         f"dimension: {dim}",
         f"sizes: {' '.join(map(str, samples.shape[::-1]))}",
         f"space dimension: {dim}",
