@@ -151,7 +151,7 @@ void cpu_open(Cpu *cpu, RtWorld *world); /* `cpu` is zero; close it even if this
 void cpu_close(Cpu *cpu);
 
 int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows);
-void cpu_run_pass(Cpu *cpu, const Pass *pass);
+void cpu_run_pass(Cpu *cpu, const Pass *request);
 
 /* Record a failure, if it is the earliest. An error stops the strands that come after it. */
 void cpu_note_mishap(Cpu *cpu, Moment moment, const Failure *failure);
@@ -184,10 +184,10 @@ typedef struct {
 } Picked;
 
 Picked batch_pick(Runner *r, StrandSet set); /* the rows in `set`, in list order */
-void batch_export(Runner *r, int output, Picked picked);
+void batch_export(Runner *r, int index, Picked picked);
 
 /* Whether each strand's place in the output is known in advance. If so, make room for them all. */
-bool cpu_prepare_output(Cpu *cpu, int output);
+bool cpu_prepare_output(Cpu *cpu, int index);
 
 static inline size_t birth_size(const RtProgram *program)
 {

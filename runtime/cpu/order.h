@@ -31,8 +31,7 @@ typedef struct {
 void order_open(Order *order, size_t section_count, OrderRelease *release, void *context);
 void order_close(Order *order);
 
-/* It is now the turn of chunk 0. Chunks must start in order, and all that start must be submitted.
- */
+/* Gives chunk 0 the turn. Chunks must start in order, and all that start must be submitted. */
 void order_restart(Order *order);
 
 /* Leaves `sections` empty. `pulse`, unless NULL, is called now and then during a wait. */

@@ -60,8 +60,8 @@ static void open_engine(RtWorld *world)
     node->backup = worker_calloc(&world->host, (size_t)node->cpu.store.width, sizeof(Bytes));
 }
 
-/* ---- Passes that might never end: an error in one process must stop the later strands of all ----
- */
+/* ---- Passes that might never end ----
+ * An error in one process must stop the later strands of all. */
 
 static Moment doom_of(const Cpu *cpu)
 {

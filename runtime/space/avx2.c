@@ -1,5 +1,4 @@
-/* runtime/space/avx2.c: the hot loops again, eight points at a time. They round as the plain ones.
- */
+/* runtime/space/avx2.c: the hot loops again, eight points at a time, with the same bits. */
 #include "runtime/space/index.h"
 
 #ifdef __x86_64__

@@ -233,8 +233,7 @@ void grid_free(Grid *grid)
 
 /* ---- Searching ---- */
 
-/* The cells that a query meets: up to two blocks on each axis, or three where rounding is unkind.
- */
+/* The cells that a query meets: up to two blocks on each axis, or three through rounding. */
 typedef struct {
     int32_t low[MAX_DIM], high[MAX_DIM];
 } CellRange;
