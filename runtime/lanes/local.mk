@@ -5,8 +5,11 @@ libdiderot_a_SOURCES += \
     %D%/probe_any_body.h \
     %D%/probe_avx2_double.c \
     %D%/probe_avx2_float.c \
+    %D%/probe_common.h \
     %D%/probe_double.c \
-    %D%/probe_float.c
+    %D%/probe_float.c \
+    %D%/probe_general.h \
+    %D%/sums.h
 
 nobase_pkginclude_HEADERS += \
     %D%/border.h \

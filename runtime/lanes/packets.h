@@ -139,8 +139,8 @@ static inline vsequence vsequence_splat(sequence x)
 
 static inline vsequence vsequence_select(vflag test, vsequence a, vsequence b)
 {
-    FOR_LANES(lane, vflag_lanes(test))
-    vsequence_set(&b, lane, a.whole[lane]);
+    FOR_LANES (lane, vflag_lanes(test))
+        vsequence_set(&b, lane, a.whole[lane]);
     return b;
 }
 
@@ -187,8 +187,8 @@ INLINE vflag vflag_gather(const void *array, vinteger index, vflag mask)
 static inline vsequence vsequence_gather(const void *array, vinteger index, vflag mask)
 {
     vsequence v = vsequence_splat(NULL);
-    FOR_LANES(lane, vflag_lanes(mask))
-    vsequence_set(&v, lane, ((const sequence *)array)[index[lane]]);
+    FOR_LANES (lane, vflag_lanes(mask))
+        vsequence_set(&v, lane, ((const sequence *)array)[index[lane]]);
     return v;
 }
 

@@ -59,8 +59,8 @@ static inline vsequence vsequence_load(const void *column, int first, vflag live
 
 static inline void vsequence_store(void *column, int first, vflag live, vsequence x)
 {
-    FOR_LANES(lane, vflag_lanes(live))
-    ((sequence *)column)[first + lane] = x.whole[lane];
+    FOR_LANES (lane, vflag_lanes(live))
+        ((sequence *)column)[first + lane] = x.whole[lane];
 }
 
 INLINE vflag rows_that_exist(const RtBatch *batch, int first)
@@ -159,7 +159,7 @@ INLINE bool worth_parking(const Queue *q, const RtBatch *batch, Lanes live, int6
 {
     const int idle = LANES - __builtin_popcount(live);
     return (q->parked > 0 || q->next < batch->count) &&
-           idle >= (updates < 32 ? LANES / 4 : LANES / 2);
+           idle >= (updates < 32 ? (LANES + 7) / 8 : LANES / 2);
 }
 
 /* OP_LEAP. The update that is under way needs one of each lane's budget for itself. */

@@ -194,8 +194,8 @@ INLINE vword lanes_order(Lanes lanes)
 #else
     vword order = {0};
     int count = 0;
-    FOR_LANES(lane, lanes)
-    order[count++] = (int32_t)lane;
+    FOR_LANES (lane, lanes)
+        order[count++] = (int32_t)lane;
     return order;
 #endif
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Words;
 
 #define UNALIGNED(T, address) \
-    (((const struct __attribute__((packed)) { T value; } *)(address))->value)
+    (((const struct __attribute__((packed, may_alias)) { T value; } *)(address))->value)
 #define SHUFFLE __builtin_shufflevector
 
 typedef __attribute__((vector_size(16))) float Four;
@@ -19,43 +19,53 @@ typedef __attribute__((vector_size(16))) float Four;
 #if X86_BITS >= 256 && LANES >= 8
 
 typedef __attribute__((vector_size(32))) float Eight;
-typedef __attribute__((vector_size(32))) double FourPairs;
 
 typedef struct {
     Eight word[4];
 } EightWords;
 
-/* Broadcasting from memory costs only the load, and any vector unit can do a blend. */
-INLINE Eight spread_word(const char *address)
-{
-    const float x = UNALIGNED(float, address);
-    return (Eight){x, x, x, x, x, x, x, x};
-}
-
-INLINE Eight spread_pair(const char *address)
-{
-    const double x = UNALIGNED(double, address);
-    return (Eight)(FourPairs){x, x, x, x};
-}
-
-#define BLEND __builtin_ia32_blendps256
-#define BLEND_TWO(spread, a, b, mask) BLEND(spread(base + at[a]), spread(base + at[b]), mask)
+/* Broadcasting from memory costs only the load, and any vector unit can do a blend. These are in
+ * assembly because a probe has sixteen of them: it compiles faster, and stays as written. */
+#define PLACE(T, lane) "m"(UNALIGNED(T, base + at[lane]))
+#define MERGE(broadcast, operand, into, mask) \
+    broadcast " " operand ", %2\n\tvblendps $" mask ", %2, " into ", " into "\n\t"
 
 INLINE EightWords eight_by_1(const char *base, const size_t *at)
 {
-    const Eight low =
-        BLEND(BLEND_TWO(spread_word, 0, 1, 0x02), BLEND_TWO(spread_word, 2, 3, 0x08), 0x0c);
-    const Eight high =
-        BLEND(BLEND_TWO(spread_word, 4, 5, 0x20), BLEND_TWO(spread_word, 6, 7, 0x80), 0xc0);
-    return (EightWords){{BLEND(low, high, 0xf0)}};
+    Eight low, high, next;
+    /* clang-format off */
+    __asm__("vbroadcastss %3, %0\n\t"
+            MERGE("vbroadcastss", "%4", "%0", "0x02")
+            MERGE("vbroadcastss", "%5", "%0", "0x04")
+            MERGE("vbroadcastss", "%6", "%0", "0x08")
+            "vbroadcastss %7, %1\n\t"
+            MERGE("vbroadcastss", "%8", "%1", "0x20")
+            MERGE("vbroadcastss", "%9", "%1", "0x40")
+            MERGE("vbroadcastss", "%10", "%1", "0x80")
+            "vblendps $0xf0, %1, %0, %0"
+            : "=&x"(low), "=&x"(high), "=&x"(next)
+            : PLACE(float, 0), PLACE(float, 1), PLACE(float, 2), PLACE(float, 3),
+              PLACE(float, 4), PLACE(float, 5), PLACE(float, 6), PLACE(float, 7));
+    /* clang-format on */
+    return (EightWords){{low}};
 }
 
 INLINE EightWords eight_by_2(const char *base, const size_t *at)
 {
-    const Eight a =
-        BLEND(BLEND_TWO(spread_pair, 0, 1, 0x0c), BLEND_TWO(spread_pair, 4, 5, 0xc0), 0xf0);
-    const Eight b =
-        BLEND(BLEND_TWO(spread_pair, 2, 3, 0x0c), BLEND_TWO(spread_pair, 6, 7, 0xc0), 0xf0);
+    Eight a, b, next;
+    /* clang-format off */
+    __asm__("vbroadcastsd %3, %0\n\t"
+            MERGE("vbroadcastsd", "%4", "%0", "0x0c")
+            MERGE("vbroadcastsd", "%7", "%0", "0x30")
+            MERGE("vbroadcastsd", "%8", "%0", "0xc0")
+            "vbroadcastsd %5, %1\n\t"
+            MERGE("vbroadcastsd", "%6", "%1", "0x0c")
+            MERGE("vbroadcastsd", "%9", "%1", "0x30")
+            MERGE("vbroadcastsd", "%10", "%1", "0xc0")
+            : "=&x"(a), "=&x"(b), "=&x"(next)
+            : PLACE(double, 0), PLACE(double, 1), PLACE(double, 2), PLACE(double, 3),
+              PLACE(double, 4), PLACE(double, 5), PLACE(double, 6), PLACE(double, 7));
+    /* clang-format on */
     return (EightWords){
         {__builtin_ia32_shufps256(a, b, 0x88), __builtin_ia32_shufps256(a, b, 0xdd)}};
 }
@@ -66,7 +76,7 @@ INLINE Eight two_rows(const char *base, const size_t *at)
     Eight both;
     __asm__("vmovups %1, %x0\n\tvinsertf128 $1, %2, %0, %0"
             : "=&x"(both)
-            : "m"(UNALIGNED(Four, base + at[0])), "m"(UNALIGNED(Four, base + at[4])));
+            : PLACE(Four, 0), PLACE(Four, 4));
     return both;
 }
 
