@@ -1,0 +1,228 @@
+"""Each example's own command makes the picture that the manual shows, and a result that is right."""
+
+import re
+
+import nibabel
+import numpy as np
+import pytest
+from conftest import ROOT, Workspace
+from manual import assert_looks_like, picture, shell
+
+EXAMPLES = ROOT / "examples"
+NAMES = sorted(path.stem for path in EXAMPLES.glob("*.diderot"))
+
+
+def own_command(name):
+    return re.search(r"^//   (diderotc .*)", (EXAMPLES / f"{name}.diderot").read_text(), re.M)[1]
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def work(tmp_path, cache):
+    """A stand-in for examples/. The tests share their builds, as several draw with one program."""
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    (tmp_path / "examples").mkdir()
+    work = Workspace(tmp_path / "examples")
+    work.env["XDG_CACHE_HOME"] = str(cache)
+    (work.folder / "data").unlink()
+    for path in [*EXAMPLES.glob("*.diderot"), EXAMPLES / "data"]:
+        (work.folder / path.name).symlink_to(path)
+    return work
+
+
+def run(work, command):
+    status, printed = shell(work, command)
+    assert status == 0 and "warning" not in printed, printed
+
+
+def make_picture(work, name):
+    run(work, own_command(name))
+    assert_looks_like(work.folder / f"{name}.png", ROOT / "docs" / "images" / f"{name}.png")
+    return picture(work.folder / f"{name}.png")
+
+
+def array(work, name):
+    """A float NRRD, with its slowest axis first."""
+    header, data = (work.folder / name).read_bytes().split(b"\n\n", 1)
+    sizes = re.search(rb"^sizes: (.*)", header, re.M)[1].split()
+    return np.frombuffer(data, "f4").reshape([int(size) for size in reversed(sizes)])
+
+
+def save_scan(work, name, samples, affine):
+    nibabel.save(nibabel.Nifti1Image(samples, affine), work.folder / name)
+
+
+def centres(res, width):
+    """The x and y of each pixel of a square picture about the origin, with y upwards."""
+    steps = (np.arange(res) - (res - 1) / 2) * width / res
+    return np.meshgrid(steps, -steps)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_is_listed_and_tested(name):
+    assert own_command(name) in (EXAMPLES / "README.md").read_text()
+    assert f"test_{name}" in globals()
+
+
+def test_head(work):
+    """The cut is on the subject's left, which is the viewer's right when they are face to face."""
+    make_picture(work, "head")
+    run(work, own_command("head") + " -view 0 1 0 -res 100")
+    red, _, blue = picture(work.folder / "head.png").transpose(2, 0, 1)
+    cut = (red > 0.4) & (red < 1.2 * blue)
+    rows, columns = np.nonzero(cut)
+    assert cut.sum() > 500 and rows.max() < 50 and np.mean(columns > 50) > 0.8
+
+
+def test_mip(work):
+    assert make_picture(work, "mip").max() == 1
+
+
+@pytest.mark.parametrize("view", ["-1 0 0", "0 0 1", "1 2 3"])
+@pytest.mark.parametrize("voxel", [1e-3, 50])
+def test_mip_frames_any_scan(work, view, voxel):
+    """An oblique, flipped scan of negative values, far from the origin, with one bright voxel."""
+    samples = np.full((9, 14, 5), -1000, "i2")
+    samples[2, 10, 1] = -200
+    affine = np.eye(4)
+    affine[:3] = voxel * np.array([[0.8, 0.6, 0, 300], [0.6, -0.8, 0, -200], [0, 0, 2.5, 100]])
+    save_scan(work, "scan.nii.gz", samples, affine)
+    run(work, f"diderotc --run mip.diderot -img scan.nii.gz -view {view} -res 101 -o mip.nrrd")
+    mip = array(work, "mip.nrrd")
+
+    seen = np.isfinite(mip)
+    assert not (seen[0].any() or seen[-1].any() or seen[:, 0].any() or seen[:, -1].any())
+    assert max(seen.any(axis=0).sum(), seen.any(axis=1).sum()) >= 90
+    assert np.nanmin(mip) == pytest.approx(-1000, abs=0.1) and -450 < np.nanmax(mip) <= -200
+
+    back = np.array(view.split(), float)
+    right = np.cross([0, 1, 0] if view == "0 0 1" else [0, 0, 1], back)
+    camera = np.array([axis / np.linalg.norm(axis) for axis in (np.cross(right, back), right)])
+    pixel = 1.04 * (abs(camera @ affine[:3, :3]) @ samples.shape).max() / 101
+    expected = 50 + camera @ affine[:3, :3] @ [2 - 4, 10 - 6.5, 1 - 2] / pixel
+    assert np.unravel_index(np.nanargmax(mip), mip.shape) == pytest.approx(expected, abs=2)
+
+
+def test_curvature(work):
+    """For this surface, the Gaussian curvature has the sign of Σ Fx²·Fyy·Fzz."""
+    red, _, blue = make_picture(work, "curvature").transpose(2, 0, 1)[:, ::4, ::4]
+    back = np.array([1, 0.45, 0.4]) / np.linalg.norm([1, 0.45, 0.4])
+    right = np.cross([0, 0, 1], back) / np.hypot(*back[:2])
+    x, y = (c[::4, ::4, None] for c in centres(400, 7))
+    rays = (x * right + y * np.cross(back, right))[:, :, None] + np.linspace(4, -4, 400)[:, None] * back
+    within = (rays**4 - 5 * rays**2).sum(-1) < -11
+    p = np.take_along_axis(rays, within.argmax(-1)[:, :, None, None], 2)[:, :, 0]
+    first, second = 4 * p**3 - 10 * p, 12 * p**2 - 10
+    sign = (first**2 * np.roll(second, 1, -1) * np.roll(second, 2, -1)).sum(-1)
+    for coloured, expected in (red - blue > 0.15, sign > 0), (blue - red > 0.15, sign < 0):
+        assert coloured.sum() > 500 and (expected & within.any(-1))[coloured].mean() > 0.98
+
+
+def test_lic(work):
+    """The picture changes far less along the flow than across it."""
+    down, across = np.gradient(make_picture(work, "lic")[..., 1])
+    x, y = centres(320, 2)
+    stream_down, stream_across = np.gradient(np.sin(4 * x + y) * np.cos(3 * y) + 0.6 * y + 0.4 * x**2)
+    normal = np.arctan2(stream_down, stream_across)
+    along_flow = down * np.cos(normal) - across * np.sin(normal)
+    across_flow = down * np.sin(normal) + across * np.cos(normal)
+    assert along_flow.std() < 0.7 * across_flow.std()
+
+
+def test_streamlines(work):
+    """Each line keeps to one level of the stream function, and takes steps of one length."""
+    make_picture(work, "streamlines")
+    lines = array(work, "lines-data.nrrd")[:, :3].reshape(3, 9000, 3)
+    level = (lines[..., :2] ** 2).sum(-1) * np.exp(-(lines**2).sum(-1))
+    assert np.ptp(level, axis=1).max() < 1e-4
+    assert np.linalg.norm(np.diff(lines, axis=1), axis=-1) == pytest.approx(0.01, rel=0.01)
+
+
+def test_edges(work):
+    """A red disc on green, which differ only in hue, gives one thin circle."""
+    make_picture(work, "edges")
+    radius = np.hypot(*centres(64, 64))
+    disc = np.where(radius[..., None] < 20, [200, 0, 0], [0, 200, 0]).astype("u1")
+    work.write("disc.ppm", b"P6 64 64 255\n" + disc.tobytes())
+    run(work, own_command("edges") + " -img disc.ppm")
+    ink = picture(work.folder / "edges.png")[..., 0] < 0.5
+    assert abs(radius[ink] - 20).max() < 1 and 100 < ink.sum() < 200
+
+
+def test_vesselness(work):
+    """A tube scores, and a ball and a sheet that are as bright do not."""
+    make_picture(work, "vesselness")
+    assert nibabel.load(work.folder / "vessels.nii").affine == pytest.approx(nibabel.load(EXAMPLES / "data/ch2.nii.gz").affine)
+    x, y, z = np.indices((48, 17, 17)) - 8
+    shapes = np.exp(-(x**2 + y**2) / 6) + np.exp(-((x - 16) ** 2 + y**2 + z**2) / 6) + np.exp(-((x - 32) ** 2) / 6)
+    save_scan(work, "shapes.nii", (200 * shapes).astype("u1"), np.eye(4))
+    run(work, "diderotc --run vesselness.diderot -img shapes.nii -o scores.nrrd")
+    tube, ball, sheet = array(work, "scores.nrrd")[8, 8, 8::16]
+    assert tube > 0.8 and ball < 0.2 and sheet < 0.01
+
+
+def test_phantom(work):
+    """Along the middle of a ring, diffusion is five times as fast as across it."""
+    run(work, own_command("phantom"))
+    tensors = array(work, "tensors.nrrd")
+    assert tensors.shape == (48, 48, 64, 9)
+    assert tensors[0, 0, 0] == pytest.approx(np.eye(3).ravel())
+    values, vectors = np.linalg.eigh(tensors[23:25, 23:25, 52:54].mean(axis=(0, 1, 2)).reshape(3, 3))
+    assert values == pytest.approx([1, 1, 5], abs=0.1) and abs(vectors[1, 2]) > 0.99
+
+
+def test_tracts(work):
+    """A fibre of the phantom keeps its distance from the middle of its ring, so a tract must."""
+    make_picture(work, "tracts")
+    x, y, z = (array(work, "tracts-data.nrrd")[:, :3] - [31.5, 23.5, 23.5]).T
+    distance = np.minimum(np.hypot(np.hypot(x - 7, y) - 14, z), np.hypot(np.hypot(x + 7, z) - 14, y))
+    table = (work.folder / "tracts-len.nrrd").read_bytes().split(b"\n\n", 1)[1]
+    drifts = [np.ptp(distance[start : start + length]) for start, length in np.frombuffer(table, "i4").reshape(-1, 2) if length == 400]
+    assert len(drifts) > 100 and np.median(drifts) < 0.1
+
+
+def test_particles(work):
+    """They lie on the surface, evenly spaced, and are enough to cover its area of about 15."""
+    make_picture(work, "particles")
+    places = array(work, "particles.nrrd")[:, :3]
+    x, y, z = places.T
+    assert abs(np.hypot(np.hypot(x, y) - 1, z) - 0.38 + 0.12 * x).max() < 1e-4
+    nearest = np.sort(np.linalg.norm(places[:, None] - places, axis=-1))[:, 1]
+    assert nearest.std() < 0.1 * nearest.mean()
+    assert len(places) * nearest.mean() ** 2 * np.sqrt(3) / 2 == pytest.approx(15, rel=0.25)
+
+
+def test_staged(work):
+    """The inputs choose the file, and the overlay is read only when it is named."""
+    make_picture(work, "staged")
+    save_scan(work, "flat.nii.gz", np.full((8, 8, 8), 70, "u1"), np.eye(4))
+    save_scan(work, "mask.nii", np.ones((8, 8, 8), "u1"), np.eye(4))
+    command = "diderotc --run staged.diderot -folder . -subject flat -res 3 -o rgb.nrrd"
+    run(work, command)
+    assert array(work, "rgb.nrrd")[1, 1] == pytest.approx([0.5, 0.5, 0.5], abs=1e-5)
+    run(work, command + " -overlay mask.nii")
+    assert array(work, "rgb.nrrd")[1, 1] == pytest.approx([1, 0.1, 0], abs=1e-5)
+
+
+def test_fringes(work):
+    """The ink is where the closed form of the stress, and of its gradient, put it."""
+    made = make_picture(work, "fringes")
+    x, y = centres(400, 2.1)
+    order = 4 / np.pi * (1 - x**2 - y**2) / ((x**2 + y**2 + 1) ** 2 - 4 * y**2) / 0.125
+    pixels_away = abs(order - order.round()) / np.hypot(*np.gradient(order))
+    region = (np.hypot(x, y) < 0.99) & (abs(y) < 0.7)
+    assert made.max(axis=-1)[region & (pixels_away < 0.15)].max() <= 0.21
+    assert made.max(axis=-1)[region & (pixels_away > 1.3)].min() > 0.6
+
+
+def test_draw(work):
+    """From the front, x is to the right and z up, and the white ball hides the green one."""
+    make_picture(work, "draw")
+    run(work, own_command("draw") + " -view 0 -1 0 -res 100")
+    made = picture(work.folder / "draw.png")
+    for row, column, colour in (79, 20, [1, 1, 1]), (79, 79, [1, 0.2, 0.2]), (20, 20, [0.2, 0.4, 1]):
+        assert made[row, column] / made[row, column].max() == pytest.approx(colour, abs=0.02)
