@@ -83,6 +83,16 @@ void scanner_init(Scanner *scanner, bool use_double, bool use_simd);
 int32_t scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
                  int32_t *found);
 
+/* Where strands are not listed by position, every run is a cache miss; this lets them overlap. */
+static inline void sorted_prefetch(const Sorted *sorted, int32_t at)
+{
+    size_t real = sorted->axes[0].size > sorted->slots.size ? sizeof(double) : sizeof(float);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        __builtin_prefetch((const char *)sorted->axes[axis].data + real * (size_t)at);
+    __builtin_prefetch((const int32_t *)sorted->slots.data + at);
+}
+
 bool sorted_resize(Sorted *sorted, const Cloud *cloud);
 void sorted_free(Sorted *sorted);
 

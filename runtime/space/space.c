@@ -6,12 +6,16 @@
 
 enum {
     VERY_FEW = 32,  /* so many points share one cell */
-    FREE_GRIDS = 4, /* are built for whoever asks first; any more must be in demand */
+    FREE_GRIDS = 6, /* are built for whoever asks first; any more must be in demand */
     MOST_GRIDS = 16,
     DEMAND_SLOTS = 256,
-    TREE_COST = 64, /* of a search in the tree, or of a neighbour found there, in grid points */
-    CROWD = 1024,   /* candidates that may be worth a search in the tree */
+    HANDFUL = 256,        /* candidates that a query may test in a grid too coarse for it */
+    CROWD = 1024,         /* candidates that may be worth a search in the tree */
     WASTE_FOR_TREE = 256, /* candidates tested in vain, for each point, that pay for the tree */
+
+    /* Costs, where putting a point in a grid costs 1. */
+    TREE_COST = 64, /* of a search in the tree, or of a neighbour found there */
+    SORT_COST = 2,  /* of putting a neighbour in order */
 };
 
 struct Space {
@@ -29,7 +33,7 @@ struct Space {
     _Atomic bool has_tree;
 
     _Alignas(CACHE_LINE) _Atomic int64_t waste;
-    _Atomic int64_t demand[DEMAND_SLOTS]; /* queries that wanted a grid, by class */
+    _Atomic int64_t demand[DEMAND_SLOTS]; /* by class: what the lack of a grid has cost */
 };
 
 Space *space_create(int dim, bool use_double, bool use_simd)
@@ -77,8 +81,7 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
         space->cloud.axes[axis] = axis < space->dim ? points->axes[axis] : space->zeros.data;
     space->cloud.count = points->count;
     space->very_few = points->population <= VERY_FEW;
-    if (space->has_tree)
-        memset((void *)space->demand, 0, sizeof space->demand);
+    memset((void *)space->demand, 0, sizeof space->demand);
     space->has_tree = false;
     space->waste = 0;
 
@@ -121,18 +124,27 @@ static Grid *add_grid(Space *space, Worker *w, int class)
     return grid;
 }
 
-/* NULL if the tree must serve. A grid is built once the tree has cost as much as it would. */
-static const Grid *grid_for(Space *space, Worker *w, int class)
+/* A grid is built once doing without it has cost as much as it would. NULL until then. */
+static Grid *pay_towards_grid(Space *space, Worker *w, int class, int64_t cost)
 {
-    Grid *grid = find_grid(space, class);
-    int count = space->grid_count;
-    if (!grid && count < MOST_GRIDS &&
-        (count < FREE_GRIDS ||
-         ++space->demand[class % DEMAND_SLOTS] * TREE_COST > space->cloud.count))
-        grid = add_grid(space, w, class);
-    if (grid && !grid->used)
+    bool paid = atomic_fetch_add(&space->demand[class % DEMAND_SLOTS], cost) > space->cloud.count;
+    return paid && space->grid_count < MOST_GRIDS ? add_grid(space, w, class) : NULL;
+}
+
+static Grid *coarsest_grid(Space *space)
+{
+    Grid *coarsest = NULL;
+    for (int i = 0, count = space->grid_count; i < count; i++)
+        if (!coarsest || space->grids[i].class > coarsest->class)
+            coarsest = &space->grids[i];
+    return coarsest;
+}
+
+/* So that the next step has it from the start. */
+static void keep_grid(Grid *grid)
+{
+    if (!grid->used)
         grid->used = true;
-    return grid;
 }
 
 static const Tree *tree_for(Space *space, Worker *w)
@@ -174,14 +186,12 @@ static int compare_ranks(const void *left, const void *right)
     return (a->place > b->place) - (a->place < b->place);
 }
 
-/* NULL if there are more than `most` neighbours. */
-static const RtSequence *search_tree(Space *space, Searcher *searcher, Worker *w,
-                                     const Query *query, int class, int64_t most)
+/* Into the order that the grid of `class` would have given. */
+static void put_in_order(const Space *space, Searcher *searcher, Worker *w, int class,
+                         int32_t *slots, size_t count)
 {
-    if (!tree_search(tree_for(space, w), &space->scanner, query, most, w, &searcher->slots))
-        return NULL;
-    const int32_t *slots = searcher->slots.data;
-    size_t count = searcher->slots.size / sizeof *slots;
+    if (count < 2)
+        return;
     Rank *ranks = worker_resize(w, &searcher->ranks, count * sizeof *ranks);
     Scale scale = scale_of_class(class);
     for (size_t i = 0; i < count; i++) {
@@ -193,36 +203,101 @@ static const RtSequence *search_tree(Space *space, Searcher *searcher, Worker *w
         ranks[i] = (Rank){cell[2] << 32 | cell[1], cell[0] << 32 | (uint32_t)slots[i]};
     }
     qsort(ranks, count, sizeof *ranks, compare_ranks);
-    int32_t *found = begin_result(w, count);
     for (size_t i = 0; i < count; i++)
-        found[i] = (int32_t)(uint32_t)ranks[i].place;
-    return end_result(w, found, (int32_t)count);
+        slots[i] = (int32_t)(uint32_t)ranks[i].place;
 }
 
 /* ---- Searching ---- */
 
+/* NULL if there are more than `most` neighbours. */
+static const RtSequence *search_tree(Space *space, Searcher *searcher, Worker *w,
+                                     const Query *query, int class, int64_t most)
+{
+    if (!tree_search(tree_for(space, w), &space->scanner, query, most, w, &searcher->slots))
+        return NULL;
+    size_t count = searcher->slots.size / sizeof(int32_t);
+    int32_t *found = begin_result(w, count);
+    if (count > 0)
+        memcpy(found, searcher->slots.data, searcher->slots.size);
+    put_in_order(space, searcher, w, class, found, count);
+    return end_result(w, found, (int32_t)count);
+}
+
+typedef struct {
+    Run runs[MOST_RUNS];
+    int run_count;
+    int32_t points;
+} Candidates;
+
+static void find_candidates(const Grid *grid, const Query *query, Candidates *c)
+{
+    c->run_count = grid_runs(grid, query, c->runs);
+    c->points = 0;
+    for (int i = 0; i < c->run_count; i++) {
+        c->points += c->runs[i].end - c->runs[i].start;
+        sorted_prefetch(&grid->points, c->runs[i].start);
+    }
+}
+
+static const RtSequence *test_candidates(const Space *space, Worker *w, const Grid *grid,
+                                         const Query *query, const Candidates *c)
+{
+    int32_t count = 0, *found = begin_result(w, (size_t)c->points);
+    for (int i = 0; i < c->run_count; i++)
+        count += scan_run(&space->scanner, &grid->points, c->runs[i], query, found + count);
+    return end_result(w, found, count);
+}
+
 /* A crowd just beyond the radius would make a grid cost far more than the neighbours it gives. */
 static const RtSequence *search_grid(Space *space, Searcher *searcher, Worker *w,
-                                     const Query *query, const Grid *grid)
+                                     const Query *query, Grid *grid)
 {
-    Run runs[MOST_RUNS];
-    int run_count = grid_runs(grid, query, runs);
-    int32_t candidates = 0, count = 0;
-    for (int i = 0; i < run_count; i++)
-        candidates += runs[i].end - runs[i].start;
-    bool crowded = candidates > CROWD;
-    if (crowded && space->waste > (int64_t)WASTE_FOR_TREE * space->cloud.count) {
-        const RtSequence *few =
-            search_tree(space, searcher, w, query, grid->class, candidates / TREE_COST);
-        if (few)
-            return few;
-    }
-    int32_t *found = begin_result(w, (size_t)candidates);
-    for (int i = 0; i < run_count; i++)
-        count += scan_run(&space->scanner, &grid->points, runs[i], query, found + count);
-    if (crowded && count < candidates / TREE_COST)
-        space->waste += candidates;
-    return end_result(w, found, count);
+    Candidates c;
+    find_candidates(grid, query, &c);
+    bool crowded = c.points > CROWD;
+    const RtSequence *found = NULL;
+    if (crowded && space->waste > (int64_t)WASTE_FOR_TREE * space->cloud.count)
+        found = search_tree(space, searcher, w, query, grid->class, c.points / TREE_COST);
+    if (found)
+        return found;
+    found = test_candidates(space, w, grid, query, &c);
+    if (crowded && found->length < c.points / TREE_COST)
+        space->waste += c.points;
+    if (found->length > 1) /* otherwise a coarser grid would have done as well */
+        keep_grid(grid);
+    return found;
+}
+
+/* Small radii find few neighbours, so however many sizes they have, one grid can serve them. NULL
+ * if it has too many candidates. */
+static const RtSequence *search_coarser_grid(Space *space, Searcher *searcher, Worker *w,
+                                             const Query *query, int class)
+{
+    Grid *grid = coarsest_grid(space);
+    if (!grid || grid->class < class || class == 0)
+        return NULL;
+    Candidates c;
+    find_candidates(grid, query, &c);
+    if (c.points > HANDFUL)
+        return NULL;
+    const RtSequence *found = test_candidates(space, w, grid, query, &c);
+    keep_grid(grid);
+    put_in_order(space, searcher, w, class, found->items, (size_t)found->length);
+    if (found->length > 1)
+        pay_towards_grid(space, w, class, SORT_COST * found->length);
+    return found;
+}
+
+static const RtSequence *search_without_grid(Space *space, Searcher *searcher, Worker *w,
+                                             const Query *query, int class)
+{
+    const RtSequence *found = search_coarser_grid(space, searcher, w, query, class);
+    if (found)
+        return found;
+    Grid *grid = space->grid_count < FREE_GRIDS ? add_grid(space, w, class)
+                                                : pay_towards_grid(space, w, class, TREE_COST);
+    return grid ? search_grid(space, searcher, w, query, grid)
+                : search_tree(space, searcher, w, query, class, INT64_MAX);
 }
 
 /* False if it can have no neighbour. */
@@ -257,7 +332,7 @@ static inline void track_reach(Searcher *searcher, const double *centre, double 
 /* The usual case: the first lane left shares its radius with others among its eight. Returns the
  * lanes that it has answered. */
 static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
-                              uint32_t lanes, const Query *first, const Grid *grid)
+                              uint32_t lanes, const Query *first, Grid *grid)
 {
     bool use_double = space->cloud.use_double;
     int base = __builtin_ctz(lanes) / SCAN_WIDTH * SCAN_WIDTH;
@@ -276,6 +351,7 @@ static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const
     }
     if ((packet.lanes & (packet.lanes - 1)) == 0)
         return 0;
+    keep_grid(grid);
     unsigned done = avx2_search(&space->scanner, grid, &packet, w, queries->found + base);
     for (unsigned rest = searcher->tracks_reach ? done : 0; rest; rest &= rest - 1) {
         int lane = __builtin_ctz(rest);
@@ -294,7 +370,7 @@ void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *qu
         queries->found[lane] = NULL;
         if (read_query(space, queries, lane, &query)) {
             int class = class_of(space, &query);
-            const Grid *grid = grid_for(space, w, class);
+            Grid *grid = find_grid(space, class);
             if (HAS_AVX2_FORMS && space->scanner.vectorised && grid && grid->dense &&
                 lane / SCAN_WIDTH > tried) {
                 tried = lane / SCAN_WIDTH;
@@ -303,7 +379,7 @@ void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *qu
             }
             track_reach(searcher, query.centre, query.reach);
             queries->found[lane] = grid ? search_grid(space, searcher, w, &query, grid)
-                                        : search_tree(space, searcher, w, &query, class, INT64_MAX);
+                                        : search_without_grid(space, searcher, w, &query, class);
         }
         lanes &= lanes - 1;
     }

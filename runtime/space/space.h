@@ -3,8 +3,9 @@
  * A radius picks a cell size, and cells are counted from the origin. Neighbours come by cell (z,
  * then y, then x) and then in the order of the points; or just in that order, if there are very
  * few. So the answer does not depend on which other points are present, on what else is asked, or
- * on which index serves it: a grid for each popular cell size, and a tree for the rest and for
- * crowds. Indexes are built when first needed, or at once if the last step used them. */
+ * on which index serves it: a grid for each popular cell size, a coarser grid or a tree for the
+ * rest, and the tree for crowds. Indexes are built when first needed, or at once if the last step
+ * used them. */
 #ifndef RUNTIME_SPACE_SPACE_H
 #define RUNTIME_SPACE_SPACE_H
 

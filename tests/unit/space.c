@@ -201,6 +201,7 @@ static void radii_of_every_size(void)
 {
     check_layout(uniform, varied);
     check_layout(wild, varied);
+    check_layout(crowd, varied);
 }
 
 int main(void)
