@@ -66,23 +66,37 @@ static void emit_uniform_if(Emitter *e, const Inst *branch)
     write_close(&e->out);
 }
 
-/* Opens the arm's C block, and gives the lanes for which it was chosen, live or not. */
+/* Opens the arm's C block, and gives its mask. */
 static const char *open_arm(Emitter *e, const Inst *branch, int arm)
 {
     const Value *test = inst_arg(branch, 0);
-    const char *chosen = FORMAT(e, "%s%s", arm ? "~" : "", operand(e, test));
     const char *mask = FORMAT(e, "live%d", ++e->masks);
-    write_line(&e->out, "const vflag %s = %s & %s;", mask, e->live, chosen);
+    write_line(&e->out, "const vflag %s = %s & %s%s;", mask, e->live, arm ? "~" : "",
+               operand(e, test));
     write_open(&e->out, "if (vflag_any(%s))", mask);
     emit_under(e, mask, branch->blocks[arm]);
-    return chosen;
+    return mask;
 }
 
-/* The first arm sets the results in every lane, and the second blends its own in. An arm with no
- * code goes first, since it needs no test. */
+/* An arm with no code needs no test, so it sets the results and the other blends its own in. */
+static int plain_arm(const Inst *branch)
+{
+    return branch->blocks[0]->first ? 1 : 0;
+}
+
+/* Whether `v` already equals `old` in every lane that is not live in `block`, as it does when a
+ * nested `if` has blended it into `old`. */
+static bool keeps_elsewhere(const Value *v, const Value *old, const Block *block)
+{
+    if (!value_is(v, OP_IF) || v->def->parent != block || !inst_arg(v->def, 0)->varying)
+        return false;
+    const Block *plain = v->def->blocks[plain_arm(v->def)];
+    return !plain->first && plain->yields.items[value_position(v)] == old;
+}
+
 static void emit_varying_if(Emitter *e, const Inst *branch)
 {
-    const int first = branch->blocks[0]->first ? 1 : 0;
+    const int first = plain_arm(branch);
     const Block *plain = branch->blocks[first], *blended = branch->blocks[!first];
     if (plain->first) {
         FOR_EACH (result, branch->results)
@@ -93,12 +107,13 @@ static void emit_varying_if(Emitter *e, const Inst *branch)
     if (plain->first)
         write_close(&e->out);
 
-    const char *chosen = open_arm(e, branch, !first);
+    const char *mask = open_arm(e, branch, !first);
     for (int k = 0; k < branch->results.count; k++) {
         const Value *yield = blended->yields.items[k];
-        const bool alone = plain->yields.items[k]->kind == VALUE_UNDEFINED;
+        const Value *old = plain->yields.items[k];
+        const bool alone = old->kind == VALUE_UNDEFINED || keeps_elsewhere(yield, old, blended);
         if (yield->kind != VALUE_UNDEFINED)
-            assign(e, branch->results.items[k], operand_as(e, yield, true), alone ? NULL : chosen);
+            assign(e, branch->results.items[k], operand_as(e, yield, true), alone ? NULL : mask);
     }
     write_close(&e->out);
 }
