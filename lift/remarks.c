@@ -55,10 +55,13 @@ const char *datum_text(Program *p, ValueType type, Datum datum)
     }
 }
 
-static bool reads_geometry(Op op)
+/* Work that the programmer seldom wrote, or that a pass added to `update` as a whole. */
+static bool is_housekeeping(const Program *p, const Inst *inst)
 {
+    const Op op = inst->op;
     return op == OP_IMAGE_TO_INDEX || op == OP_IMAGE_AXIS || op == OP_IMAGE_ORIGIN ||
-           op == OP_IMAGE_SIZE;
+           op == OP_IMAGE_SIZE || op == OP_TO_REAL || op == OP_LENGTH ||
+           inst->at.start == p->update->at.start;
 }
 
 void remark_moved(Program *p, const Value *v, bool final, const char *when)
@@ -66,12 +69,12 @@ void remark_moved(Program *p, const Value *v, bool final, const char *when)
     Compiler *c = p->compiler;
     const Inst *inst = v->def;
     const char *name = variable_name(p, v->name);
-    const char *image = reads_geometry(inst->op) ? variable_name(p, inst_arg(inst, 0)->name) : NULL;
-    if (name)
+    if (name && strcmp(name, v->name) == 0)
         diag_remark(c, TOPIC_HOISTED, inst->at, "`%s` is computed %s", name, when);
-    else if (image)
-        diag_remark(c, TOPIC_HOISTED, inst->at, "the geometry of `%s` is read %s", image, when);
-    else if (final && inst->op != OP_TO_REAL) /* which the programmer seldom wrote */
+    else if (name) /* one component: the others may stay behind */
+        diag_remark(c, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s", name,
+                    when);
+    else if (final && !is_housekeeping(p, inst))
         diag_remark(c, TOPIC_HOISTED, inst->at, "the invariant part of `%s` is computed %s",
                     source_excerpt(c, inst->at), when);
 }

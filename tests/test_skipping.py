@@ -104,6 +104,13 @@ CASES = [
     case("wrapped", march(f"if (F(p) > lo) {{ {SHADE} }}"), field="bspln3 ⊛ wrap(vol)", leaps=1),
     case("mirrored", march(f"if (F(p) > lo) {{ {SHADE} }}"), field="ctmr ⊛ mirror(vol)", leaps=1),
     case("filled", march("if (F(p) > lo) { total += 1; }"), field="bspln3 ⊛ border(vol, 99)", leaps=1),
+    case("zero-filled", march(f"if (F(p) > lo) {{ {SHADE} }}"), field="ctmr ⊛ border(vol, 0)", leaps=1),
+    case(
+        "two-fills",
+        march("if (F(p) > lo || (bspln3 ⊛ border(vol, 99))(p) > lo) { total += 1; }"),
+        field="bspln3 ⊛ border(vol, 0)",
+        leaps=1,
+    ),
     case("no-border", march("if (F(p) > lo) { total += 1; }"), leaps=1),
     case("two-images", within("if (v > hi) { total += v; } if (G(p) > lo) { total += 1; }"), maps=2),
     case("printing", within('if (v > lo) { print(t, "\\n"); }')),
@@ -194,6 +201,14 @@ def test_samples_that_are_not_finite(work, flags):
     write_image(work, samples)
     source = RAYS.format(update=within("if (v <= lo) { t += 0; } else { total += 1; }"), field=PLAIN)
     assert_unchanged(work, source, "-res", 16, flags=flags)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_border_of_zero_counts_among_the_edge_samples(work, sign):
+    write_image(work, (sign * (100 + blobs())).astype("<i2"))
+    source = RAYS.format(update=march("if (|F(p)| < lo) { total += 1; }"), field="bspln3 ⊛ border(vol, 0)")
+    assert "= block_map" in report(work, source)
+    assert_unchanged(work, source)
 
 
 @pytest.mark.parametrize("arguments", ["-lo -1", "-lo nan", "-lo 1000", "-step 9", "-step inf"])

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 
 import pytest
@@ -244,9 +245,25 @@ def test_explain_speaks_in_the_programs_names_and_lines(work):
     assert (6, "`scale` is computed") in sections["Run once, before the images load"]
     assert (9, "`slope` is computed") in sections["Run once, after the images load"]
     hoisted = sections["Hoisted out of update"]
-    assert (14, "`lean` is computed once, at start-up, for all strands") in hoisted
+    assert (14, "the invariant part of `lean` is computed once, at start-up, for all strands") in hoisted
     assert (15, "`cool` is computed once in each step, for all strands") in hoisted
     assert (16, "`phase` is computed once for each strand, and kept in its state") in hoisted
+
+
+def test_explain_claims_no_more_than_was_hoisted_and_hides_its_own_work(work):
+    source = program(
+        "input image(2)[] img; input real gain = 2;",
+        """output real v = 0;
+        update {
+            vec2 p = [v, exp(gain)];
+            if (inside(p, tent ⊛ img) && (tent ⊛ img)(p) > 3) print(clamp(0, 1, (ctmr ⊛ img)(2 * p)));
+            v += 0.1;
+            if (v > 9) stabilize;
+        }""",
+    )
+    said = [text for section in explain(work, source).values() for _, text in section]
+    assert any("is skipped" in text for text in said)
+    assert [text for text in said if re.search(r"^`p` is computed|`block|`\{|never skipped", text)] == []
 
 
 def test_a_guess_follows_a_chain_of_headers(work):

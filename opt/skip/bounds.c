@@ -245,7 +245,8 @@ static Interval probed(Bounds *b, const Inst *inst)
     const RtProbe *leaf = &inst->attr.probe.leaf;
     const RtProbe *mapped = &b->probe->attr.probe.leaf;
     if (!probes_same_place(inst, b->probe) || leaf->kernel != mapped->kernel ||
-        leaf->component != mapped->component || leaf->border != mapped->border)
+        leaf->component != mapped->component || leaf->border != mapped->border ||
+        mapped_border(inst) != mapped_border(b->probe))
         return unbounded(b);
     const Interval value = {b->lo, b->hi, flag(b, false)};
     if (!memcmp(leaf->order, mapped->order, sizeof leaf->order))

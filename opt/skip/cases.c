@@ -20,6 +20,15 @@ bool probes_same_place(const Inst *inst, const Inst *probe)
     return true;
 }
 
+Border mapped_border(const Inst *probe)
+{
+    const Border border = probe->attr.probe.leaf.border;
+    if (border != BORDER_CONSTANT)
+        return border;
+    const Value *fill = inst_arg(probe, probe->args.count - 1);
+    return fill->kind == VALUE_CONSTANT && fill->real == 0 ? border : BORDER_NONE;
+}
+
 Value *study_same(const Study *s, Value *v)
 {
     return value_is_literal(v) ? v : s->same[v->id];

@@ -35,6 +35,10 @@ typedef struct {
 /* Whether `inst` probes the same image at the same position, and so shares the probe's fetch. */
 bool probes_same_place(const Inst *inst, const Inst *probe);
 
+/* The probe's border as a map takes it. A map knows of no constant but 0, so any other is
+ * BORDER_NONE, which leaves the blocks at the edge live. */
+Border mapped_border(const Inst *probe);
+
 /* Whether, in this case, the probe's function gets by with no probe at that place. */
 bool study_case(Study *s, const Case *assumed);
 

@@ -82,7 +82,7 @@ static Global *make_map(Program *p, const Inst *probe, const Cases *cases, Borde
     bytes->def->attr.probe.leaf.border = border;
     bytes->def->attr.probe.interior = false;
 
-    Global *map = ir_new_global(p, TY_BOOLS, "block_map", probe->at);
+    Global *map = ir_new_global(p, TY_BOOLS, "block map", probe->at);
     ir_store_global(&b, map, ir_add_merge(p, branch, bytes, ir_zero(p, TY_BOOLS)));
     return map;
 }
@@ -111,7 +111,7 @@ static Value *block_index(Builder *b, const Inst *probe, GuardReach reach)
     return index;
 }
 
-/* Only a clamped image has dead blocks at its edge, where a position that is not finite lands. */
+/* A position that is not finite lands in a block at the edge, which may be dead. */
 static Value *unless_wild(Builder *b, const Inst *probe, Value *index)
 {
     Value *sum = inst_arg(probe, 1);
@@ -124,14 +124,14 @@ static Value *unless_wild(Builder *b, const Inst *probe, Value *index)
 Value *lookup_emit(Builder *b, const Inst *probe, const Cases *cases, GuardReach reach)
 {
     Program *p = b->program;
-    const Border border = reach == REACH_ANYWHERE ? probe->attr.probe.leaf.border : BORDER_CLAMP;
+    const Border border = reach == REACH_ANYWHERE ? mapped_border(probe) : BORDER_CLAMP;
     Value *map = ir_read_global(b, make_map(p, probe, cases, border));
 
     /* All the lanes agree on this test, so an empty map costs next to nothing. */
     Inst *branch = ir_if(b, IR_OP(b, OP_LESS, ir_int(p, 0), IR_OP(b, OP_LENGTH, map)));
     Builder arm = ir_at_end(p, branch->blocks[0], b->at);
     Value *index = block_index(&arm, probe, reach);
-    if (reach == REACH_ANYWHERE && border == BORDER_CLAMP)
+    if (reach == REACH_ANYWHERE && block_edges_may_die(border))
         index = unless_wild(&arm, probe, index);
     Value *byte = ir_add_merge(p, branch, IR_OP(&arm, OP_BLOCK_BYTE, map, index), ir_int(p, 0));
     byte->name = "emptiness";

@@ -143,6 +143,20 @@ static void explain(Program *p, const Inst *probe, const Cases *cases)
                 source_excerpt(c, probe->at), text);
 }
 
+/* Names a comparison that the programmer wrote, not one within a built-in such as `clamp`. */
+static void explain_failure(Compiler *c, const Inst *probe, const Search *search)
+{
+    FOR_EACH (premise, search->candidates) {
+        const char *test = source_excerpt(c, premise.test->def->at);
+        if (strpbrk(test, "<=>")) {
+            diag_remark(c, TOPIC_SKIPPING, probe->at,
+                        "`%s` is never skipped: it is needed however `%s` comes out",
+                        source_excerpt(c, probe->at), test);
+            return;
+        }
+    }
+}
+
 static bool try_guard(Study *s, Inst *probe)
 {
     Program *p = s->program;
@@ -161,11 +175,7 @@ static bool try_guard(Study *s, Inst *probe)
 
     Region region;
     if (!search.found.count || !study_case(s, &search.found.items[0]) || !region_find(s, &region)) {
-        if (search.candidates.count)
-            diag_remark(p->compiler, TOPIC_SKIPPING, probe->at,
-                        "`%s` is never skipped: it is needed however `%s` comes out",
-                        source_excerpt(p->compiler, probe->at),
-                        source_excerpt(p->compiler, search.candidates.items[0].test->def->at));
+        explain_failure(p->compiler, probe, &search);
         return false;
     }
     const Cases cases = cases_like_first(s, &search.found, &region);

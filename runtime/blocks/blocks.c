@@ -107,7 +107,7 @@ static bool is_dead(Mapper *m, SampleRange range)
 /* The samples, along one axis, that a block's stencils touch. */
 typedef struct {
     int64_t first, last;
-    bool whole; /* the border control adds nothing new to them */
+    bool whole; /* none of them, nor any position that the block stands for, is past the edge */
 } Reach;
 
 static Reach reach(const Mapper *m, int axis, int64_t block)
@@ -117,8 +117,7 @@ static Reach reach(const Mapper *m, int axis, int64_t block)
     const int64_t first = block * BLOCK_CELLS + 1 - m->support;
     const int64_t last = (block + 1) * BLOCK_CELLS - 1 + m->support;
     const int64_t size = m->image->size[axis];
-    return (Reach){first < 0 ? 0 : first, last < size ? last : size - 1,
-                   m->probe->border == BORDER_CLAMP || (first > 0 && last < size)};
+    return (Reach){first < 0 ? 0 : first, last < size ? last : size - 1, first > 0 && last < size};
 }
 
 /* Mark the dead blocks in one row of the map, and count them. */
@@ -128,7 +127,8 @@ static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
     uint8_t *bytes = memset(map + row * m->count[0], 0, (size_t)m->count[0]);
     const Reach y = reach(m, 1, row % m->count[1]);
     const Reach z = reach(m, 2, row / m->count[1]);
-    if (!y.whole || !z.whole)
+    const bool edges_may_die = block_edges_may_die(m->probe->border);
+    if (!edges_may_die && !(y.whole && z.whole))
         return 0;
 
     const int64_t row_bytes = image->size[0] * image->components * sample_bytes(image->type);
@@ -149,7 +149,11 @@ static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
 
     int64_t dead = 0;
     for (int64_t block = 0; block < m->count[0]; block++) {
-        bytes[block] = reach(m, 0, block).whole && is_dead(m, m->ranges[block]);
+        const bool whole = y.whole && z.whole && reach(m, 0, block).whole;
+        SampleRange range = m->ranges[block];
+        if (!whole && m->probe->border == BORDER_CONSTANT) /* unlike fmin, this keeps a NaN */
+            range = (SampleRange){range.lo > 0 ? 0 : range.lo, range.hi < 0 ? 0 : range.hi};
+        bytes[block] = (whole || edges_may_die) && is_dead(m, range);
         dead += bytes[block];
     }
     return dead;

@@ -6,14 +6,21 @@
  * less than n away on each axis is dead too.
  *
  * Blocks whose stencils hold a NaN or an infinity are live. So are those at the image's edge,
- * unless the border is BORDER_CLAMP. The map is empty if too few blocks are dead to repay looking
- * them up. The test must be pure, and must hold for a range if it holds for a part of it. */
+ * unless block_edges_may_die. BORDER_CONSTANT here means the constant 0. The map is empty if too
+ * few blocks are dead to repay looking them up. The test must be pure, and must hold for a range if
+ * it holds for a part of it. */
 #ifndef RUNTIME_BLOCKS_BLOCKS_H
 #define RUNTIME_BLOCKS_BLOCKS_H
 
 #include "runtime/terms.h"
 
 enum { BLOCK_CELLS = 4 };
+
+/* Whether a block at the edge can speak for all the positions beyond it. */
+static inline bool block_edges_may_die(Border border)
+{
+    return border == BORDER_CLAMP || border == BORDER_CONSTANT;
+}
 
 /* A bound on the sum of the magnitudes of the probe's weights: 1 if none is negative. */
 double block_gain(const RtProbe *probe, int dim);

@@ -85,7 +85,7 @@ static void check_map(Kernel kernel, Border border)
             static const double offsets[] = {0, 1.5, 3.99};
             const double x[] = {4 * corner[0] + offsets[i % 3], 4 * corner[1] + offsets[i / 3 % 3],
                                 4 * corner[2] + offsets[i / 9]};
-            lies += image_probe(&image, &probe, x, 1000) > threshold;
+            lies += image_probe(&image, &probe, x, 0) > threshold;
         }
         for (int other = 0; other < BLOCKS; other++)
             lies += !bytes[other] && distance(block, other) < bytes[block];
