@@ -189,7 +189,10 @@ static bool take_unlisted(Compiler *c, const char *word)
         nearest_consider(&nearest, option->name);
     if (nearest.best)
         return complain(c, "unknown option '%s'; did you mean '--%s'?", word, nearest.best);
-    return complain(c, "unknown option '%s'; diderotc -H lists them all", word);
+    return complain(
+        c,
+        "unknown option '%s'; diderotc -H lists them all, and a program's own go after --run FILE",
+        word);
 }
 
 static bool set_source(Compiler *c, Options *o, const char *path)

@@ -70,6 +70,7 @@ def test_every_option_is_documented(work):
         ("--exce hello.diderot", "did you mean '--exec'"),
         ("-exec hello.diderot", "did you mean '--exec'"),
         ("--frobnicate hello.diderot", "unknown option '--frobnicate'"),
+        ("hello.diderot -img scan.nii", "go after --run FILE"),
         ("--exec", "no source file"),
         ("--exec hello.diderot other.diderot", "one source file"),
         ("--exec hello.c", "must end in .diderot or .ddro"),

@@ -156,7 +156,8 @@ def test_edges(work):
 def test_vesselness(work):
     """A tube scores, and a ball and a sheet that are as bright do not."""
     make_picture(work, "vesselness")
-    assert nibabel.load(work.folder / "vessels.nii").affine == pytest.approx(nibabel.load(EXAMPLES / "data/ch2.nii.gz").affine)
+    scan = nibabel.load(EXAMPLES / "data" / "ch2.nii.gz")
+    assert nibabel.load(work.folder / "vessels.nii").affine == pytest.approx(scan.affine)
     x, y, z = np.indices((48, 17, 17)) - 8
     shapes = np.exp(-(x**2 + y**2) / 6) + np.exp(-((x - 16) ** 2 + y**2 + z**2) / 6) + np.exp(-((x - 32) ** 2) / 6)
     save_scan(work, "shapes.nii", (200 * shapes).astype("u1"), np.eye(4))
@@ -181,7 +182,8 @@ def test_tracts(work):
     x, y, z = (array(work, "tracts-data.nrrd")[:, :3] - [31.5, 23.5, 23.5]).T
     distance = np.minimum(np.hypot(np.hypot(x - 7, y) - 14, z), np.hypot(np.hypot(x + 7, z) - 14, y))
     table = (work.folder / "tracts-len.nrrd").read_bytes().split(b"\n\n", 1)[1]
-    drifts = [np.ptp(distance[start : start + length]) for start, length in np.frombuffer(table, "i4").reshape(-1, 2) if length == 400]
+    spans = np.frombuffer(table, "i4").reshape(-1, 2)
+    drifts = [np.ptp(distance[start : start + length]) for start, length in spans if length == 400]
     assert len(drifts) > 100 and np.median(drifts) < 0.1
 
 

@@ -175,9 +175,21 @@ bool output_check_array(const char *path, const OutputArray *array, const Output
     return suits;
 }
 
+/* Any unknown name gets a NRRD, which for these is surely a surprise. */
+static void warn_of_foreign_name(const Writer *w)
+{
+    static const char *const extensions[] = {".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif",
+                                             ".csv", ".npy",  ".vtk", ".mha",  ".dcm"};
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
+        if (path_has_extension(w->path, extensions[i]))
+            report_warn(w->report, w->name,
+                        "is written as a NRRD; the other formats are .nii, .nii.gz, .png and .txt");
+}
+
 static bool stage(OutputBatch *batch, const Writer *w)
 {
     const Format *format = format_of(w->path);
+    warn_of_foreign_name(w);
     if (w->like && !format->oriented)
         report_warn(w->report, w->name,
                     "--like has no effect, as only NRRD and NIfTI files hold an orientation");
