@@ -1,10 +1,4 @@
-/* A libFuzzer target for runtime/image/: any bytes, read as each kind of image and sequence.
- *
- *     clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -I.
- * \
- *         -isystem /usr/include/nifti tests/fuzz/image.c $(ls runtime/image/[a-z]*.c) \
- *         runtime/kernels.c -lteem -lnifti2 -lpng -ldeflate -lz -lbz2 -o fuzz-image
- *     mkdir corpus && ./fuzz-image corpus tests/formats -max_total_time=60 */
+/* A libFuzzer target for runtime/image/: any bytes, read as each kind of image and sequence. */
 #include "runtime/image/read.h"
 
 #include <stdio.h>
