@@ -1,6 +1,6 @@
 #include "codegen/codegen.h"
 
-#include "codegen/emit.h"
+#include "codegen/opencl/opencl.h"
 #include "simple/edit.h"
 
 static void emit_prelude(Emitter *e)
@@ -11,7 +11,10 @@ static void emit_prelude(Emitter *e)
         "/* Written by diderotc. A value whose type begins with v has a lane for each strand. */");
     write_line(&e->out, "#define REAL_BITS %d", settings->use_double ? 64 : 32);
     write_line(&e->out, "#define INT_BITS %d", settings->long_int ? 64 : 32);
-    write_line(&e->out, "#include \"runtime/lanes/prelude.h\"\n");
+    write_line(&e->out, "#include \"runtime/lanes/prelude.h\"");
+    if (settings->target == TARGET_OPENCL)
+        write_line(&e->out, "#include \"runtime/opencl/kernels.h\"");
+    write_blank(&e->out);
 }
 
 static void emit_initialize(Emitter *e)
@@ -20,7 +23,8 @@ static void emit_initialize(Emitter *e)
     if (e->p->before_load)
         write_line(&e->out, "%s(w);", function_name(e, e->p->before_load, false));
     write_line(&e->out, "%s(w);", function_name(e, e->p->initialize, false));
-    emit_padding(e);
+    if (e->p->compiler->settings.target != TARGET_OPENCL)
+        emit_padding(e);
     write_close(&e->out);
 }
 
@@ -31,8 +35,9 @@ static void emit_main(Emitter *e)
     write_close(&e->out);
 }
 
-void codegen_write_c(Program *p, FILE *out)
+const char *codegen_write_c(Program *p, FILE *out)
 {
+    const bool on_device = p->compiler->settings.target == TARGET_OPENCL;
     Emitter e = {.out = {out, p->arena, 0}, .p = p};
     e.early = NEW_ARRAY(p->arena, bool, p->value_count);
     ir_number_slots(p);
@@ -40,10 +45,13 @@ void codegen_write_c(Program *p, FILE *out)
     FOR_EACH (f, p->functions) {
         if (f->kind == FUNCTION_GLOBAL)
             emit_routine(&e, f);
-        else if (f->kind != FUNCTION_HELPER)
+        else if (f->kind != FUNCTION_HELPER && !on_device)
             emit_method(&e, f);
     }
     emit_initialize(&e);
+    const char *kernels = on_device ? opencl_emit_kernels(&e) : NULL;
     emit_program_table(&e);
-    emit_main(&e);
+    if (!p->compiler->settings.library)
+        emit_main(&e);
+    return kernels;
 }

@@ -8,9 +8,11 @@
 #include "simple/ir.h"
 
 /* The last pass: turns the probes of strand code into fetches and arithmetic, shared among a value
- * and its derivatives. The evaluator cannot run what this leaves. */
+ * and its derivatives. The evaluator cannot run what this leaves. A program that cannot run on an
+ * OpenCL device has its target changed first, with a warning. */
 void codegen_expand_probes(Program *p);
 
-void codegen_write_c(Program *p, FILE *out);
+/* Gives the OpenCL C that the C carries, or NULL if the strands run on the CPU. */
+const char *codegen_write_c(Program *p, FILE *out);
 
 #endif

@@ -8,9 +8,12 @@
 #include "codegen/writer.h"
 #include "simple/build.h"
 
+typedef struct Kernels Kernels;
+
 typedef struct {
     Writer out;
     Program *p;
+    Kernels *kernels; /* NULL unless this is OpenCL C */
     bool packets;     /* the function being written runs a packet of strands */
     const char *live; /* if so, the mask of the lanes that reach this point */
     const char *row;  /* the strand's row, for the runtime's services */
@@ -81,6 +84,9 @@ void emit_fetch(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_is_guessed(Emitter *e, const Inst *inst);
 
+/* The table of weights that a PROBE_ANY refers to. */
+void emit_weights(Emitter *e, const Inst *inst);
+
 /* Ask for padded copies of the images whose borders strand code may reach. */
 void emit_padding(Emitter *e);
 
@@ -95,6 +101,12 @@ void emit_routine(Emitter *e, Function *f);
 /* ---- methods.c ---- */
 
 void emit_method(Emitter *e, Function *f);
+
+typedef LIST(StateVar *) StateVars;
+
+/* The state that the method reads or assigns. The rest stays in its columns. */
+StateVars state_touched(Emitter *e, const Function *f);
+bool method_assigns(const Function *f, const StateVar *var);
 
 /* ---- tables.c ---- */
 

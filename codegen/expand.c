@@ -5,6 +5,7 @@
 #include "codegen/expand.h"
 
 #include "codegen/codegen.h"
+#include "codegen/opencl/opencl.h"
 #include "simple/edit.h"
 #include "support/diag.h"
 
@@ -252,6 +253,7 @@ static void expand_function(Expansion *e, Function *f, bool hot)
 
 void codegen_expand_probes(Program *p)
 {
+    opencl_settle_target(p);
     Expansion e = {.p = p, .budget = PROGRAM_BUDGET};
     /* What runs once for each strand matters only if `update` is not where the probing is. */
     const bool update_probes = block_uses(p->update->body, OP_PROBE);

@@ -1,6 +1,6 @@
 /* codegen/functions.c: what every function needs before its body, and those that are not methods.
  */
-#include "codegen/emit.h"
+#include "codegen/opencl/opencl.h"
 #include "codegen/varying.h"
 
 const char *function_name(Emitter *e, const Function *f, bool packets)
@@ -68,13 +68,24 @@ static void emit_block_test(Emitter *e, const Inst *inst)
     write_close(&e->out);
 }
 
+static void emit_string(Emitter *e, Value *v)
+{
+    if (e->kernels) {
+        LIST_PUSH(e->p->arena, e->kernels->texts, v);
+        write_line(&e->out, "#define text%d HANDLE(%d, %d)", v->id, e->kernels->texts.count,
+                   v->text.length);
+    } else {
+        write_line(&e->out, "static const RtStaticSequence text%d = {{%d, %s}};", v->id,
+                   v->text.length, quote_bytes(e->p->arena, v->text.bytes, v->text.length));
+    }
+}
+
 static void emit_strings(Emitter *e, const Values *values)
 {
     FOR_EACH (v, *values) {
         if (v->kind == VALUE_CONSTANT && v->type == TY_STRING && v->text.length &&
             is_new(e, FORMAT(e, "text%d", v->id)))
-            write_line(&e->out, "static const RtStaticSequence text%d = {{%d, %s}};", v->id,
-                       v->text.length, quote_bytes(e->p->arena, v->text.bytes, v->text.length));
+            emit_string(e, v);
     }
 }
 
@@ -86,6 +97,8 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
             emit_helper(e, inst->callee, packets);
         if (inst->op == OP_BLOCK_MAP)
             emit_block_test(e, inst);
+        if (inst->op == OP_PROBE_ANY && e->kernels)
+            emit_weights(e, inst); /* OpenCL 1.2 has no static tables in functions */
         for (int i = 0; i < 2 && inst->blocks[i]; i++)
             emit_needs(e, inst->blocks[i], packets);
     }
@@ -117,10 +130,10 @@ void open_function(Emitter *e, Function *f, bool packets, const char *head)
     mark_varying(f, packets);
     e->packets = packets;
     e->live = "live";
-    e->row = packets ? "rows[lane]" : "RT_NO_ROW";
+    e->row = packets ? "rows[lane]" : e->kernels ? "w->row" : "RT_NO_ROW";
     e->line = 0;
     write_open(&e->out, "%s", head);
-    if (f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER)
+    if (packets && f->kind != FUNCTION_HELPER)
         block_walk(f->body, emit_if_early, e);
 }
 

@@ -1,5 +1,5 @@
 /* codegen/instructions.c: one instruction as C. Most are a template in simple/prims.def. */
-#include "codegen/emit.h"
+#include "codegen/opencl/opencl.h"
 #include "simple/describe.h"
 
 #include <assert.h>
@@ -230,9 +230,9 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_SPHERE:
         return FORMAT(e, "neighbours_within(w, rows, %s, (vreal[]){%s}, %d)", e->live,
                       operands_as(e, inst, 0, true), inst->args.count - 1);
-    case OP_NEIGHBOUR:
-        return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), %s)", type,
-                      inst->attr.state->index, operands_as(e, inst, 0, true), e->live);
+    case OP_NEIGHBOUR: /* every lane of a vstrand is a row that exists, so none is masked */
+        return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), vflag_splat(true))",
+                      type, inst->attr.state->index, operands_as(e, inst, 0, true));
     default:
         assert(inst->op == OP_REDUCE);
         return FORMAT(e, "%s_from_cell(rt_reduce(w, %d))", type,
@@ -242,6 +242,8 @@ static const char *expression(Emitter *e, const Inst *inst)
 
 void emit_inst(Emitter *e, const Inst *inst)
 {
+    if (e->kernels && opencl_emit_inst(e, inst))
+        return;
     switch (inst->op) {
     case OP_IF: emit_if(e, inst); break;
     case OP_LOOP: emit_loop(e, inst); break;

@@ -13,3 +13,5 @@ libcompiler_a_SOURCES += \
     %D%/tables.c \
     %D%/varying.c %D%/varying.h \
     %D%/writer.c %D%/writer.h
+
+include %D%/opencl/local.mk

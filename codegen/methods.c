@@ -11,7 +11,7 @@ static Value *yield(const Function *f, int k)
     return f->body->yields.items[k];
 }
 
-static bool assigns(const Function *f, const StateVar *var)
+bool method_assigns(const Function *f, const StateVar *var)
 {
     return f->kind == FUNCTION_CREATE || yield(f, var->index) != param(f, var->index);
 }
@@ -37,17 +37,14 @@ static void find_params(const Block *block, Table *read, Arena *arena)
     note_params(&block->yields, block->function, read, arena);
 }
 
-typedef LIST(StateVar *) StateVars;
-
-/* The state that the method reads or assigns. The rest stays in its columns. */
-static StateVars state_touched(Emitter *e, const Function *f)
+StateVars state_touched(Emitter *e, const Function *f)
 {
     Table read = {0};
     StateVars touched = {0};
     find_params(f->body, &read, e->p->arena);
     FOR_EACH (var, e->p->state) {
         if (table_get(&read, &param(f, var->index)->id, sizeof(int)) ||
-            (f->kind != FUNCTION_REDUCER && assigns(f, var)))
+            (f->kind != FUNCTION_REDUCER && method_assigns(f, var)))
             LIST_PUSH(e->p->arena, touched, var);
     }
     return touched;
@@ -118,7 +115,7 @@ static void store_yields(Emitter *e, const Function *f)
         return;
     }
     FOR_EACH (var, e->p->state) {
-        if (assigns(f, var))
+        if (method_assigns(f, var))
             store(e, FORMAT(e, "batch->columns[%d]", var->index), yield(f, var->index));
     }
     if (f->kind == FUNCTION_METHOD)
@@ -165,7 +162,7 @@ static void retire_lanes(Emitter *e, const Function *f, StateVars touched)
     close_lanes(e);
     open_lanes(e, "stopping & CONVERT(status != STRAND_DEAD, vflag)");
     FOR_EACH (var, touched) {
-        if (assigns(f, var))
+        if (method_assigns(f, var))
             write_line(&e->out, "((%s *)batch->columns[%d])[rows[lane]] = %s;",
                        scalar_type(var->type), var->index, operand(e, param(f, var->index)));
     }

@@ -91,7 +91,7 @@ static const char *literal(Emitter *e, const Value *v)
     case TY_STRAND: return "0";
     case TY_STRING:
         if (v->text.length)
-            return FORMAT(e, "&text%d.sequence", v->id);
+            return FORMAT(e, e->kernels ? "text%d" : "&text%d.sequence", v->id);
         return "(sequence)0";
     default: return FORMAT(e, "(%s)0", scalar_type(v->type));
     }

@@ -105,10 +105,12 @@ void emit_fetch(Emitter *e, const Inst *inst)
         emit_definition(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
 }
 
-static void emit_weights(Emitter *e, int id, Kernel kernel, int highest_order)
+void emit_weights(Emitter *e, const Inst *inst)
 {
-    write_open_table(&e->out, "static const KernelWeights weights%d[]", id);
-    for (int order = 0; order <= highest_order; order++) {
+    const Kernel kernel = inst->attr.probe.leaf.kernel;
+    write_open_table(&e->out, "%s KernelWeights weights%d[]",
+                     e->kernels ? "constant" : "static const", inst_result(inst)->id);
+    for (int order = 0; order <= inst->attr.probe.leaf.order[0]; order++) {
         Words taps = {0};
         for (int tap = 0; tap < 2 * kernel_support(kernel); tap++) {
             double polynomial[MAX_KERNEL_DEGREE + 1];
@@ -135,7 +137,7 @@ void emit_probe_any(Emitter *e, const Inst *inst)
         return;
     }
     need_grid(e, inst);
-    emit_weights(e, id, info->leaf.kernel, order);
+    emit_weights(e, inst);
     write_line(&e->out, "static const ProbeGroup group%d = {%s, %s, %d, weights%d, %d, %d, %d};",
                id, shape_of(e, inst), kernel_constant(info->leaf.kernel),
                kernel_degree(info->leaf.kernel), id, order, info->leaf.component,

@@ -7,6 +7,11 @@ static const char *truth(bool flag)
     return flag ? "true" : "false";
 }
 
+static bool on_device(Emitter *e)
+{
+    return e->p->compiler->settings.target == TARGET_OPENCL;
+}
+
 static const char *quoted(Emitter *e, const char *text)
 {
     return quote_text(e->p->arena, text);
@@ -81,7 +86,7 @@ static void emit_strands(Emitter *e, const RtProgram *rt)
         if (f->kind != FUNCTION_REDUCER)
             continue;
         write_line(&e->out, "{%d, %d, %s, %s},", r->reduction, r->set, type_constant(r->type),
-                   function_name(e, f, true));
+                   on_device(e) ? "NULL" : function_name(e, f, true));
         r++;
     }
     write_close_table(&e->out);
@@ -125,6 +130,10 @@ static void emit_code(Emitter *e, const Program *p)
     CODE(refresh, p->refresh);
     CODE(global_start, p->global_start);
     CODE(global_update, p->global_update);
+    if (on_device(e)) {
+        write_line(&e->out, ".engine = &rt_opencl_engine, .engine_data = &kernels,");
+        return;
+    }
     CODE(create, p->create);
     CODE(start, p->start);
     CODE(update, p->update);

@@ -1,5 +1,6 @@
 #include "driver/cache.h"
 
+#include "runtime/cache_folder.h"
 #include "support/list.h"
 
 #include <dirent.h>
@@ -15,37 +16,10 @@ enum {
     LEAST_ENTRY_BYTES = 64 << 10, /* what a small entry counts as, which bounds their number */
 };
 
-static char *choose_folder(Arena *a)
-{
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (base && *base)
-        return arena_format(a, "%s/diderot", base);
-    return home && *home ? arena_format(a, "%s/.cache/diderot", home) : NULL;
-}
-
-static void make_folders(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-}
-
-static bool is_private(const char *folder)
-{
-    struct stat status;
-    return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           ((status.st_mode & 0777) == 0700 || chmod(folder, 0700) == 0);
-}
-
 Cache cache_open(Arena *a)
 {
-    char *folder = choose_folder(a);
-    if (folder && access(folder, F_OK) != 0)
-        make_folders(folder);
-    return (Cache){a, folder && is_private(folder) ? folder : NULL};
+    char folder[PATH_MAX];
+    return (Cache){a, cache_folder(folder) ? arena_format(a, "%s", folder) : NULL};
 }
 
 static const char *entry_path(const Cache *cache, Digest key)

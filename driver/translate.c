@@ -21,6 +21,7 @@ typedef struct {
     Translation translation;
     bool runs; /* in the interpreter */
     FILE *stream;
+    const char *kernels; /* the OpenCL C, or NULL */
     int status;
 } Job;
 
@@ -68,7 +69,7 @@ static void compile(Job *job)
     Compiler *c = job->compiler;
     Program *p = optimised_program(job);
     if (p && c->settings.target != TARGET_INTERPRETER)
-        codegen_write_c(p, job->stream);
+        job->kernels = codegen_write_c(p, job->stream);
     if (!p || c->error_count)
         return;
     if (job->options->explain)
@@ -109,6 +110,13 @@ static void compile_on_large_stack(Job *job)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+static bool keep_sources(Compiler *c, const char *stem, Bytes c_text, const char *kernels)
+{
+    return write_product(c, arena_format(&c->arena, "%s.c", stem), c_text, 0666) &&
+           (!kernels || write_product(c, arena_format(&c->arena, "%s.cl", stem),
+                                      (Bytes){(char *)kernels, strlen(kernels)}, 0666));
+}
+
 bool translate(Compiler *c, const Options *o, Translation *t)
 {
     char *text = NULL;
@@ -126,8 +134,7 @@ bool translate(Compiler *c, const Options *o, Translation *t)
         return complain(c, "out of memory");
     if (job.status != EXIT_SUCCESS)
         return false;
-    return !o->emit_c ||
-           write_product(c, arena_format(&c->arena, "%s.c", o->output), t->c_text, 0666);
+    return !o->emit_c || keep_sources(c, o->output, t->c_text, job.kernels);
 }
 
 int interpret(Compiler *c, const Options *o)

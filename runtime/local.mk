@@ -4,11 +4,12 @@ AM_CFLAGS += -ffp-contract=off
 libdiderot_a_SOURCES += \
     %D%/bytes.c %D%/bytes.h %D%/engine.h %D%/failure.c %D%/heap.c %D%/heap.h %D%/inputs.c \
     %D%/kernels.c %D%/messages.c %D%/outputs.c %D%/pool.c %D%/pool.h %D%/print.c %D%/run.c \
-    %D%/state.h %D%/tally.c %D%/tally.h %D%/world.c
+    %D%/cache_folder.c %D%/cache_folder.h %D%/state.h %D%/tally.c %D%/tally.h %D%/world.c
 nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h %D%/world.h
 
 include %D%/cpu/local.mk
 include %D%/mpi/local.mk
+include %D%/opencl/local.mk
 include %D%/space/local.mk
 
 check_PROGRAMS += tests/unit/tally tests/unit/world

@@ -179,8 +179,7 @@ static bool can_stream(const RtWorld *world)
     const RtProgram *p = world->program;
     if (p->stepped || !world->engine->stream)
         return false;
-    bool early = p->early_effects || (p->start && p->stabilize);
-    return !early || (!p->prints && !p->global_start && world->created > FEW_STRANDS);
+    return !p->early_effects || (!p->prints && !p->global_start && world->created > FEW_STRANDS);
 }
 
 static void create_strands(RtWorld *world, const void *unused)

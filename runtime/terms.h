@@ -1,4 +1,5 @@
-/* runtime/terms.h: the vocabulary that the compiler, the runtime and generated code share. */
+/* runtime/terms.h: the vocabulary that the compiler, the runtime and generated code share.
+ * It is also OpenCL C, once runtime/opencl/device/types.cl stands in for what it includes. */
 #ifndef RUNTIME_TERMS_H
 #define RUNTIME_TERMS_H
 
@@ -77,6 +78,7 @@ typedef enum { KERNEL_TENT, KERNEL_CTMR, KERNEL_BSPLN3, KERNEL_BSPLN5, KERNEL_C4
 
 enum { MAX_DIM = 3, MAX_SUPPORT = 3, MAX_KERNEL_DEGREE = 6 };
 
+#ifndef __OPENCL_VERSION__ /* where `kernel` is a keyword */
 const char *kernel_name(Kernel kernel);
 int kernel_support(Kernel kernel);
 int kernel_degree(Kernel kernel);
@@ -92,6 +94,7 @@ typedef struct {
     int component;
     int order[MAX_DIM];
 } RtProbe;
+#endif
 
 /* A strand's place in its life. They are bits, so that a set of strands is a mask. */
 typedef enum {

@@ -87,6 +87,7 @@ static void describe_effects(const Program *p, RtProgram *rt)
         if (f == p->create || f == p->start)
             rt->early_effects |= prints || block_uses(f->body, OP_CHECK);
     }
+    rt->early_effects |= p->start && p->stabilize;
 }
 
 RtProgram *describe_program(Program *p)

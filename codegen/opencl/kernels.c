@@ -1,0 +1,185 @@
+/* codegen/opencl/kernels.c: the methods as attempts (see runtime/opencl/device/worker.cl), and the
+ * table that carries their text in the C. */
+#include "codegen/opencl/opencl.h"
+#include "simple/describe.h"
+
+#include <stdlib.h>
+
+static Value *param(const Function *f, int k)
+{
+    return f->body->params.items[k];
+}
+
+static Value *yield(const Function *f, int k)
+{
+    return f->body->yields.items[k];
+}
+
+static void load_ordinals(Emitter *e, const Function *f)
+{
+    write_line(&e->out, "uint rest = w->launch.first_id + w->row;");
+    for (int k = f->body->params.count - 1; k >= 0; k--)
+        emit_definition(e, param(f, k),
+                        FORMAT(e, "take_ordinal(&rest, w->globals[%d])",
+                               e->p->iterators.items[k].count->index));
+}
+
+static void load_state(Emitter *e, const Function *f)
+{
+    const StateVars touched = state_touched(e, f);
+    FOR_EACH (var, touched)
+        write_line(&e->out, "%s %s = STATE(%s, %d);", scalar_type(var->type),
+                   operand(e, param(f, var->index)), scalar_type(var->type), var->index);
+}
+
+/* `values` has one for each state variable. */
+static void store_state(Emitter *e, const Function *f, const Values *values)
+{
+    FOR_EACH (var, e->p->state) {
+        if (method_assigns(f, var))
+            write_line(&e->out, "STATE(%s, %d) = %s;", scalar_type(var->type), var->index,
+                       operand(e, values->items[var->index]));
+    }
+}
+
+static void set_status(Emitter *e, const Function *f)
+{
+    const int count = e->p->state.count;
+    if (f->kind == FUNCTION_METHOD)
+        write_line(&e->out, "set_status(w, %s, %s);", operand(e, yield(f, count)),
+                   operand(e, yield(f, count + 1)));
+}
+
+static void emit_once(Emitter *e, const Function *f)
+{
+    emit_block(e, f->body);
+    write_open(&e->out, "if (commit(w))");
+    set_status(e, f);
+    if (f->kind == FUNCTION_REDUCER)
+        write_line(&e->out, "ELEMENT(%s) = %s;", c_type_of(e, yield(f, 0)),
+                   operand(e, yield(f, 0)));
+    else
+        store_state(e, f, &f->body->yields);
+    write_close(&e->out);
+}
+
+/* A strand that meets no other keeps its state in registers from one update to the next. */
+static void emit_updates(Emitter *e, const Function *f)
+{
+    write_open(&e->out, "for (bool again = true; again; again = updates_again(w))");
+    emit_block(e, f->body);
+    write_line(&e->out, "if (!commit(w))");
+    write_line(&e->out, "    break;");
+    set_status(e, f);
+    emit_next_turn(e, f->body, 0, NULL);
+    write_close(&e->out);
+    store_state(e, f, &f->body->params);
+}
+
+static void emit_attempt(Emitter *e, Function *f)
+{
+    open_function(e, f, false, FORMAT(e, "INLINE void %s(RtWorker *w)", function_name(e, f, false)));
+    if (f->kind == FUNCTION_CREATE)
+        load_ordinals(e, f);
+    else
+        load_state(e, f);
+    if (f == e->p->update && !e->p->stepped)
+        emit_updates(e, f);
+    else
+        emit_once(e, f);
+    write_close(&e->out);
+}
+
+static const char *method_number(Emitter *e, const Function *f)
+{
+    if (f->kind == FUNCTION_REDUCER)
+        return FORMAT(e, "METHOD_REDUCE + %d", describe_reducer_index(e->p, f));
+    return f == e->p->create ? "METHOD_CREATE" : f == e->p->start ? "METHOD_START" : "METHOD_UPDATE";
+}
+
+static bool is_strand_code(const Function *f)
+{
+    return f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER;
+}
+
+static void emit_entries(Emitter *e)
+{
+    write_open(&e->out, "INLINE void run_method(RtWorker *w)");
+    write_open(&e->out, "switch (w->launch.method)");
+    FOR_EACH (f, e->p->functions) {
+        if (is_strand_code(f) && f != e->p->stabilize)
+            write_line(&e->out, "case %s: %s(w); break;", method_number(e, f),
+                       function_name(e, f, false));
+    }
+    write_close(&e->out);
+    write_close(&e->out);
+
+    write_open(&e->out, "INLINE void run_stabilize(RtWorker *w)");
+    if (e->p->stabilize)
+        write_line(&e->out, "%s(w);", function_name(e, e->p->stabilize, false));
+    write_close(&e->out);
+}
+
+static const char *device_source(const Emitter *host, Kernels *kernels)
+{
+    Program *p = host->p;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        diag_fatal(p->compiler, NOWHERE, "limit", "out of memory");
+    Emitter e = {.out = {file, p->arena, 0}, .p = p, .early = host->early, .kernels = kernels};
+    write_line(&e.out, "/* Written by diderotc. Each work-item runs one strand. */\n");
+    FOR_EACH (f, p->functions) {
+        if (is_strand_code(f))
+            emit_attempt(&e, f);
+    }
+    emit_entries(&e);
+    const bool all_written = !ferror(file), whole = fclose(file) == 0 && all_written;
+    const char *source = whole ? arena_text(p->arena, text, size) : NULL;
+    free(text);
+    if (!source)
+        diag_fatal(p->compiler, NOWHERE, "limit", "out of memory");
+    return source;
+}
+
+/* ---- In the C ---- */
+
+static void emit_source(Emitter *e, const char *source)
+{
+    write_line(&e->out, "static const char kernel_source[] =");
+    for (int length; *source; source += length) {
+        length = (int)strcspn(source, "\n") + 1;
+        write_line(&e->out, "    %s%s", quote_bytes(e->p->arena, source, length),
+                   source[length] ? "" : ";\n");
+    }
+}
+
+const char *opencl_emit_kernels(Emitter *host)
+{
+    Kernels kernels = {.numbers = opencl_number_globals(host->p)};
+    const char *source = device_source(host, &kernels);
+    Writer *out = &host->out;
+    emit_source(host, source);
+
+    int global_count = 0;
+    write_open_table(out, "static const int kernel_globals[]");
+    FOR_EACH (global, host->p->globals) {
+        if (kernels.numbers[global->index])
+            write_line(out, "%d,", global->index);
+        global_count += kernels.numbers[global->index] != 0;
+    }
+    write_close_table(out);
+
+    write_open_table(out, "static const RtSequence kernel_texts[]");
+    FOR_EACH (v, kernels.texts)
+        write_line(out, "{%d, %s},", v->text.length,
+                   quote_bytes(host->p->arena, v->text.bytes, v->text.length));
+    write_close_table(out);
+
+    write_line(out,
+               "static const RtKernels kernels = {kernel_source, %s, %d, kernel_globals, %d, "
+               "kernel_texts};\n",
+               host->p->start ? "true" : "false", global_count, kernels.texts.count);
+    return source;
+}

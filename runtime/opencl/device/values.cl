@@ -1,0 +1,144 @@
+/* runtime/opencl/device/values.cl: Simple's types and primitives, by the names that
+ * runtime/lanes/scalars.h gives them. Generated code gives a macro only names and literals. */
+
+#if REAL_BITS == 64
+typedef double real;
+typedef double4 point;
+#define real_cell(x) as_ulong((real)(x))
+#define real_from_cell(cell) as_double((ulong)(cell))
+#else
+typedef float real;
+typedef float4 point;
+#define real_cell(x) ((ulong)as_uint((real)(x)))
+#define real_from_cell(cell) as_float((uint)(cell))
+#endif
+
+/* OpenCL leaves a signed overflow undefined, so ints are added and multiplied as `wrapping`. */
+#if INT_BITS == 64
+typedef long integer;
+typedef ulong wrapping;
+#define INTEGER_MAX LONG_MAX
+#else
+typedef int integer;
+typedef uint wrapping;
+#define INTEGER_MAX INT_MAX
+#endif
+
+#define INTEGER_MIN (-INTEGER_MAX - 1)
+#define REAL_INFINITY ((real)INFINITY)
+#define REAL_NAN ((real)NAN)
+
+typedef uchar flag;
+typedef int strand;
+typedef ulong sequence; /* a handle */
+typedef int image;      /* its number; 0 is the null image */
+typedef ulong RtCell;   /* a value, in the low bytes */
+
+#define flag_cell(x) ((RtCell)(x))
+#define integer_cell(x) ((RtCell)(wrapping)(x))
+#define strand_cell(x) ((RtCell)(x))
+#define sequence_cell(x) (x)
+#define flag_from_cell(cell) ((flag)(cell))
+#define integer_from_cell(cell) ((integer)(cell))
+#define strand_from_cell(cell) ((strand)(cell))
+#define sequence_from_cell(cell) (cell)
+
+INLINE RtCell cell_load(global const void *values, int size, size_t i)
+{
+    return size == 1   ? ((global const uchar *)values)[i]
+           : size == 4 ? ((global const uint *)values)[i]
+                       : ((global const ulong *)values)[i];
+}
+
+INLINE void cell_store(global void *values, int size, size_t i, RtCell cell)
+{
+    if (size == 1)
+        ((global uchar *)values)[i] = (uchar)cell;
+    else if (size == 4)
+        ((global uint *)values)[i] = (uint)cell;
+    else
+        ((global ulong *)values)[i] = cell;
+}
+
+INLINE void copy_values(global void *to, global const void *from, int size, uint count)
+{
+    for (uint i = 0; i < count; i++)
+        cell_store(to, size, i, cell_load(from, size, i));
+}
+
+INLINE global Header *header_at(global ulong *heap, uint place)
+{
+    return (global Header *)(heap + place - HEADER_WORDS);
+}
+
+INLINE sequence start_sequence(global ulong *heap, uint top, uint length, uint capacity)
+{
+    const Header header = {length, capacity, 0, 0};
+    *header_at(heap, top + HEADER_WORDS) = header;
+    return HANDLE(top + HEADER_WORDS, length);
+}
+
+#define real_select(test, a, b) ((test) ? (a) : (b))
+#define real_less(a, b) ((a) < (b))
+#define real_less_equal(a, b) ((a) <= (b))
+#define real_equal(a, b) ((a) == (b))
+#define real_min(a, b) ((b) < (a) ? (b) : (a))
+#define real_max(a, b) ((a) < (b) ? (b) : (a))
+
+#define flag_select real_select
+#define flag_equal real_equal
+#define flag_not(a) (!(a))
+#define strand_select real_select
+#define sequence_select real_select
+#define sequence_equal real_equal /* only strings are compared */
+#define sequence_length(s) ((integer)HANDLE_LENGTH(s))
+
+#define integer_select real_select
+#define integer_less real_less
+#define integer_less_equal real_less_equal
+#define integer_equal real_equal
+#define integer_min real_min
+#define integer_max real_max
+#define integer_negative(a) ((integer)(0 - (wrapping)(a)))
+#define integer_abs(a) ((a) < 0 ? integer_negative(a) : (a))
+#define integer_to_real(a) ((real)(a))
+#define integer_random(seed, n) ((real)random_real(seed, n))
+
+INLINE integer integer_quot(integer a, integer b)
+{
+    return b == 0 ? 0 : b == -1 ? integer_negative(a) : a / b;
+}
+
+INLINE integer integer_rem(integer a, integer b)
+{
+    return b == 0 ? a : b == -1 ? 0 : a % b;
+}
+
+INLINE integer real_to_int(real x)
+{
+    const real limit = -(real)INTEGER_MIN;
+    return x >= limit ? INTEGER_MAX : x > -limit ? (integer)x : x < 0 ? INTEGER_MIN : 0;
+}
+
+#define real_to_index real_to_int
+#define real_abs fabs
+#define real_floor floor
+#define real_ceil ceil
+#define real_trunc trunc
+#define real_round round
+#define real_sqrt sqrt
+#define real_exp exp
+#define real_log log
+#define real_log2 log2
+#define real_log10 log10
+#define real_sin sin
+#define real_cos cos
+#define real_tan tan
+#define real_asin asin
+#define real_acos acos
+#define real_atan atan
+#define real_erf erf
+#define real_erfc erfc
+#define real_atan2 atan2
+#define real_pow pow
+#define real_fmod fmod

@@ -1,0 +1,114 @@
+/* runtime/opencl/protocol.h: what the host and the device agree on. It is both C and OpenCL C, so
+ * its structures hold only numbers of a fixed size, the widest first. */
+#ifndef RUNTIME_OPENCL_PROTOCOL_H
+#define RUNTIME_OPENCL_PROTOCOL_H
+
+#include "runtime/terms.h"
+
+/* ---- Strands ---- */
+
+/* The engine's own columns. The program's follow them. */
+enum {
+    COLUMN_STATUS,  /* a byte */
+    COLUMN_ID,      /* 64 bits: as in a Failure. A birth has a Parentage here until the commit */
+    COLUMN_COUNTER, /* 32 bits: its children in this super-step or, if not stepped, its updates */
+    OWN_COLUMNS,
+};
+
+typedef struct {
+    int32_t parent;   /* its row. The birth's COLUMN_COUNTER says which child this is */
+    int32_t previous; /* the last birth of the same attempt, or NO_ROW */
+} Parentage;
+
+enum { NO_ROW = -1, PAST_EVERY_ROW = 0x7fffffff };
+
+/* A work-group takes a square of the grid, so many strands wide. */
+enum { TILE_SIDE = 8, TILE_AREA = TILE_SIDE * TILE_SIDE };
+
+/* Reducer r is METHOD_REDUCE + r. */
+enum { METHOD_CREATE, METHOD_START, METHOD_UPDATE, METHOD_STABILIZE, METHOD_KILL, METHOD_REDUCE };
+
+/* One launch of the strands' kernel. A work-item takes one row. */
+typedef struct {
+    int64_t first_id;  /* for `create`: that of row 0 */
+    uint64_t identity; /* for a reducer: the element of a row that is not in its set */
+    int32_t method;
+    int32_t due;          /* the statuses that it runs on */
+    int32_t first, count; /* which entries of the queue, or which rows if it is not `queued` */
+    int32_t queued;
+    int32_t rows, line_length; /* of the store, and of the grid that its rows lie in; 0 if none */
+    int32_t turns;             /* the most updates that a strand makes in this launch */
+    int32_t limit;             /* and in all */
+    int32_t last_allowed;      /* later rows are only queued again */
+    int32_t failed_row;        /* later rows are dropped */
+    int32_t active, stable;
+    int32_t element_size;
+    int32_t point_count, first_leaf; /* of the spatial index */
+    uint32_t capacity, birth_capacity, heap_capacity, log_capacity;
+} Launch;
+
+enum { FULL_HEAP = 1, FULL_LOG = 2, FULL_BIRTHS = 4 };
+
+/* What work-items did. Each work-group makes its own, and adds that to the launch's. */
+typedef struct {
+    int32_t queued, first_queued; /* rows that are not finished: how many, and the lowest */
+    int32_t stabilized, died, born;
+    int32_t steps;        /* the most updates of any strand */
+    int32_t progressed;   /* some attempt was committed */
+    int32_t full;         /* the buffers for want of which an attempt was abandoned */
+    int32_t outside_line; /* the lowest that probed outside an image */
+} Summary;
+
+static inline Summary empty_summary(void)
+{
+    const Summary empty = {0, PAST_EVERY_ROW, 0, 0, 0, 0, 0, 0, PAST_EVERY_ROW};
+    return empty;
+}
+
+/* The host writes this before a launch and reads it afterwards. */
+typedef struct {
+    uint32_t heap_top, log_count, birth_count; /* each may pass its capacity when that is reached */
+    int32_t failed_row, nan_row;               /* the lowest */
+    Summary summary;
+} Control;
+
+/* A printed value, or a failed check. One strand's records are in the order that it made them. */
+typedef struct {
+    uint64_t a, b;    /* the value's cell, or the check's two numbers */
+    int32_t row;      /* NO_ROW if its attempt was abandoned */
+    int32_t previous; /* the last record of the same attempt, or NO_ROW */
+    int32_t line;     /* of the check; 0 for a value */
+    int32_t kind;     /* the ValueType or the Fault */
+} Record;
+
+/* ---- Strings and sequences ----
+ * Each is a handle of 64 bits, and 0 if it is empty. A string's `place` is its number in the
+ * host's table, where no text is twice. A sequence's is where its items lie in the heap, in words
+ * of 8 bytes, just after a Header. */
+
+typedef struct {
+    uint32_t used, capacity; /* in items. The version that sees all those used may claim more */
+    uint32_t wanted, moved;  /* zero, except in a collection */
+} Header;
+
+enum { HEADER_WORDS = 2, MOST_ITEMS = 0x7fffffff };
+
+#define HANDLE(place, length) ((uint64_t)(place) << 32 | (uint32_t)(length))
+#define HANDLE_PLACE(handle) ((uint32_t)((handle) >> 32))
+#define HANDLE_LENGTH(handle) ((uint32_t)(handle))
+
+/* With the header. */
+static inline uint64_t words_for(uint64_t items, uint64_t item_size)
+{
+    return HEADER_WORDS + (items * item_size + 7) / 8;
+}
+
+/* ---- Trees ----
+ * In the spatial index, node n has the children BRANCHES * n + 1 on. All leaves are equally deep. */
+
+enum { BRANCHES = 4, LEAF_POINTS = 8 };
+
+/* How many numbers one work-item takes in a prefix sum or a reduction. */
+enum { RUN_LENGTH = 32 };
+
+#endif
