@@ -112,7 +112,7 @@ struct RtProgram {
     bool sequential;         /* one thread, and no --nworkers */
     bool parallel_spelt_out; /* -n means the workers, even if an input is named n */
     bool prints;             /* some strand code prints */
-    bool early_effects;      /* `create` or `start` prints or can fail */
+    bool early_effects;      /* `create` or `start` may print, fail or lead to `stabilize` */
     bool spawns;             /* it uses `new` */
 
     int global_count, input_count, output_count, column_count;

@@ -78,7 +78,8 @@ static void emit_updates(Emitter *e, const Function *f)
 
 static void emit_attempt(Emitter *e, Function *f)
 {
-    open_function(e, f, false, FORMAT(e, "INLINE void %s(RtWorker *w)", function_name(e, f, false)));
+    open_function(e, f, false,
+                  FORMAT(e, "INLINE void %s(RtWorker *w)", function_name(e, f, false)));
     if (f->kind == FUNCTION_CREATE)
         load_ordinals(e, f);
     else
@@ -94,7 +95,9 @@ static const char *method_number(Emitter *e, const Function *f)
 {
     if (f->kind == FUNCTION_REDUCER)
         return FORMAT(e, "METHOD_REDUCE + %d", describe_reducer_index(e->p, f));
-    return f == e->p->create ? "METHOD_CREATE" : f == e->p->start ? "METHOD_START" : "METHOD_UPDATE";
+    return f == e->p->create  ? "METHOD_CREATE"
+           : f == e->p->start ? "METHOD_START"
+                              : "METHOD_UPDATE";
 }
 
 static bool is_strand_code(const Function *f)

@@ -15,7 +15,8 @@ struct Kernels {
 
 /* ---- reach.c ---- */
 
-/* If the target is OpenCL and some strand code cannot run on a device, say so and aim at the CPU. */
+/* If the target is OpenCL and some strand code cannot run on a device, say so and aim at the CPU.
+ */
 void opencl_settle_target(Program *p);
 
 int *opencl_number_globals(Program *p);

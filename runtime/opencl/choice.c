@@ -168,7 +168,8 @@ bool device_choose(Device *d, const char *name)
         return world_error(d->world, "cannot run on the OpenCL device '%s': %s", c->name,
                            objection(d->world, c));
     d->id = c->id;
-    d->is_cpu = c->type & CL_DEVICE_TYPE_CPU;
+    d->is_cpu = (c->type & CL_DEVICE_TYPE_CPU) && !(c->type & CL_DEVICE_TYPE_GPU);
+    d->has_double = c->has_double;
     memcpy(d->name, c->name, sizeof d->name);
     return true;
 }

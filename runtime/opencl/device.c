@@ -151,7 +151,8 @@ void buffer_clear(Device *d, const Buffer *b, size_t at, size_t size)
     const cl_uint zero = 0;
     if (size > 0)
         device_check(
-            d, clEnqueueFillBuffer(d->queue, b->memory, &zero, sizeof zero, at, size, 0, NULL, NULL),
+            d,
+            clEnqueueFillBuffer(d->queue, b->memory, &zero, sizeof zero, at, size, 0, NULL, NULL),
             "clear a buffer");
 }
 

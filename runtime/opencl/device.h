@@ -14,7 +14,7 @@ typedef struct {
     cl_context context;
     cl_command_queue queue; /* in order */
     char name[256];
-    bool is_cpu, rounds_division;
+    bool is_cpu, has_double, rounds_division;
     size_t units, group_size;
     size_t largest_buffer, largest_constant; /* in bytes */
 } Device;

@@ -19,12 +19,12 @@ static void open_engine(RtWorld *world)
 
 static void free_buffers(Gpu *gpu)
 {
-    Buffer *buffers[] = {
-        &gpu->store.buffer, &gpu->spare.buffer, &gpu->births.buffer, &gpu->visible.buffer,
-        &gpu->heap.buffer,  &gpu->heap.spare,   &gpu->log.buffer,    &gpu->index.places,
-        &gpu->index.order,  &gpu->index.merged, &gpu->index.points,  &gpu->index.boxes,
-        &gpu->control_buffer, &gpu->queue,      &gpu->next_queue,    &gpu->elements,
-        &gpu->numbers,      &gpu->birth_rows};
+    Buffer *buffers[] = {&gpu->store.buffer,   &gpu->spare.buffer, &gpu->births.buffer,
+                         &gpu->visible.buffer, &gpu->heap.buffer,  &gpu->heap.spare,
+                         &gpu->log.buffer,     &gpu->index.places, &gpu->index.order,
+                         &gpu->index.merged,   &gpu->index.points, &gpu->index.boxes,
+                         &gpu->control_buffer, &gpu->queue,        &gpu->next_queue,
+                         &gpu->elements,       &gpu->numbers,      &gpu->birth_rows};
     Bytes *arrays[] = {&gpu->log.links, &gpu->log.lists, &gpu->statuses,
                        &gpu->picks,     &gpu->column,    &gpu->items};
     for (size_t i = 0; i < sizeof buffers / sizeof(Buffer *); i++)
@@ -80,9 +80,10 @@ static void give_counts(const Gpu *gpu)
 /* A row may be STABILIZING when a round begins if its `stabilize` method was abandoned. */
 static int32_t run(Gpu *gpu, int32_t method, int32_t due, int32_t limit)
 {
-    return gpu_run_method(
-        gpu, (Launch){.method = method, .due = due | STRAND_STABILIZING, .limit = limit,
-                      .first_id = gpu->first_id});
+    return gpu_run_method(gpu, (Launch){.method = method,
+                                        .due = due | STRAND_STABILIZING,
+                                        .limit = limit,
+                                        .first_id = gpu->first_id});
 }
 
 /* Put `count` strands in place of those in the store. */

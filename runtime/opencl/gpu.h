@@ -1,8 +1,8 @@
 /* runtime/opencl/gpu.h: strands on an OpenCL device.
  *
  * Their state stays there, a column for each variable. The host runs a method in rounds of short
- * launches; each round queues the rows that are not finished for the next. Between launches it takes
- * what they logged, and makes room in whatever buffer was full. See device/worker.cl. */
+ * launches; each round queues the rows that are not finished for the next. Between launches it
+ * takes what they logged, and makes room in whatever buffer was full. See device/worker.cl. */
 #ifndef RUNTIME_OPENCL_GPU_H
 #define RUNTIME_OPENCL_GPU_H
 
@@ -101,7 +101,8 @@ typedef struct {
 
     Control control;
     Buffer control_buffer, queue, next_queue, elements, numbers, birth_rows;
-    double quota[METHOD_REDUCE + 1]; /* by method: how many attempts make a launch of a good length */
+    double
+        quota[METHOD_REDUCE + 1]; /* by method: how many attempts make a launch of a good length */
     Bytes statuses, picks, column, items; /* scratch */
 } Gpu;
 

@@ -18,8 +18,9 @@ static void visit_roots(Gpu *gpu, Chore chore)
             if (!column->item_size || (store == &gpu->visible && column->at >= gpu->shared_size))
                 continue;
             const Argument arguments[] = {
-                BUFFER(store->buffer),   NUMBER(column_at(gpu, store, c)), BUFFER(gpu->heap.buffer),
-                BUFFER(gpu->heap.spare), BUFFER(gpu->control_buffer),      NUMBER(column->item_size)};
+                BUFFER(store->buffer),       NUMBER(column_at(gpu, store, c)),
+                BUFFER(gpu->heap.buffer),    BUFFER(gpu->heap.spare),
+                BUFFER(gpu->control_buffer), NUMBER(column->item_size)};
             gpu_run_chore(gpu, chore, store->count, arguments, chore == CHORE_MOVE ? 6 : 3);
         }
     }

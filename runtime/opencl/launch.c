@@ -31,7 +31,8 @@ static void plan_launch(Gpu *gpu, Launch *launch, size_t rows_left)
 {
     const size_t quota = (size_t)*quota_of(gpu, launch);
     const bool repeats = launch->method == METHOD_UPDATE && !gpu->world->program->stepped;
-    const size_t wanted = greater(repeats ? quota / USUAL_TURNS : quota, device_width(&gpu->device));
+    const size_t wanted =
+        greater(repeats ? quota / USUAL_TURNS : quota, device_width(&gpu->device));
     const size_t rows = lesser(rows_left, wanted - wanted % gpu->device.group_size);
     launch->count = (int32_t)rows;
     launch->turns = repeats ? (int32_t)lesser(quota / rows, MOST_TURNS) : 1;
@@ -60,10 +61,10 @@ static void describe_buffers(const Gpu *gpu, Launch *launch)
 static void set_arguments(Gpu *gpu, const Launch *launch)
 {
     const Argument arguments[] = {
-        {sizeof *launch, launch},   BUFFER(gpu->values.buffer),  BUFFER(gpu->store.buffer),
-        BUFFER(gpu->births.buffer), BUFFER(gpu->elements),       BUFFER(gpu->visible.buffer),
-        BUFFER(gpu->heap.buffer),   BUFFER(gpu->log.buffer),     BUFFER(gpu->control_buffer),
-        BUFFER(gpu->index.order),   BUFFER(gpu->index.points),   BUFFER(gpu->index.boxes),
+        {sizeof *launch, launch},   BUFFER(gpu->values.buffer), BUFFER(gpu->store.buffer),
+        BUFFER(gpu->births.buffer), BUFFER(gpu->elements),      BUFFER(gpu->visible.buffer),
+        BUFFER(gpu->heap.buffer),   BUFFER(gpu->log.buffer),    BUFFER(gpu->control_buffer),
+        BUFFER(gpu->index.order),   BUFFER(gpu->index.points),  BUFFER(gpu->index.boxes),
         BUFFER(gpu->queue),         BUFFER(gpu->next_queue),
     };
     const int count = sizeof arguments / sizeof *arguments;

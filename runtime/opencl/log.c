@@ -87,8 +87,10 @@ static void deliver(RtWorld *world)
 
 static void report(Gpu *gpu, const Record *record)
 {
-    Failure failure = {0, record->line, (Fault)record->kind, (int64_t)record->a, (int64_t)record->b};
-    const size_t at = column_at(gpu, &gpu->store, COLUMN_ID) + (size_t)record->row * sizeof(int64_t);
+    Failure failure = {0, record->line, (Fault)record->kind, (int64_t)record->a,
+                       (int64_t)record->b};
+    const size_t at =
+        column_at(gpu, &gpu->store, COLUMN_ID) + (size_t)record->row * sizeof(int64_t);
     buffer_read(&gpu->device, &gpu->store.buffer, at, &failure.strand, sizeof failure.strand);
     world_report(gpu->world, &failure);
 }

@@ -104,7 +104,8 @@ static inline uint64_t words_for(uint64_t items, uint64_t item_size)
 }
 
 /* ---- Trees ----
- * In the spatial index, node n has the children BRANCHES * n + 1 on. All leaves are equally deep. */
+ * In the spatial index, node n has the children BRANCHES * n + 1 on. All leaves are equally deep.
+ */
 
 enum { BRANCHES = 4, LEAF_POINTS = 8 };
 

@@ -22,11 +22,11 @@ RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer)
     const size_t size = value_size(program, reducer->type);
     size_t count = gpu->store.count;
     buffer_reserve(&gpu->device, &gpu->elements, count * size, "a reduction");
-    gpu_run_method(gpu, (Launch){
-        .method = METHOD_REDUCE + (int32_t)(reducer - program->reducers),
-        .due = (int32_t)reducer->set,
-        .identity = cell_for_device(program, reducer->type, identity_of(program, *reducer)),
-        .element_size = (int32_t)size});
+    gpu_run_method(gpu, (Launch){.method = METHOD_REDUCE + (int32_t)(reducer - program->reducers),
+                                 .due = (int32_t)reducer->set,
+                                 .identity = cell_for_device(program, reducer->type,
+                                                             identity_of(program, *reducer)),
+                                 .element_size = (int32_t)size});
     while (count > FEW_ELEMENTS) {
         const size_t fewer = (count + RUN_LENGTH - 1) / RUN_LENGTH;
         RUN_CHORE(gpu, CHORE_FOLD, fewer, BUFFER(gpu->elements), NUMBER(count), NUMBER(size),
@@ -64,7 +64,8 @@ static void gather_sequences(Gpu *gpu, const RtOutput *output, Result *result, i
 {
     Worker *host = &gpu->world->host;
     const int32_t *rows = gpu->picks.data;
-    const uint64_t *handles = store_read_column(gpu, OWN_COLUMNS + output->columns[0], &gpu->column);
+    const uint64_t *handles =
+        store_read_column(gpu, OWN_COLUMNS + output->columns[0], &gpu->column);
     const size_t item = value_size(gpu->world->program, output->type.item);
     uint64_t *heap = worker_resize(host, &gpu->items, gpu->control.heap_top * sizeof *heap);
     buffer_read(&gpu->device, &gpu->heap.buffer, 0, heap, gpu->items.size);

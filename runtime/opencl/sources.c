@@ -61,6 +61,7 @@ static Source begin(Gpu *gpu, Unit unit)
     add(s, "#define REAL_BITS %d\n", program->use_double ? 64 : 32);
     add(s, "#define INT_BITS %d\n", program->long_int ? 64 : 32);
     add(s, "#define GROUP_SIZE %zu\n", gpu->device.group_size);
+    add(s, "#define CHEAP_DOUBLES %d\n", gpu->device.is_cpu && gpu->device.has_double);
     add(s, "%s%s%s%s", embedded_types, embedded_terms, embedded_protocol, embedded_values);
     return s;
 }
@@ -129,9 +130,9 @@ static const RtImage *image_or_none(Source s, int number)
 static void define_images(Source s)
 {
     static const char *const types[] = {
-        [SAMPLE_I8] = "char",   [SAMPLE_U8] = "uchar",  [SAMPLE_I16] = "short",
+        [SAMPLE_I8] = "char",    [SAMPLE_U8] = "uchar",  [SAMPLE_I16] = "short",
         [SAMPLE_U16] = "ushort", [SAMPLE_I32] = "int",   [SAMPLE_U32] = "uint",
-        [SAMPLE_I64] = "long",  [SAMPLE_U64] = "ulong", [SAMPLE_F32] = "float",
+        [SAMPLE_I64] = "long",   [SAMPLE_U64] = "ulong", [SAMPLE_F32] = "float",
         [SAMPLE_F64] = "double"};
     const int count = s.gpu->values.image_count;
     bool large = false; /* a mirror's period, and a cell beyond it, must fit an Offset */
@@ -157,8 +158,8 @@ static void define_strands(Source s)
     const Gpu *gpu = s.gpu;
     const RtProgram *program = gpu->world->program;
     /* The kernel's own tables are in constant memory too. */
-    const bool few = (size_t)program->global_count * sizeof(uint64_t) <=
-                     gpu->device.largest_constant / 2;
+    const bool few =
+        (size_t)program->global_count * sizeof(uint64_t) <= gpu->device.largest_constant / 2;
     add(s, "#define GLOBALS_SPACE %s\n", few ? "constant" : "global const");
     add(s, "#define STEPPED %d\n", program->stepped);
     add(s, "#define STATUS_AT_BIRTH STRAND_%s\n", gpu->kernels->has_start ? "NEWBORN" : "ACTIVE");

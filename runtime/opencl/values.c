@@ -220,7 +220,8 @@ static void translate_global(Gpu *gpu, int global)
     if (rt_length(cell.sequence) == 0)
         *bits = 0;
     else if (cell.sequence != *uploaded)
-        *bits = type == TY_STRING ? text_handle(gpu, cell.sequence) : upload(gpu, type, cell.sequence);
+        *bits =
+            type == TY_STRING ? text_handle(gpu, cell.sequence) : upload(gpu, type, cell.sequence);
     *uploaded = cell.sequence;
 }
 

@@ -1,6 +1,6 @@
 /* runtime/opencl/device/types.cl: the C that the shared headers assume. It precedes them. */
 
-#if REAL_BITS == 64
+#if REAL_BITS == 64 || CHEAP_DOUBLES
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 

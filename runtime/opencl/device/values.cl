@@ -140,5 +140,26 @@ INLINE integer real_to_int(real x)
 #define real_erf erf
 #define real_erfc erfc
 #define real_atan2 atan2
-#define real_pow pow
 #define real_fmod fmod
+
+#if REAL_BITS == 32 && CHEAP_DOUBLES
+/* Most of `pow` goes on carrying extra bits in pairs of floats. A double just has them. */
+static float real_pow(float x, float y)
+{
+    if (!(x > 0 && x < INFINITY && fabs(y) < INFINITY))
+        return as_uint(x) == 0 && y > 0 ? 0 : pow(x, y);
+    const long bits = as_long((double)x), exponent = (bits - as_long(M_SQRT1_2)) >> 52;
+    const double m = as_double(bits - exponent * (1L << 52)), s = (m - 1) / (m + 1), z = s * s;
+    const double atanh =
+        s + s * z * (1. / 3 + z * (1. / 5 + z * (1. / 7 + z * (1. / 9 + z * (1. / 11)))));
+    const double power = y * (exponent + 2 * M_LOG2E * atanh);
+    const double bounded = power < -200 ? -200 : power > 200 ? 200 : power;
+    const long whole = (long)(bounded + 1023.5); /* biased, as an exponent is */
+    const double r = (bounded - (whole - 1023)) * M_LN2, q = r * r;
+    const double even = 1 + q * (1. / 2 + q * (1. / 24 + q * (1. / 720 + q * (1. / 40320))));
+    const double odd = 1 + q * (1. / 6 + q * (1. / 120 + q * (1. / 5040)));
+    return (float)((even + r * odd) * as_double(whole << 52));
+}
+#else
+#define real_pow pow
+#endif
