@@ -20,7 +20,7 @@ typedef struct {
     bool by_lane;     /* inside a loop over lanes, where operands are single values */
     bool *early;      /* by value id: computed once, before the function's loop over packets */
     int line;         /* the source line last noted */
-    int masks;        /* how many have been named */
+    int masks;        /* how many masks and arrays have been named */
     Table names;      /* by Function */
     Table written;    /* the literals and helpers that have been defined */
 } Emitter;
@@ -50,6 +50,9 @@ const char *operand_as(Emitter *e, const Value *v, bool varying);
 
 /* Operands `from` onward, joined by commas. */
 const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying);
+
+/* An array for the next line to pass to a function. */
+const char *array_operand(Emitter *e, const char *type, const char *items);
 
 /* `const TYPE name = expression;` */
 void emit_definition(Emitter *e, const Value *v, const char *expression);

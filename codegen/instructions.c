@@ -45,7 +45,7 @@ static const char *cells_of(Emitter *e, const Inst *inst, int from)
     Words cells = {0};
     for (int i = from; i < inst->args.count; i++)
         LIST_PUSH(e->p->arena, cells, cell_of(e, inst_arg(inst, i)));
-    return cells.count ? FORMAT(e, "(RtCell[]){%s}", join_words(e->p->arena, cells)) : "NULL";
+    return cells.count ? array_operand(e, "RtCell", join_words(e->p->arena, cells)) : "NULL";
 }
 
 static void emit_template(Emitter *e, const Inst *inst)
@@ -112,8 +112,9 @@ static const char *items_of(Emitter *e, const Inst *inst, int from)
 {
     if (from == inst->args.count)
         return "NULL, 0";
-    return FORMAT(e, "(%s[]){%s}, %d", scalar_type(inst_arg(inst, from)->type),
-                  operands_as(e, inst, from, false), inst->args.count - from);
+    const char *type = scalar_type(inst_arg(inst, from)->type);
+    return FORMAT(e, "%s, %d", array_operand(e, type, operands_as(e, inst, from, false)),
+                  inst->args.count - from);
 }
 
 static const char *new_sequence(Emitter *e, const Inst *inst)

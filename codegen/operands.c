@@ -120,6 +120,16 @@ const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying)
     return join_words(e->p->arena, words);
 }
 
+const char *array_operand(Emitter *e, const char *type, const char *items)
+{
+    if (!e->kernels)
+        return FORMAT(e, "(%s[]){%s}", type, items);
+    /* To some OpenCL compilers, a compound literal is in no address space. */
+    const char *name = FORMAT(e, "array%d", ++e->masks);
+    write_line(&e->out, "const %s %s[] = {%s};", type, name, items);
+    return name;
+}
+
 void emit_definition(Emitter *e, const Value *v, const char *expression)
 {
     write_line(&e->out, "const %s %s = %s;", c_type_of(e, v), operand(e, v), expression);

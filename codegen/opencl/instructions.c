@@ -53,9 +53,10 @@ static void emit_looping_probe(Emitter *e, const Inst *inst)
                info->dim, 2 * kernel_support(info->leaf.kernel), kernel_degree(info->leaf.kernel),
                id, order, info->leaf.component, count / derivative_count(info->dim, order));
     write_line(&e->out, "real probed%d[%d];", id, count);
-    write_line(&e->out, "probe_any(&stencil%d, %s, &group%d, (real[]){%s, %s}, probed%d);", id,
-               arg(e, inst, 0), id, position(e, inst, 1, info->dim),
-               filled ? arg(e, inst, inst->args.count - 1) : "0", id);
+    write_line(&e->out, "const real at%d[] = {%s, %s};", id, position(e, inst, 1, info->dim),
+               filled ? arg(e, inst, inst->args.count - 1) : "0");
+    write_line(&e->out, "probe_any(&stencil%d, %s, &group%d, at%d, probed%d);", id, arg(e, inst, 0),
+               id, id, id);
     for (int k = 0; k < count; k++)
         emit_definition(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
 }

@@ -175,7 +175,7 @@ void gpu_build_strands(Gpu *gpu)
     define_images(s);
     define_strands(s);
     add(s, "%s%s%s%s", embedded_worker, embedded_sequences, embedded_probes, embedded_sphere);
-    add(s, "%s%s", gpu->kernels->source, embedded_strands);
+    add(s, "#line 1 \"program.cl\"\n%s%s", gpu->kernels->source, embedded_strands);
     device_build(&gpu->device, &gpu->builds[UNIT_STRANDS]);
     gpu->strands = find_kernel(gpu, UNIT_STRANDS, "run_strands");
 }

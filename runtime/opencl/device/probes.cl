@@ -143,7 +143,7 @@ static void sum_along(real *sums, const real *items, int runs, const ProbeGroup 
 }
 
 /* `x` is the position, and then a constant border's fill. */
-static void probe_any(const Stencil *s, image im, const ProbeGroup *group, const real *x,
+static __attribute__((noinline)) void probe_any(const Stencil *s, image im, const ProbeGroup *group, const real *x,
                       real *results)
 {
     const int dim = group->dim, high = dim > 1 ? group->taps : 1, deep = dim > 2 ? group->taps : 1;

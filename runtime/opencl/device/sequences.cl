@@ -39,22 +39,29 @@ static uint reserve_words(volatile global uint *top, uint capacity, ulong words)
     return capacity;
 }
 
+/* It takes no worker, so that one can stay in registers. */
+static __attribute__((noinline)) sequence try_copy(global ulong *heap, global uint *top, uint room,
+                                                   int size, sequence s, ulong length,
+                                                   ulong capacity)
+{
+    capacity = min(capacity, (ulong)MOST_ITEMS);
+    const uint at = length <= capacity ? reserve_words(top, room, words_for(capacity, size)) : room;
+    if (at == room)
+        return 0;
+    const sequence copy = start_sequence(heap, at, length, capacity);
+    copy_values(heap + HANDLE_PLACE(copy), heap + HANDLE_PLACE(s), size, HANDLE_LENGTH(s));
+    return copy;
+}
+
 /* A new sequence that begins with the items of `s`. */
 INLINE sequence copy_sequence(RtWorker *w, int size, sequence s, ulong length, ulong capacity)
 {
     if (w->attempt != ATTEMPT_RUNNING)
         return 0;
-    capacity = min(capacity, (ulong)MOST_ITEMS);
-    const uint room = w->launch.heap_capacity;
-    const uint top = length <= capacity
-                         ? reserve_words(&w->control->heap_top, room, words_for(capacity, size))
-                         : room;
-    if (top == room) {
+    const sequence copy = try_copy(w->heap, &w->control->heap_top, w->launch.heap_capacity, size, s,
+                                   length, capacity);
+    if (copy == 0)
         abandon(w, FULL_HEAP);
-        return 0;
-    }
-    const sequence copy = start_sequence(w->heap, top, length, capacity);
-    copy_values(ITEMS(void, copy), ITEMS(void, s), size, HANDLE_LENGTH(s));
     return copy;
 }
 

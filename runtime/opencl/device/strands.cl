@@ -26,6 +26,8 @@ INLINE bool run_strand(RtWorker *w)
         run_stabilize(w);
         w->status = w->attempt == ATTEMPT_RUNNING ? STRAND_STABLE : w->status;
     }
+    if (w->attempt == ATTEMPT_FAILED)
+        log_failure(w);
     if (w->attempt == ATTEMPT_ABANDONED) {
         strike_out_attempt(w);
         return true;

@@ -14,6 +14,12 @@ constant Column columns[] = {COLUMNS};
 typedef enum { ATTEMPT_RUNNING, ATTEMPT_ABANDONED, ATTEMPT_FAILED } Attempt;
 
 typedef struct {
+    int line;
+    Fault fault;
+    integer a, b;
+} Failure;
+
+typedef struct {
     Launch launch;
     GLOBALS_SPACE RtCell *globals;
     global uchar *store, *births, *elements;
@@ -29,6 +35,7 @@ typedef struct {
     int counter, counted; /* its COLUMN_COUNTER, and what this attempt would add */
     int turns;            /* attempts committed */
     Attempt attempt;
+    Failure failure;
     int last_record, last_birth;
     int full, outside_line;
     bool logged_nan;
@@ -101,8 +108,6 @@ INLINE integer leap(RtWorker *w, integer wanted)
 
 INLINE void log_record(RtWorker *w, int line, int kind, ulong a, ulong b)
 {
-    if (w->attempt != ATTEMPT_RUNNING)
-        return;
     const uint slot = atomic_inc(&w->control->log_count);
     if (slot >= w->launch.log_capacity) {
         abandon(w, FULL_LOG);
@@ -113,20 +118,38 @@ INLINE void log_record(RtWorker *w, int line, int kind, ulong a, ulong b)
     w->last_record = slot;
 }
 
-#define rt_print(w, row, type, cell) log_record(w, 0, type, cell, 0)
+static __attribute__((noinline)) void rt_print(RtWorker *w, int row, ValueType type, RtCell value)
+{
+    if (w->attempt == ATTEMPT_RUNNING)
+        log_record(w, 0, type, value, 0);
+}
 
 /* Only a strand that may be the first in the list to fail needs to say how. */
-INLINE void rt_fail(RtWorker *w, int row, int line, Fault fault, long a, long b)
+static __attribute__((noinline)) void warn_of_nan(RtWorker *w, int line)
 {
-    const bool warns = fault == FAULT_NAN;
-    if (w->attempt != ATTEMPT_RUNNING || (warns && w->logged_nan))
+    if (!w->logged_nan && w->row <= atomic_min(&w->control->nan_row, w->row))
+        log_record(w, line, FAULT_NAN, 0, 0);
+    w->logged_nan = true;
+}
+
+/* There are many checks, so they leave the logging to the end of the attempt. */
+INLINE void rt_fail(RtWorker *w, int row, int line, Fault fault, integer a, integer b)
+{
+    if (w->attempt != ATTEMPT_RUNNING)
         return;
-    if (row <= atomic_min(warns ? &w->control->nan_row : &w->control->failed_row, row))
-        log_record(w, line, fault, a, b);
-    if (warns)
-        w->logged_nan = true;
-    else if (w->attempt == ATTEMPT_RUNNING)
-        w->attempt = ATTEMPT_FAILED;
+    if (fault == FAULT_NAN) {
+        warn_of_nan(w, line);
+        return;
+    }
+    const Failure failure = {line, fault, a, b};
+    w->failure = failure;
+    w->attempt = ATTEMPT_FAILED;
+}
+
+INLINE void log_failure(RtWorker *w)
+{
+    if (w->row <= atomic_min(&w->control->failed_row, w->row))
+        log_record(w, w->failure.line, w->failure.fault, w->failure.a, w->failure.b);
 }
 
 /* ---- `new` ---- */
