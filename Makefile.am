@@ -18,7 +18,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap docs examples tests
+EXTRA_DIST = LICENSE bootstrap docs examples python tests
 
 include support/local.mk
 include frontend/local.mk
@@ -30,11 +30,13 @@ include lift/local.mk
 include opt/local.mk
 include opt/skip/local.mk
 include codegen/local.mk
+include codegen/library/local.mk
 include runtime/local.mk
 include runtime/image/local.mk
 include runtime/blocks/local.mk
 include runtime/command/local.mk
 include runtime/lanes/local.mk
+include runtime/library/local.mk
 include driver/local.mk
 include tests/local.mk
 
@@ -73,7 +75,7 @@ dist-hook:
 	chmod -R u+w '$(distdir)'
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
 	    -o -name '*.log' -o -name '*.trs' -o -name '*.egg-info' \) -prune -exec rm -rf {} +
-	cd '$(distdir)' && rm -f $(check_PROGRAMS)
+	cd '$(distdir)' && rm -rf $(check_PROGRAMS) python/build
 
 .PHONY: bench
 bench: all

@@ -48,6 +48,8 @@ AS_IF([test -n "$lacks"], [AC_MSG_ERROR([these are missing:$lacks
 On Debian or Ubuntu, ./bootstrap installs them.])])
 
 AC_SUBST([RUNTIME_LIBS], ["-lteem -lnifti2 -lznz -lpng -ldeflate -lz -lbz2 -lpthread -lm"])
+# What --static copies into a library's object: all but Teem, which its clients use themselves.
+AC_SUBST([STATIC_LIBS], ["-l:libnifti2.a -l:libznz.a -l:libpng.a -l:libdeflate.a -l:libz.a -l:libbz2.a"])
 AC_SUBST([COMPILER_LIBS], ["-lutf8proc -lxxhash"])
 
 # glibc's vector maths, which generated code calls on x86-64.

@@ -60,15 +60,20 @@ void write_close_table(Writer *out)
     write_line(out, out->depth ? "};" : "};\n");
 }
 
-const char *join_words(Arena *a, Words words)
+const char *join_with(Arena *a, Words words, const char *separator)
 {
     size_t size = 1;
     FOR_EACH (word, words)
-        size += strlen(word) + 2;
+        size += strlen(word) + strlen(separator);
     char *text = arena_alloc(a, size, 1), *end = text;
     FOR_EACH (word, words)
-        end = stpcpy(end == text ? end : stpcpy(end, ", "), word);
+        end = stpcpy(end == text ? end : stpcpy(end, separator), word);
     return text;
+}
+
+const char *join_words(Arena *a, Words words)
+{
+    return join_with(a, words, ", ");
 }
 
 /* Three octal digits cannot run into the next character, and `?` could begin a trigraph. */

@@ -25,6 +25,7 @@ void write_close_table(Writer *out);
 /* Words to be joined by commas. */
 typedef LIST(const char *) Words;
 const char *join_words(Arena *a, Words words);
+const char *join_with(Arena *a, Words words, const char *separator);
 
 /* A C string literal that holds exactly these bytes, whatever they are. */
 const char *quote_bytes(Arena *a, const char *bytes, int length);

@@ -22,7 +22,7 @@ Cache cache_open(Arena *a)
     return (Cache){a, cache_folder(folder) ? arena_format(a, "%s", folder) : NULL};
 }
 
-static const char *entry_path(const Cache *cache, Digest key)
+const char *cache_path(const Cache *cache, Digest key)
 {
     return arena_format(cache->arena, "%s/%016" PRIx64 "%016" PRIx64, cache->folder, key.high,
                         key.low);
@@ -52,7 +52,7 @@ int cache_find(const Cache *cache, Digest key, Bytes *content)
     if (!cache->folder)
         return -1;
     const int descriptor =
-        open(entry_path(cache, key), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        open(cache_path(cache, key), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (descriptor < 0)
         return -1;
     if (!read_entry(cache, descriptor, key, content)) {
@@ -111,7 +111,7 @@ void cache_store(const Cache *cache, Digest key, Bytes content)
     char *sealed = arena_alloc(cache->arena, content.size + sizeof seal, 1);
     memcpy(mempcpy(sealed, content.data, content.size), &seal, sizeof seal);
 
-    const char *path = entry_path(cache, key);
+    const char *path = cache_path(cache, key);
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         remove(path);

@@ -20,6 +20,9 @@ Cache cache_open(Arena *a);
 /* A descriptor for reading the entry, which outlives its removal; or -1. */
 int cache_find(const Cache *cache, Digest key, Bytes *content);
 
+/* Where the entry is, or would be. The cache must have a folder. */
+const char *cache_path(const Cache *cache, Digest key);
+
 void cache_store(const Cache *cache, Digest key, Bytes content);
 
 #endif

@@ -21,9 +21,14 @@ static Digest record_key(const Compiler *c, const Options *o, const Toolchain *t
                                o->disabled};
     digest_bytes(&key, choices, sizeof choices);
     digest_text(&key, s->name_space);
+    digest_number(&key, s->fixed.count);
     FOR_EACH (fixed, s->fixed) {
         digest_text(&key, fixed.name);
         digest_text(&key, fixed.value);
+    }
+    FOR_EACH (guess, s->guesses) {
+        digest_text(&key, guess.name);
+        digest_text(&key, guess.value);
     }
     digest_text(&key, c->source.path);
     digest_bytes(&key, c->source.text, (size_t)c->source.length);
@@ -48,7 +53,8 @@ static Digest stamp_of(const Options *o, const RecordHead *head, const char *war
     return stamp;
 }
 
-static int follow_record(Compiler *c, const Options *o, const Cache *cache, Digest key)
+static int follow_record(Compiler *c, const Options *o, const Cache *cache, Digest key,
+                         Digest *found_key)
 {
     Bytes record, product;
     const int found = cache_find(cache, key, &record);
@@ -61,6 +67,7 @@ static int follow_record(Compiler *c, const Options *o, const Cache *cache, Dige
     const Digest stamp = stamp_of(o, &head, warnings);
     if (memcmp(&stamp, &head.stamp, sizeof stamp) != 0)
         return -1;
+    *found_key = head.product;
     const int descriptor = cache_find(cache, head.product, &product);
     if (descriptor >= 0)
         fputs(warnings, c->messages);
@@ -128,12 +135,12 @@ static int find_or_build(Compiler *c, const Toolchain *t, const Cache *cache, Di
     return stored;
 }
 
-int cached_build(Compiler *c, const Options *o, const Toolchain *t)
+static int find_or_translate(Compiler *c, const Options *o, const Toolchain *t, const Cache *cache,
+                             Digest *product)
 {
-    const Cache cache = cache_open(&c->arena);
     const Digest tools = toolchain_digest(c, t), key = record_key(c, o, t, tools);
     const bool must_translate = o->explain || o->dumped || o->emit_c;
-    int descriptor = must_translate ? -1 : follow_record(c, o, &cache, key);
+    int descriptor = must_translate ? -1 : follow_record(c, o, cache, key, product);
     if (descriptor >= 0)
         return descriptor;
 
@@ -141,10 +148,20 @@ int cached_build(Compiler *c, const Options *o, const Toolchain *t)
     const char *warnings = translate_noting_warnings(c, o, &translation);
     if (!warnings)
         return -1;
-    Digest product = tools;
-    digest_bytes(&product, translation.c_text.data, translation.c_text.size);
-    descriptor = find_or_build(c, t, &cache, product, translation.c_text);
+    *product = tools;
+    digest_bytes(product, translation.c_text.data, translation.c_text.size);
+    descriptor = find_or_build(c, t, cache, *product, translation.c_text);
     if (descriptor >= 0)
-        cache_store(&cache, key, make_record(c, o, &translation, warnings, product));
+        cache_store(cache, key, make_record(c, o, &translation, warnings, *product));
+    return descriptor;
+}
+
+int cached_build(Compiler *c, const Options *o, const Toolchain *t, const char **path)
+{
+    const Cache cache = cache_open(&c->arena);
+    Digest product = {0};
+    const int descriptor = find_or_translate(c, o, t, &cache, &product);
+    if (path && descriptor >= 0 && cache.folder && access(cache_path(&cache, product), X_OK) == 0)
+        *path = cache_path(&cache, product);
     return descriptor;
 }

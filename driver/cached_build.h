@@ -10,7 +10,8 @@
 
 #include "driver/toolchain.h"
 
-/* A descriptor for reading or executing the product; -1 if an error was reported. */
-int cached_build(Compiler *c, const Options *o, const Toolchain *t);
+/* A descriptor for reading or executing the product; -1 if an error was reported. If the cache
+ * holds the product and `path` is not NULL, that is set to its place there. */
+int cached_build(Compiler *c, const Options *o, const Toolchain *t, const char **path);
 
 #endif

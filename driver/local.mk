@@ -8,6 +8,7 @@ libcompiler_a_SOURCES += \
     %D%/explain.c %D%/explain.h \
     %D%/files.c %D%/files.h \
     %D%/installation.c %D%/installation.h \
+    %D%/library.c %D%/library.h \
     %D%/options.c %D%/options.h \
     %D%/passes.c %D%/passes.h \
     %D%/tool.c %D%/tool.h \
@@ -30,5 +31,6 @@ CLEANFILES += %D%/configured.h
 	    ARCHIVES_FROM_BIN "$$(from_bin '$(pkglibdir)')" \
 	    PROGRAM_LDFLAGS '$(PROGRAM_LDFLAGS)' \
 	    PROGRAM_LIBS '$(PROGRAM_LIBS)' \
+	    STATIC_LIBS '$(STATIC_LIBS)' \
 	    OPENCL_LIBS '$(OPENCL_LIBS)' \
 	    MPI_LIBS '$(MPI_LIBS)' >$@.tmp && mv $@.tmp $@

@@ -1,14 +1,13 @@
 /* driver/main.c: diderotc. */
 #include "driver/cached_build.h"
 #include "driver/complain.h"
+#include "driver/library.h"
 #include "driver/translate.h"
 #include "frontend/frontend.h"
-#include "runtime/image/write.h"
 
 #include <config.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Scripts written for the Chicago compiler look for "vis15". */
@@ -24,19 +23,6 @@ static bool flush_output(Compiler *c)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
            complain(c, "cannot write to standard output: %s", strerror(errno));
-}
-
-/* Say now, rather than after the build, if `path` will not do. */
-static bool check_destination(Compiler *c, const char *path)
-{
-    struct stat source, old;
-    if (stat(c->source.path, &source) == 0 && stat(path, &old) == 0 &&
-        source.st_dev == old.st_dev && source.st_ino == old.st_ino)
-        return complain(c, "writing '%s' would destroy the source file", path);
-    FileReport report = {0};
-    const bool writable = output_check_path(path, &report) || complain(c, "%s", report.error);
-    file_report_clear(&report);
-    return writable;
 }
 
 static bool build_executable(Compiler *c, const Options *o)
@@ -56,18 +42,13 @@ static bool build_executable(Compiler *c, const Options *o)
     return read && write_product(c, o->output, executable, 0777);
 }
 
-static bool build_library(Compiler *c)
-{
-    return complain(c, "this diderotc cannot build a library; use --exec, --run or --check");
-}
-
 /* Returns only on failure. */
 static bool run_compiled(Compiler *c, const Options *o)
 {
     Toolchain toolchain;
     if (!toolchain_find(c, o, &toolchain))
         return false;
-    const int executable = cached_build(c, o, &toolchain);
+    const int executable = cached_build(c, o, &toolchain, NULL);
     if (executable < 0 || !flush_output(c))
         return false;
     fexecve(executable, o->program_words.items, environ);
@@ -84,7 +65,9 @@ static bool compile(Compiler *c, const Options *o)
         return translate(c, o, &unused);
     if (o->action == ACTION_RUN)
         return run_compiled(c, o);
-    return o->action == ACTION_EXEC ? build_executable(c, o) : build_library(c);
+    if (o->action == ACTION_EXEC)
+        return build_executable(c, o);
+    return o->cached ? library_build_cached(c, o) : library_build(c, o, version);
 }
 
 static int act(Compiler *c, const Options *o)
@@ -96,7 +79,7 @@ static int act(Compiler *c, const Options *o)
     case ACTION_ABOUT: printf("%s\n%s\n", version, about); break;
     case ACTION_LIST_PASSES: passes_list(stdout); break;
     default:
-        if (!source_read(c, o->source))
+        if (!source_read(c, o->source, o->from_stdin))
             return EXIT_FAILURE;
         if (o->action == ACTION_RUN && c->settings.target == TARGET_INTERPRETER)
             return interpret(c, o);

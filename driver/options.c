@@ -2,6 +2,7 @@
 
 #include "driver/complain.h"
 #include "runtime/command/nearest.h"
+#include "runtime/image/read.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -12,6 +13,7 @@
 enum {
     OPERAND = 1,
     OPTION_ABOUT = 256,
+    OPTION_CACHED,
     OPTION_CHECK,
     OPTION_DISABLE,
     OPTION_DOUBLE,
@@ -20,6 +22,7 @@ enum {
     OPTION_EXEC,
     OPTION_EXPLAIN,
     OPTION_FORCE_BSP,
+    OPTION_GUESS,
     OPTION_IGNORED,
     OPTION_JSON,
     OPTION_LIST_PASSES,
@@ -29,6 +32,7 @@ enum {
     OPTION_RUN,
     OPTION_SNAPSHOT,
     OPTION_STATIC,
+    OPTION_STDIN,
     OPTION_TARGET,
     OPTION_VERBOSE,
     OPTION_VERSION,
@@ -36,6 +40,7 @@ enum {
 
 static const struct option long_options[] = {
     {"about", no_argument, NULL, OPTION_ABOUT},
+    {"cached", no_argument, NULL, OPTION_CACHED},
     {"check", no_argument, NULL, OPTION_CHECK},
     {"debug", no_argument, NULL, 'g'},
     {"disable", required_argument, NULL, OPTION_DISABLE},
@@ -45,6 +50,7 @@ static const struct option long_options[] = {
     {"exec", no_argument, NULL, OPTION_EXEC},
     {"explain", no_argument, NULL, OPTION_EXPLAIN},
     {"force-bsp", no_argument, NULL, OPTION_FORCE_BSP},
+    {"guess", required_argument, NULL, OPTION_GUESS},
     {"help", no_argument, NULL, 'h'},
     {"json", no_argument, NULL, OPTION_JSON},
     {"list-passes", no_argument, NULL, OPTION_LIST_PASSES},
@@ -59,6 +65,7 @@ static const struct option long_options[] = {
     {"snapshot", no_argument, NULL, OPTION_SNAPSHOT},
     {"static", no_argument, NULL, OPTION_STATIC},
     {"stats", no_argument, NULL, OPTION_IGNORED},
+    {"stdin", no_argument, NULL, OPTION_STDIN},
     {"target", required_argument, NULL, OPTION_TARGET},
     {"verbose", no_argument, NULL, OPTION_VERBOSE},
     {"version", no_argument, NULL, OPTION_VERSION},
@@ -108,6 +115,9 @@ void options_print_usage(bool full, FILE *out)
               "  --namespace=P      the prefix of the library's C names; the default is Diderot\n"
               "  --json             also describe the library in STEM.json\n"
               "  --static           make the library one self-contained STEM.o\n"
+              "  --cached           build only the shared library, in the cache; print its path\n"
+              "  --guess=NAME=TYPE  expect the image input NAME to hold uint8, float, ...\n"
+              "  --stdin            read the source from standard input; FILE only names it\n"
               "  --emit-c           keep the generated C, as STEM.c\n"
               "  --list-passes      list the passes\n"
               "  --dump=PASS,...    print the program after these passes, or after all\n"
@@ -174,6 +184,20 @@ static bool fix_value(Compiler *c, const char *word)
     return true;
 }
 
+static bool add_guess(Compiler *c, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    SampleType unused;
+    if (!equals || !sample_type_named(equals + 1, &unused))
+        return complain(c,
+                        "--guess needs NAME=TYPE, where TYPE is int8, uint8 and so on to uint64, "
+                        "float or double; not '%s'",
+                        text);
+    LIST_PUSH(&c->arena, c->settings.guesses,
+              (FixedValue){arena_text(&c->arena, text, (size_t)(equals - text)), equals + 1});
+    return true;
+}
+
 /* A word that getopt_long does not know, which may be one of the open-ended options. */
 static bool take_unlisted(Compiler *c, const char *word)
 {
@@ -216,6 +240,7 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPERAND: return set_source(c, o, optarg);
     case OPTION_TARGET: return set_target(c, optarg);
     case OPTION_NAMESPACE: return set_name_space(c, optarg);
+    case OPTION_GUESS: return add_guess(c, optarg);
     case OPTION_DUMP: return passes_choose_dumped(c, optarg, &o->dumped);
     case OPTION_DISABLE: return passes_choose_disabled(c, optarg, &o->disabled);
     case ':': return complain(c, "'%s' needs a value", word);
@@ -234,6 +259,8 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_VERBOSE: o->verbose = true; break;
     case OPTION_JSON: o->json = true; break;
     case OPTION_STATIC: o->static_library = true; break;
+    case OPTION_CACHED: o->cached = true; break;
+    case OPTION_STDIN: o->from_stdin = true; break;
     case 'g': c->settings.debug = true; break;
     case OPTION_DOUBLE: c->settings.use_double = true; break;
     case OPTION_LONG_INT: c->settings.long_int = true; break;
@@ -274,6 +301,8 @@ static bool check_combination(Compiler *c, const Options *o)
     if (executable && (o->json || o->static_library))
         return complain(c, "--%s is for a library, so it cannot go with --exec or --run",
                         o->json ? "json" : "static");
+    if (o->cached && (executable || o->json || o->static_library || o->output))
+        return complain(c, "--cached cannot go with --exec, --run, --json, --static or -o");
     if (o->action == ACTION_RUN && o->output)
         return complain(c, "--run writes no executable; put the program's -o after '%s'",
                         o->source);
@@ -302,7 +331,8 @@ static bool name_output(Compiler *c, Options *o)
 
 bool options_parse(Compiler *c, Options *o, int argc, char **argv)
 {
-    *o = (Options){.action = argc > 1 ? ACTION_LIBRARY : ACTION_USAGE, .march = "native"};
+    *o = (Options){
+        .action = argc > 1 ? ACTION_LIBRARY : ACTION_USAGE, .march = "native", .argv = argv};
     c->settings = (Settings){.name_space = "Diderot"};
     const int first = argc > 1 ? read_words(c, o, argc, argv) : argc;
     if (first < 0)

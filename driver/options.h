@@ -23,7 +23,8 @@ typedef struct {
     const char *source;
     const char *output; /* the executable, or the stem of the library's files */
     const char *march;
-    bool explain, emit_c, verbose, json, static_library;
+    char *const *argv;
+    bool explain, emit_c, verbose, json, static_library, cached, from_stdin;
     PassSet dumped, disabled;
     LIST(char *) program_words; /* for --run: the program's argv, with a NULL after them */
 } Options;

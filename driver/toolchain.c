@@ -13,10 +13,15 @@
 
 /* No -ffast-math: programs may rely on NaN and infinity, and sums must keep their order. */
 static const char c_flags[] = "-std=gnu11 -O2 -ffp-contract=fast -fno-math-errno "
-                              "-fno-trapping-math -fwrapv -fno-strict-aliasing -w -pipe";
+                              "-fno-trapping-math -fwrapv -fno-strict-aliasing -w -Wno-psabi -pipe";
 
 /* By default clang stops at 256 brackets, and programs may nest more deeply. */
 static const char clang_flags[] = "-fbracket-depth=8192";
+
+/* A library shows only what is marked for export. gold would add names of its own. */
+static const char library_flags[] = "-fPIC -fvisibility=hidden";
+static const char shared_flags[] = "-shared -fuse-ld=bfd -Wl,--exclude-libs,ALL";
+static const char join_flags[] = "-r -nostdlib -fno-sanitize=all -Wl,--force-group-allocation";
 
 /* A target with an archive of its own, which is built only if configure finds what it needs. */
 typedef struct {
@@ -56,6 +61,8 @@ static void choose_compiler(Compiler *c, const Options *o, Toolchain *t)
     add_words(a, &t->compile, c_flags);
     if (is_clang(a, t))
         add_words(a, &t->compile, clang_flags);
+    if (c->settings.library)
+        add_words(a, &t->compile, library_flags);
     if (c->settings.debug)
         add_words(a, &t->compile, "-g");
     LIST_PUSH(a, t->compile, arena_format(a, "-march=%s", o->march));
@@ -68,6 +75,8 @@ static bool choose_libraries(Compiler *c, Toolchain *t)
     Arena *a = &c->arena;
     const char *folder = t->installation.archives, *engine_libraries = NULL;
     add_words(a, &t->link, PROGRAM_LDFLAGS);
+    if (c->settings.library)
+        add_words(a, &t->link, shared_flags);
     for (size_t i = 0; i < sizeof engines / sizeof *engines; i++) {
         const Engine *engine = &engines[i];
         if (engine->target != c->settings.target)
@@ -78,10 +87,12 @@ static bool choose_libraries(Compiler *c, Toolchain *t)
                             "this diderotc was built without --target=%s; install the Debian "
                             "package %s or its like, then configure and build diderotc again",
                             engine->name, engine->package);
-        LIST_PUSH(a, t->link, archive);
+        LIST_PUSH(a, t->archives, archive);
         engine_libraries = engine->libraries;
     }
-    LIST_PUSH(a, t->link, arena_format(a, "%s/libdiderot.a", folder));
+    LIST_PUSH(a, t->archives, arena_format(a, "%s/libdiderot.a", folder));
+    FOR_EACH (archive, t->archives)
+        LIST_PUSH(a, t->link, archive);
     add_words(a, &t->link, engine_libraries);
     add_words(a, &t->link, PROGRAM_LIBS);
     return true;
@@ -146,31 +157,28 @@ Digest toolchain_digest(Compiler *c, const Toolchain *t)
     return d;
 }
 
-static bool compile_and_link(Compiler *c, const Toolchain *t, char *source, char *product)
+Words toolchain_join_flags(Compiler *c, const Toolchain *t, bool with_libraries)
+{
+    Words flags = {0};
+    add_words(&c->arena, &flags, join_flags);
+    FOR_EACH (archive, t->archives)
+        LIST_PUSH(&c->arena, flags, archive);
+    add_words(&c->arena, &flags, with_libraries ? STATIC_LIBS : NULL);
+    return flags;
+}
+
+bool toolchain_run(Compiler *c, const Toolchain *t, char *input, char *product, Words flags)
 {
     Arena *a = &c->arena;
     Words command = {0};
     FOR_EACH (word, t->compile)
         LIST_PUSH(a, command, word);
-    LIST_PUSH(a, command, source);
+    LIST_PUSH(a, command, input);
     add_words(a, &command, "-o");
     LIST_PUSH(a, command, product);
-    FOR_EACH (word, t->link)
+    FOR_EACH (word, flags)
         LIST_PUSH(a, command, word);
     return tool_run(c, command, t->verbose);
-}
-
-static int build_in(Compiler *c, const Toolchain *t, Bytes c_text, const char *folder)
-{
-    char *source = arena_format(&c->arena, "%s/program.c", folder);
-    char *product = arena_format(&c->arena, "%s/program", folder);
-    int descriptor = -1;
-    if (!file_write(&c->arena, source, c_text, 0600))
-        complain(c, "cannot write '%s': %s", source, strerror(errno));
-    else if (compile_and_link(c, t, source, product) &&
-             (descriptor = open(product, O_RDONLY | O_CLOEXEC)) < 0)
-        complain(c, "the C compiler '%s' made no executable", t->compile.items[0]);
-    return descriptor;
 }
 
 /* CFLAGS may have made the C compiler leave files of its own there. */
@@ -186,7 +194,7 @@ static void remove_folder(char *folder)
     fts_close(tree);
 }
 
-int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text)
+bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob *job, void *context)
 {
     const char *wanted = getenv("TMPDIR");
     char parent[PATH_MAX];
@@ -194,15 +202,33 @@ int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text)
         strcpy(parent, P_tmpdir);
     char *folder = arena_format(&c->arena, "%s/diderotc-XXXXXX", parent);
 
-    int descriptor = -1;
+    bool done = false;
     const sigset_t before = hold_interrupts(NULL);
     if (mkdtemp(folder)) {
-        descriptor = build_in(c, t, c_text, folder);
+        char *source = arena_format(&c->arena, "%s/program.c", folder);
+        done = file_write(&c->arena, source, c_text, 0600)
+                   ? job(c, t, source, context)
+                   : complain(c, "cannot write '%s': %s", source, strerror(errno));
         remove_folder(folder);
     } else {
         complain(c, "cannot make a temporary folder in '%s': %s; set TMPDIR to another", parent,
                  strerror(errno));
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
+    return done;
+}
+
+static bool compile_and_link(Compiler *c, const Toolchain *t, char *source, void *descriptor)
+{
+    char *product = arena_text(&c->arena, source, strlen(source) - strlen(".c"));
+    return toolchain_run(c, t, source, product, t->link) &&
+           ((*(int *)descriptor = open(product, O_RDONLY | O_CLOEXEC)) >= 0 ||
+            complain(c, "the C compiler '%s' made no executable", t->compile.items[0]));
+}
+
+int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text)
+{
+    int descriptor = -1;
+    toolchain_work(c, t, c_text, compile_and_link, &descriptor);
     return descriptor;
 }

@@ -12,7 +12,8 @@ typedef struct {
     Installation installation;
     int command_length; /* how many words of `compile` came from CC */
     Words compile;      /* the C compiler and its flags */
-    Words link;         /* the runtime and its libraries */
+    Words archives;     /* the runtime */
+    Words link;         /* that and its libraries, for an executable or a shared library */
     bool verbose;
 } Toolchain;
 
@@ -26,5 +27,16 @@ Digest toolchain_digest(Compiler *c, const Toolchain *t);
 /* Compile and link in a private folder, which is then removed. Gives a descriptor for reading the
  * product, or -1 if an error was reported. */
 int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text);
+
+/* For other builds: `job` runs while `source`, in a private folder, holds the C text. */
+typedef bool ToolchainJob(Compiler *c, const Toolchain *t, char *source, void *context);
+bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob *job,
+                    void *context);
+
+/* One run of the C compiler. */
+bool toolchain_run(Compiler *c, const Toolchain *t, char *input, char *product, Words flags);
+
+/* The flags that join an object to the runtime, and perhaps to its libraries, in one object. */
+Words toolchain_join_flags(Compiler *c, const Toolchain *t, bool with_libraries);
 
 #endif

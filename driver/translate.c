@@ -6,11 +6,13 @@
 #include "eval/eval.h"
 #include "frontend/frontend.h"
 #include "runtime/command/options.h"
+#include "runtime/image/write.h"
 #include "simple/lower/lower.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Room for the nesting that support/limits.h allows. Only the pages that are used cost memory. */
 enum { STACK_BYTES = 128 << 20 };
@@ -72,6 +74,10 @@ static void compile(Job *job)
         job->kernels = codegen_write_c(p, job->stream);
     if (!p || c->error_count)
         return;
+    if (c->settings.library) {
+        job->translation.api = library_interface(p);
+        fputs(library_wrappers(job->translation.api), job->stream);
+    }
     if (job->options->explain)
         explain_print(c, stdout);
     job->status = EXIT_SUCCESS;
@@ -142,6 +148,18 @@ int interpret(Compiler *c, const Options *o)
     Job job = {.compiler = c, .options = o, .runs = true};
     compile_on_large_stack(&job);
     return job.status;
+}
+
+bool check_destination(Compiler *c, const char *path)
+{
+    struct stat source, old;
+    if (stat(c->source.path, &source) == 0 && stat(path, &old) == 0 &&
+        source.st_dev == old.st_dev && source.st_ino == old.st_ino)
+        return complain(c, "writing '%s' would destroy the source file", path);
+    FileReport report = {0};
+    const bool writable = output_check_path(path, &report) || complain(c, "%s", report.error);
+    file_report_clear(&report);
+    return writable;
 }
 
 bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode)

@@ -5,12 +5,14 @@
 #ifndef DRIVER_TRANSLATE_H
 #define DRIVER_TRANSLATE_H
 
+#include "codegen/library/library.h"
 #include "driver/files.h"
 #include "driver/options.h"
 
 typedef struct {
     Bytes c_text;                   /* empty for the interpreter */
     LIST(const char *) file_inputs; /* the inputs whose values can decide which image is loaded */
+    const Interface *api;           /* only for a library */
 } Translation;
 
 /* False if an error was reported. */
@@ -18,6 +20,9 @@ bool translate(Compiler *c, const Options *o, Translation *t);
 
 /* Gives the exit status. */
 int interpret(Compiler *c, const Options *o);
+
+/* Say now, rather than after the build, if `path` will not do. */
+bool check_destination(Compiler *c, const char *path);
 
 /* Write one of the files that the user asked for, or report why not. */
 bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode);

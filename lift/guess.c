@@ -76,16 +76,6 @@ static bool slice_block(Guesser *g, Block *block)
 
 /* ---- Headers ---- */
 
-static const char *sample_name(SampleType type)
-{
-    static const char *const names[] = {
-        [SAMPLE_I8] = "int8",    [SAMPLE_U8] = "uint8",   [SAMPLE_I16] = "int16",
-        [SAMPLE_U16] = "uint16", [SAMPLE_I32] = "int32",  [SAMPLE_U32] = "uint32",
-        [SAMPLE_I64] = "int64",  [SAMPLE_U64] = "uint64", [SAMPLE_F32] = "float",
-        [SAMPLE_F64] = "double"};
-    return names[type];
-}
-
 /* Gives a header with no axes if the file cannot be read or does not fit. */
 static RtImage *read_header(Guesser *g, const char *path, const RtType *type)
 {
@@ -117,7 +107,7 @@ static Datum load_header(Guesser *g, Span at, Datum name, const RtType *type)
         return DATUM_UNKNOWN;
     }
     diag_remark(p->compiler, TOPIC_GUESS, at, "the samples are %s, as in the header of %s",
-                sample_name(header->type), shown);
+                sample_type_name(header->type), shown);
     return DATUM(image, header);
 }
 
@@ -255,6 +245,18 @@ static void expect(Guesser *g, const Input *input, const char *given)
     }
 }
 
+/* So is a sample type named by --guess. */
+static void assume(Guesser *g, const Input *input, const char *type)
+{
+    RtImage *header = NEW(g->program->arena, RtImage);
+    *header = (RtImage){input->type.image_dim, input->type.width, .size = {1, 1, 1}};
+    sample_type_named(type, &header->type);
+    diag_remark(g->program->compiler, TOPIC_GUESS, input->at, "the samples are %s, as --guess says",
+                type);
+    g->globals[input->globals.items[0]->index] = DATUM(image, header);
+    g->globals[input->given->index] = DATUM(flag, true);
+}
+
 static void guess_inputs(Guesser *g)
 {
     Program *p = g->program;
@@ -266,6 +268,9 @@ static void guess_inputs(Guesser *g)
         FOR_EACH (expected, p->compiler->settings.expected)
             if (input.globals.count > 0 && strcmp(expected.name, input.name) == 0)
                 expect(g, &input, expected.value);
+        FOR_EACH (guess, p->compiler->settings.guesses)
+            if (input.type.image_dim && input.given && strcmp(guess.name, input.name) == 0)
+                assume(g, &input, guess.value);
     }
 }
 

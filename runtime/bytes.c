@@ -40,6 +40,9 @@ static bool grow(Bytes *bytes, size_t needed)
         capacity >= MAPPED_FROM ? map_pages(bytes, capacity) : aligned_alloc(CACHE_LINE, capacity);
     if (!data)
         return false;
+    /* A masked store mixes in what was there, which valgrind would hold against a client. */
+    if (capacity < MAPPED_FROM)
+        memset((char *)data + bytes->size, 0, capacity - bytes->size);
     if (bytes->data && bytes->capacity < MAPPED_FROM) {
         memcpy(data, bytes->data, bytes->size);
         free(bytes->data);

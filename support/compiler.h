@@ -44,6 +44,7 @@ typedef struct {
     const char *name_space;
     LIST(FixedValue) fixed;
     LIST(FixedValue) expected; /* what --run gives to image and string inputs; only a guess */
+    LIST(FixedValue) guesses;  /* each --guess: an image input, and the name of a sample type */
 } Settings;
 
 /* The headings of --explain. */

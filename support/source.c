@@ -70,11 +70,11 @@ bool source_set(Compiler *c, const char *path, const char *text, size_t length)
     return check_encoding(c);
 }
 
-bool source_read(Compiler *c, const char *path)
+bool source_read(Compiler *c, const char *path, bool from_stdin)
 {
     /* One byte over the limit is enough to refuse a file, even an endless one. */
     char *text = malloc(LIMIT_SOURCE_BYTES + 1);
-    FILE *file = text ? fopen(path, "rb") : NULL;
+    FILE *file = !text ? NULL : from_stdin ? stdin : fopen(path, "rb");
     size_t length = file ? fread(text, 1, LIMIT_SOURCE_BYTES + 1, file) : 0;
     bool ok = file && !ferror(file);
     c->source = (Source){.path = path, .text = ""};
@@ -82,7 +82,7 @@ bool source_read(Compiler *c, const char *path)
         ok = source_set(c, path, text, length);
     else
         diag_error(c, NOWHERE, "unreadable", "cannot read the file: %s", strerror(errno));
-    if (file)
+    if (file && !from_stdin)
         fclose(file);
     free(text);
     return ok;

@@ -5,8 +5,8 @@
 #include "support/compiler.h"
 
 /* Reads the file into `c->source`. False, after a message, if it cannot be read, is too large or
- * is not UTF-8. A byte-order mark is dropped. */
-bool source_read(Compiler *c, const char *path);
+ * is not UTF-8. A byte-order mark is dropped. If `from_stdin`, the path only names the text. */
+bool source_read(Compiler *c, const char *path, bool from_stdin);
 
 /* The same for text that is already in memory, which is copied. */
 bool source_set(Compiler *c, const char *path, const char *text, size_t length);

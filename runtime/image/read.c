@@ -148,3 +148,21 @@ const char *image_space_name(ImageSpace space)
         [SPACE_RAS] = "RAS", [SPACE_LAS] = "LAS", [SPACE_LPS] = "LPS"};
     return names[space];
 }
+
+const char *sample_type_name(SampleType type)
+{
+    static const char *const names[] = {
+        [SAMPLE_I8] = "int8",    [SAMPLE_U8] = "uint8",   [SAMPLE_I16] = "int16",
+        [SAMPLE_U16] = "uint16", [SAMPLE_I32] = "int32",  [SAMPLE_U32] = "uint32",
+        [SAMPLE_I64] = "int64",  [SAMPLE_U64] = "uint64", [SAMPLE_F32] = "float",
+        [SAMPLE_F64] = "double"};
+    return names[type];
+}
+
+bool sample_type_named(const char *name, SampleType *type)
+{
+    for (*type = SAMPLE_I8; *type <= SAMPLE_F64; ++*type)
+        if (strcmp(name, sample_type_name(*type)) == 0)
+            return true;
+    return false;
+}

@@ -38,6 +38,10 @@ void image_free(RtImage *image); /* NULL is allowed */
 /* "RAS", "LAS" or "LPS"; NULL for SPACE_UNNAMED. */
 const char *image_space_name(ImageSpace space);
 
+/* "int8", "uint8" and so on to "uint64"; "float" and "double". */
+const char *sample_type_name(SampleType type);
+bool sample_type_named(const char *name, SampleType *type); /* false if there is none */
+
 /* The sample type of a program's bools, ints or reals. */
 static inline SampleType sample_type_of(ValueType item, bool use_double, bool long_int)
 {

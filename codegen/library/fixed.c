@@ -1,0 +1,90 @@
+/* codegen/library/fixed.c: the functions that every library has. */
+#include "codegen/library/interface.h"
+
+#define NAMED(text) (&(const CType){C_NAMED, .name = (text)})
+#define CONST(type) (&(const CType){C_CONST, .of = (type)})
+#define POINTER(type) (&(const CType){C_POINTER, .of = (type)})
+
+const CType c_void = {C_NAMED, .name = "void"};
+const CType c_bool = {C_NAMED, .name = "bool"};
+const CType c_size = {C_NAMED, .name = "size_t"};
+const CType c_chars = {C_POINTER, .of = NAMED("char")};
+const CType c_string = {C_POINTER, .of = CONST(NAMED("char"))};
+const CType c_world = {C_POINTER, .of = &(const CType){.kind = C_WORLD}};
+
+static const CType u32 = {C_NAMED, .name = "uint32_t"};
+static const CType u64 = {C_NAMED, .name = "uint64_t"};
+static const CType i64 = {C_NAMED, .name = "int64_t"};
+static const CType anything = {C_POINTER, .of = &c_void};
+static const CType memory = {C_POINTER, .of = CONST(&c_void)};
+static const CType printer = {C_CALLBACK, .of = &c_bool,
+                              .params =
+                                  (const CParam[]){{"data", &anything}, {"text", &c_chars}, {0}}};
+
+/* clang-format off */
+#define W {"wrld", &c_world}
+
+const FixedFunction fixed_functions[] = {
+    {GROUP_STANDARD, "new_world", "func",
+     {"new_world", &c_world, {{0}}, "rt_api_new_world(&program)"}},
+    {GROUP_STANDARD, "init_world", "func",
+     {"init_world", &c_bool, {W}, "rt_api_init_world(wrld)"}},
+    {GROUP_STANDARD, "create_strands", "func",
+     {"create_strands", &c_bool, {W}, "rt_api_create_strands(wrld)"}},
+    {GROUP_STANDARD, "run", "func",
+     {"run", &u32, {W, {"maxNSteps", &u32}}, "rt_api_run(wrld, maxNSteps)"}},
+    {GROUP_STANDARD, "shutdown", "func",
+     {"shutdown", &c_void, {W}, "rt_api_shutdown(wrld)"}},
+    {GROUP_STANDARD, "num_strands", "get",
+     {"num_strands", &u32, {W}, "rt_api_count(wrld, SET_ALL)"}},
+    {GROUP_STANDARD, "num_active_strands", "get",
+     {"num_active_strands", &u32, {W}, "rt_api_count(wrld, SET_ACTIVE)"}},
+    {GROUP_STANDARD, "num_stable_strands", "get",
+     {"num_stable_strands", &u32, {W}, "rt_api_count(wrld, SET_STABLE)"}},
+    {GROUP_STANDARD, "any_errors", "get",
+     {"any_errors", &c_bool, {W}, "rt_api_any_errors(wrld)"}},
+    {GROUP_STANDARD, "get_errors", "get",
+     {"get_errors", &c_chars, {W}, "rt_api_get_errors(wrld)"}},
+    {GROUP_STANDARD, "verbose", "get",
+     {"get_verbose", &c_bool, {W}, "rt_api_get_verbose(wrld)"}},
+    {GROUP_STANDARD, "verbose", "set",
+     {"set_verbose", &c_void, {W, {"mode", &c_bool}}, "rt_api_set_verbose(wrld, mode)"}},
+    {GROUP_STANDARD, "printer_cb", "set",
+     {"set_printer_cb", &c_bool, {W, {"pr", &printer}, {"data", &anything}},
+      "rt_api_set_printer_cb(wrld, pr, data)"}},
+
+    {GROUP_PARALLEL, .function = {"get_num_cores", &u32, {W}, "rt_api_get_num_cores(wrld)"}},
+    {GROUP_PARALLEL, .function = {"get_num_workers", &u32, {W}, "rt_api_get_num_workers(wrld)"}},
+    {GROUP_PARALLEL, .function = {"set_num_workers", &c_bool, {W, {"nWorkers", &u32}},
+                                  "rt_api_set_num_workers(wrld, nWorkers)"}},
+
+    {GROUP_EXTRA, .function = {"describe", &c_string, {{0}}, "description"}},
+    {GROUP_EXTRA, .function = {"finish", &c_bool, {W, {"limit", &u64}},
+                               "rt_api_finish(wrld, limit)"}},
+    {GROUP_EXTRA, .function = {"stop", &c_void, {W}, "rt_api_stop(wrld)"}},
+    {GROUP_EXTRA, .function = {"num_steps", &u64, {W}, "rt_api_num_steps(wrld)"}},
+    {GROUP_EXTRA, .function = {"get_warnings", &c_chars, {W}, "rt_api_get_warnings(wrld)"}},
+    {GROUP_EXTRA, .function = {"set_device", &c_bool, {W, {"device", &c_string}},
+                               "rt_api_set_device(wrld, device)"}},
+    {GROUP_EXTRA, .function = {
+        "set_image", &c_bool,
+        {W, {"name", &c_string}, {"data", &memory}, {"type", &c_string},
+         {"sizes", POINTER(CONST(&i64))}, {"strides", POINTER(CONST(&i64))},
+         {"affine", POINTER(CONST(NAMED("double")))}, {"space", &c_string}},
+        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space)"}},
+    {GROUP_EXTRA, .function = {
+        "set_sequence", &c_bool, {W, {"name", &c_string}, {"items", &memory}, {"length", &c_size}},
+        "rt_api_set_sequence(wrld, name, items, length)"}},
+    {GROUP_EXTRA, .function = {
+        "peek_image", &c_string,
+        {W, {"name", &c_string}, {"path", &c_string}, {"count", POINTER(&i64)}},
+        "rt_api_peek_image(wrld, name, path, count)"}},
+    {GROUP_EXTRA, .function = {
+        "view_output", &c_bool,
+        {W, {"name", &c_string}, {"snapshot", &c_bool},
+         {"sizes", &(const CType){C_ARRAY, .of = &i64, .size = 17}},
+         {"lengths", POINTER(POINTER(CONST(NAMED("int32_t"))))}, {"data", POINTER(&memory)}},
+        "rt_api_view_output(wrld, name, snapshot, sizes, lengths, data)"}},
+    {0},
+};
+/* clang-format on */

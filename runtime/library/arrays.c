@@ -1,0 +1,160 @@
+/* runtime/library/arrays.c: inputs and outputs by name and in plain memory, for bindings to other
+ * languages, which have arrays of their own and no Teem. */
+#include "runtime/library/state.h"
+#include "runtime/services.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The index of an image input, or of a dynamic sequence; -1 if an error was recorded. */
+static int find_input(RtApi *api, const char *name, bool is_image)
+{
+    if (!api_can_take(api, name, "an input's name"))
+        return -1;
+    for (int i = 0; i < api->program->input_count; i++) {
+        const RtInput *in = &api->program->inputs[i];
+        if (strcmp(in->name, name) == 0 && (is_image ? in->type.image_dim > 0 : in->type.dynamic))
+            return i;
+    }
+    world_error(api->world, "there is no %s input named %s",
+                is_image ? "image" : "dynamic sequence", name);
+    return -1;
+}
+
+static int find_output(RtApi *api, const char *name)
+{
+    if (!api_can_take(api, name, "an output's name"))
+        return -1;
+    for (int i = 0; i < api->program->output_count; i++)
+        if (strcmp(api->program->outputs[i].name, name) == 0)
+            return i;
+    world_error(api->world, "there is no output named %s", name);
+    return -1;
+}
+
+/* ---- Images ---- */
+
+static bool name_format(RtApi *api, ImageArray *array, const char *type, const char *space)
+{
+    if (!sample_type_named(type, &array->type))
+        return world_error(api->world, "there is no sample type '%s'", type);
+    for (ImageSpace known = SPACE_RAS; space && known <= SPACE_LPS; known++)
+        if (strcmp(space, image_space_name(known)) == 0)
+            array->space = known;
+    return !space || array->space != SPACE_UNNAMED ||
+           world_error(api->world, "there is no space '%s'; choose RAS, LAS or LPS", space);
+}
+
+static void lay_out(ImageArray *array, const int64_t *sizes, const int64_t *strides,
+                    const double *affine)
+{
+    const int dim = array->dim;
+    array->component_stride = strides[dim];
+    for (int i = 0; i < dim; i++, affine += dim + 1) {
+        array->size[i] = sizes[i];
+        array->stride[i] = strides[i];
+        memcpy(array->affine[i], affine, (size_t)dim * sizeof *affine);
+        array->affine[i][MAX_DIM] = affine[dim];
+    }
+}
+
+bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char *type,
+                      const int64_t *sizes, const int64_t *strides, const double *affine,
+                      const char *space)
+{
+    const int input = find_input(api, name, true);
+    if (input < 0 || !api_can_take(api, type && sizes && strides && affine ? data : NULL, name))
+        return true;
+    const RtType *declared = &api->program->inputs[input].type;
+    ImageArray array = {.data = data, .dim = declared->image_dim, .components = declared->width};
+    if (!name_format(api, &array, type, space))
+        return true;
+    lay_out(&array, sizes, strides, affine);
+    FileReport report = {0};
+    RtImage *image = image_from_array(&array, name, declared, &report);
+    world_take_report(api->world, &report);
+    return !image || !world_set_input_image(api->world, input, image);
+}
+
+const char *rt_api_peek_image(RtApi *api, const char *name, const char *path, int64_t *count)
+{
+    const int input = find_input(api, name, true);
+    if (input < 0 || !api_can_take(api, count ? path : NULL, name))
+        return NULL;
+    RtImage header;
+    FileReport report = {0};
+    const bool read = image_read_header(path, &api->program->inputs[input].type,
+                                        api->program->use_double, &header, &report);
+    file_report_clear(&report); /* reading the file will say it again */
+    if (!read)
+        return NULL;
+    *count = header.size[0] * header.size[1] * header.size[2] * header.components;
+    return sample_type_name(header.type);
+}
+
+/* ---- Dynamic sequences ---- */
+
+/* The world copies the list but not the strings, so they are kept here, in one block. */
+static bool set_texts(RtApi *api, int input, char *const *texts, size_t count)
+{
+    const RtInput *in = &api->program->inputs[input];
+    size_t size = count * (sizeof(RtStaticSequence) + sizeof(RtSequence *));
+    for (size_t i = 0; i < count; i++) {
+        if (!api_can_take(api, texts[i], in->name))
+            return false;
+        size += strlen(texts[i]);
+    }
+    RtStaticSequence *strings = calloc(size + RT_SEQUENCE_SLACK, 1);
+    if (!strings)
+        return world_error(api->world, "out of memory");
+    const RtSequence **items = (const RtSequence **)(strings + count);
+    char *end = (char *)(items + count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = strlen(texts[i]);
+        strings[i].sequence = (RtSequence){(int64_t)length, end};
+        items[i] = &strings[i].sequence;
+        end = mempcpy(end, texts[i], length);
+    }
+    if (!world_set_input_sequence(api->world, input, &(RtSequence){(int64_t)count, items})) {
+        free(strings);
+        return false;
+    }
+    free(api->texts[in->global]);
+    api->texts[in->global] = (char *)strings;
+    return true;
+}
+
+bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t length)
+{
+    const int input = find_input(api, name, false);
+    if (input < 0 || (length > 0 && !api_can_take(api, items, name)))
+        return true;
+    const RtType *type = &api->program->inputs[input].type;
+    if (length > INT32_MAX)
+        return !world_error(api->world, "%s: a sequence has at most %d elements", name, INT32_MAX);
+    const size_t count = length * (size_t)type->width;
+    if (type->item == TY_STRING)
+        return !set_texts(api, input, items, count);
+    const RtSequence sequence = {(int64_t)count, (void *)items};
+    return !world_set_input_sequence(api->world, input, &sequence);
+}
+
+/* ---- Outputs ---- */
+
+bool rt_api_view_output(RtApi *api, const char *name, bool snapshot, int64_t *sizes,
+                        const int32_t **lengths, const void **data)
+{
+    const int output = find_output(api, name);
+    WorldOutput result;
+    if (output < 0 || !api_can_take(api, sizes && lengths ? data : NULL, name) ||
+        !world_output(api->world, output, snapshot, &result))
+        return true;
+    const bool dynamic = api->program->outputs[output].type.dynamic;
+    const OutputArray *by_strand = dynamic ? &result.lengths : &result.data;
+    for (int axis = by_strand->axis_count - 1; axis >= by_strand->has_components; axis--)
+        *sizes++ = by_strand->size[axis];
+    *sizes = -1;
+    *lengths = dynamic ? result.lengths.data : NULL;
+    *data = result.data.data;
+    return false;
+}

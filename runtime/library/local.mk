@@ -1,0 +1,2 @@
+libdiderot_a_SOURCES += %D%/api.c %D%/arrays.c %D%/state.h %D%/values.c
+nobase_pkginclude_HEADERS += %D%/api.h
