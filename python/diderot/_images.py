@@ -1,0 +1,104 @@
+"""Every kind of image in memory, brought to one form."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib import recfunctions
+from numpy.typing import ArrayLike
+
+from ._values import Array, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Samples with a place in the world: `array[i, j, k]` lies at `affine @ (i, j, k, 1)`.
+
+    Components come last. The default affine is the identity. `space` may be "RAS", "LAS" or "LPS",
+    and serves only to draw a warning when a program's images disagree.
+    """
+
+    array: ArrayLike
+    affine: ArrayLike | None = None
+    space: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """An image that fits its input."""
+
+    array: Array  # with exactly one axis of components, and a sample type that the runtime has
+    affine: Array  # without the last row
+    space: str | None
+
+    @property
+    def sample_type(self) -> str:
+        name = self.array.dtype.name
+        return {"float32": "float", "float64": "double"}.get(name, name)
+
+
+def _from_nibabel(variable: Variable, image: Any) -> Image:
+    stored = image.dataobj
+    array = np.asanyarray(stored)
+    if (getattr(stored, "slope", 1), getattr(stored, "inter", 0)) != (1, 0) and stored.dtype.itemsize < 8:
+        array = array.astype(variable.dtype)  # scaled samples become reals, as they do from a file
+    if any(size > 1 for size in image.shape[variable.dimension : 3]):
+        raise ValueError(
+            f"{variable.name} needs an image of dimension {variable.dimension}, not one of the shape {image.shape}"
+        )
+    return Image(array, image.affine, "RAS")
+
+
+def _from_simpleitk(variable: Variable, image: Any) -> Image:
+    dimension = image.GetDimension()
+    if dimension != variable.dimension:
+        raise ValueError(f"{variable.name} needs an image of dimension {variable.dimension}, not {dimension}")
+    array = sys.modules["SimpleITK"].GetArrayViewFromImage(image)
+    affine = np.eye(dimension + 1)
+    affine[:-1, :-1] = np.reshape(image.GetDirection(), (dimension, dimension)) * image.GetSpacing()
+    affine[:-1, -1] = image.GetOrigin()
+    return Image(array.transpose(*reversed(range(dimension)), *range(dimension, array.ndim)), affine, "LPS")
+
+
+def _with_known_type(name: str, array: Array) -> Array:
+    if array.dtype.names:  # such as NIfTI's RGB
+        array = recfunctions.structured_to_unstructured(array)
+    if array.dtype.kind == "b":
+        return array.astype(np.uint8)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} needs a path, or an image or array of real numbers, not one of {array.dtype.name}")
+    size = min(max(array.dtype.itemsize, 4), 8) if array.dtype.kind == "f" else array.dtype.itemsize
+    return array.astype(f"{array.dtype.kind}{size}", copy=False)
+
+
+def _with_component_axis(variable: Variable, array: Array) -> Array:
+    dimension, width = variable.dimension, math.prod(variable.shape)
+    components = tuple(size for size in array.shape[dimension:] if size != 1)
+    if array.ndim < dimension or components not in (variable.shape, (width,)):
+        wanted = ", ".join([*"ijk"[:dimension], *map(str, variable.shape)])
+        raise ValueError(f"{variable.name} needs an array of the shape ({wanted}), not {array.shape}")
+    return array.reshape(*array.shape[:dimension], width)
+
+
+def _fitted_affine(variable: Variable, given: ArrayLike | None) -> Array:
+    side = variable.dimension + 1
+    affine = np.eye(side) if given is None else np.asarray(given, dtype=np.float64)
+    if affine.shape not in ((side, side), (4, 4)):
+        raise ValueError(f"the affine of {variable.name} must have the shape {(side, side)}, not {affine.shape}")
+    if affine[-1, :-1].any() or affine[-1, -1] != 1:
+        raise ValueError(f"the last row of the affine of {variable.name} must be 0, ..., 0, 1, not {affine[-1]}")
+    return np.ascontiguousarray(affine[: side - 1, [*range(side - 1), -1]])
+
+
+def samples_of(variable: Variable, value: Any) -> Samples:
+    """Neither nibabel nor SimpleITK is imported: whoever has such an image has done that."""
+    if hasattr(value, "dataobj") and hasattr(value, "affine"):
+        value = _from_nibabel(variable, value)
+    elif hasattr(value, "GetDirection"):
+        value = _from_simpleitk(variable, value)
+    elif not isinstance(value, Image):
+        value = Image(value)
+    array = _with_known_type(variable.name, np.asarray(value.array))
+    return Samples(_with_component_axis(variable, array), _fitted_affine(variable, value.affine), value.space)

@@ -1,0 +1,214 @@
+"""A program's shared library, and one world of it. Every call of C releases the GIL."""
+
+import ctypes
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from typing import Any, TypeVar
+
+from ._errors import RunError, warn
+from ._images import Samples
+from ._values import Array, Variable, items_of, output_of, variable_of
+
+T = TypeVar("T")
+
+_Printer = CFUNCTYPE(c_bool, c_void_p, c_char_p)
+
+# Each function's result, and its parameters after the world.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "init_world": (c_bool,),
+    "create_strands": (c_bool,),
+    "run": (c_uint32, c_uint32),
+    "finish": (c_bool, c_uint64),
+    "stop": (None,),
+    "shutdown": (None,),
+    "num_steps": (c_uint64,),
+    "num_active_strands": (c_uint32,),
+    "num_stable_strands": (c_uint32,),
+    "any_errors": (c_bool,),
+    "get_errors": (c_void_p,),
+    "get_warnings": (c_void_p,),
+    "set_printer_cb": (c_bool, _Printer, c_void_p),
+    "set_num_workers": (c_bool, c_uint32),
+    "set_device": (c_bool, c_char_p),
+    "set_image": (c_bool, c_char_p, c_void_p, c_char_p, POINTER(c_int64), POINTER(c_int64), c_void_p, c_char_p),
+    "set_sequence": (c_bool, c_char_p, c_void_p, c_size_t),
+    "peek_image": (c_char_p, c_char_p, c_char_p, POINTER(c_int64)),
+    "view_output": (c_bool, c_char_p, c_bool, POINTER(c_int64), POINTER(c_void_p), POINTER(c_void_p)),
+}
+
+_free = CFUNCTYPE(None, c_void_p)(("free", ctypes.CDLL(None)))
+
+# The process that started the OpenCL driver's threads, which a fork does not copy.
+_opencl_process: dict[str, int] = {}
+
+
+class Library:
+    def __init__(self, path: str):
+        self._handle = ctypes.CDLL(path)
+        description = json.loads(CFUNCTYPE(c_char_p)(("Diderot_describe", self._handle))())
+        self.new_world = CFUNCTYPE(c_void_p)(("Diderot_new_world", self._handle))
+        self._uses_opencl = hasattr(self._handle, "clGetPlatformIDs")
+        self.functions = {
+            name: self._bind(f"Diderot_{name}", *signature)
+            for name, signature in _SIGNATURES.items()
+            if hasattr(self._handle, f"Diderot_{name}")
+        }
+        self.inputs = {entry["name"]: variable_of(entry, description) for entry in description["inputs"]}
+        self.outputs = {entry["name"]: variable_of(entry, description) for entry in description["outputs"]}
+        # The setter of a value, or the one that takes a file's name.
+        self._setters = {
+            entry["name"]: (entry["set"][0] if isinstance(entry["set"], list) else entry["set"])["name"]
+            for entry in description["inputs"]
+        }
+
+    def can_run_here(self) -> bool:
+        return not self._uses_opencl or _opencl_process.setdefault("id", os.getpid()) == os.getpid()
+
+    def _bind(self, symbol: str, result: Any, *parameters: Any) -> Any:
+        return CFUNCTYPE(result, c_void_p, *parameters)((symbol, self._handle))
+
+    def setter(self, name: str, parameter: Any) -> Any:
+        return self._bind(self._setters[name], c_bool, parameter)
+
+
+class World:
+    """It is freed with the last reference, so a thread that is still in C keeps it alive."""
+
+    def __init__(self, library: Library):
+        self.library = library
+        self._pointer = library.new_world()
+        if not self._pointer:
+            raise MemoryError
+        self._busy = threading.Lock()
+        self._print_failures: list[BaseException] = []
+        self._printer = _printer(library.functions["stop"], self._pointer, self._print_failures)
+        self.call("init_world")
+        self.call("set_printer_cb", self._printer, None)
+
+    def __del__(self) -> None:
+        if self.library.can_run_here():
+            self.ask("shutdown")
+
+    def ask(self, name: str, *arguments: Any) -> Any:
+        return self.library.functions[name](self._pointer, *arguments)
+
+    def _take(self, getter: str) -> str:
+        address = self.ask(getter)
+        try:
+            return ctypes.string_at(address).decode(errors="replace") if address else "out of memory"
+        finally:
+            _free(address)
+
+    def _check(self) -> None:
+        errors = self._take("get_errors") if self.ask("any_errors") else ""
+        if self._print_failures:
+            raise self._print_failures.pop()
+        if errors:
+            raise RunError(errors.rstrip())
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        result = self.ask(name, *arguments)
+        self._check()
+        return result
+
+    def attend(self, job: Callable[[], T]) -> T:
+        """Do a job that may take long, so that a signal handler's exception can cut it short.
+
+        Python runs those handlers only on its main thread, and only between calls of C. So that
+        thread waits here, while another does the job.
+        """
+        if not self.library.can_run_here():
+            raise RunError("OpenCL cannot be used on both sides of a fork; start processes by 'spawn'")
+        outcome: list[tuple[T, str]] = []
+        failures: list[BaseException] = []
+        done = threading.Event()
+
+        def work() -> None:
+            try:
+                if not self._busy.acquire(blocking=False):
+                    raise RunError("this run is in use by another thread")
+                try:
+                    outcome.append((job(), self._take("get_warnings")))
+                finally:
+                    self._busy.release()
+            except BaseException as failure:
+                failures.append(failure)
+            done.set()
+
+        if threading.current_thread() is threading.main_thread():
+            self._wait_for(threading.Thread(target=work, daemon=True), done)
+        else:
+            work()
+        if failures:
+            raise failures.pop()
+        result, warnings = outcome.pop()
+        warn(warnings)
+        return result
+
+    def _wait_for(self, thread: threading.Thread, done: threading.Event) -> None:
+        try:
+            thread.start()
+            while not done.wait(0.05):  # a signal that lands on another thread does not wake this one
+                pass
+            thread.join()
+        except BaseException:
+            self.ask("stop")
+            done.wait(1)  # reading a file and global code do not stop at once, and may end on their own
+            raise
+
+    def set_file(self, variable: Variable, path: bytes) -> None:
+        self.library.setter(variable.name, c_char_p)(self._pointer, path)
+        self._check()
+
+    def set_value(self, variable: Variable, value: Any) -> None:
+        items, length = items_of(variable, value)
+        if variable.dynamic:
+            self.ask("set_sequence", variable.name.encode(), items, length)
+        elif variable.shape:
+            self.library.setter(variable.name, c_void_p)(self._pointer, items)
+        else:
+            self.library.setter(variable.name, items._type_)(self._pointer, items[0])
+        self._check()
+
+    def set_image(self, variable: Variable, image: Samples) -> None:
+        array, space = image.array, image.space.encode() if image.space else None
+        layout = (array.ctypes.data, image.sample_type.encode(), _int64s(array.shape), _int64s(array.strides))
+        self.call("set_image", variable.name.encode(), *layout, image.affine.ctypes.data, space)
+
+    def peek_image(self, variable: Variable, path: bytes) -> tuple[str, int] | None:
+        """The sample type and the number of values in a file, if its header can be read now."""
+        count = c_int64()
+        sample_type = self.call("peek_image", variable.name.encode(), path, byref(count))
+        return (sample_type.decode(), count.value) if sample_type else None
+
+    def outputs(self, snapshot: bool) -> dict[str, Array]:
+        arrays = {}
+        for name, variable in self.library.outputs.items():
+            sizes, lengths, data = (c_int64 * 17)(), c_void_p(), c_void_p()
+            self.call("view_output", name.encode(), snapshot, sizes, byref(lengths), byref(data))
+            strands = tuple(sizes[: list(sizes).index(-1)])
+            arrays[name] = output_of(variable, strands, lengths.value, data.value)
+        return arrays
+
+
+def _int64s(numbers: tuple[int, ...]) -> Any:
+    return (c_int64 * len(numbers))(*numbers)
+
+
+def _printer(stop: Any, world: int, failures: list[BaseException]) -> Any:
+    """It holds no reference to the World, which would put off freeing that until a collection."""
+
+    def write(_: Any, text: bytes) -> bool:
+        try:
+            if sys.stdout is not None and not failures:
+                sys.stdout.write(text.decode(errors="replace"))
+        except BaseException as failure:  # it cannot pass through C
+            failures.append(failure)
+            stop(world)
+        return False
+
+    return _Printer(write)

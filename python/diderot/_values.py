@@ -1,0 +1,102 @@
+"""The types of inputs and outputs, and their values in the form that a library takes."""
+
+import ctypes
+import math
+import operator
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An input or an output. `dtype` and `shape` are those of one value, sample or element."""
+
+    name: str
+    dtype: np.dtype[Any]  # object, for strings
+    shape: tuple[int, ...]
+    dimension: int  # of an image; otherwise 0
+    dynamic: bool  # whether it is a dynamic sequence
+    description: str
+    has_default: bool
+
+
+def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
+    """From an entry in a library's JSON description."""
+    inner, shape = entry["type"], []
+    dynamic = isinstance(inner, dict) and inner["kind"] == "dynseq"
+    while isinstance(inner, dict) and "elem-ty" in inner:
+        shape += [inner["size"]] if "size" in inner else []
+        inner = inner["elem-ty"]
+    if isinstance(inner, dict):
+        dtype, dimension = f"float{library['float-size']}", inner.get("dimension", 0)
+        shape += inner["shape"]
+    else:
+        dtype, dimension = {"bool": "bool", "int": f"int{library['int-size']}", "string": "object"}[inner], 0
+    description, has_default = entry.get("description", ""), entry.get("has-default", False)
+    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, description, has_default)
+
+
+def c_text(name: str, text: Any) -> bytes:
+    if not isinstance(text, str | bytes | os.PathLike):
+        raise TypeError(f"{name} needs a string, not {type(text).__name__}")
+    encoded = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{name} cannot hold a NUL character")
+    return encoded
+
+
+def _check_numbers(variable: Variable, array: Array) -> None:
+    """Refuse whatever a cast would change by more than rounding."""
+    kind = variable.dtype.kind
+    if array.size == 0:
+        return
+    if kind == "i" and array.dtype.kind == "O":  # such as ints too large for NumPy
+        for item in array.flat:
+            operator.index(item)
+    elif array.dtype.kind not in {"b": "biu", "i": "biu", "f": "biuf"}[kind]:
+        wanted = {"b": "bools", "i": "integers", "f": "real numbers"}[kind]
+        raise TypeError(f"{variable.name} needs {wanted}, not {array.dtype.name}")
+    if kind != "f":
+        low, high = (0, 1) if kind == "b" else (np.iinfo(variable.dtype).min, np.iinfo(variable.dtype).max)
+        if int(array.min()) < low or int(array.max()) > high:
+            raise OverflowError(f"{variable.name} must be from {low} to {high}")
+
+
+def items_of(variable: Variable, value: Any) -> tuple[Any, int]:
+    """A flat C array of the value's items, and how many elements of a dynamic sequence they make."""
+    is_text = variable.dtype.kind == "O"
+    array = np.asarray(value, dtype=object if is_text else None)
+    length = len(array) if variable.dynamic and array.ndim else 1
+    wanted = (length, *variable.shape) if variable.dynamic else variable.shape
+    if array.shape != wanted and length > 0:
+        spelt = str(("n", *variable.shape)).replace("'", "") if variable.dynamic else wanted
+        raise ValueError(f"{variable.name} needs the shape {spelt}, not {array.shape}")
+    if is_text:
+        return (ctypes.c_char_p * array.size)(*(c_text(variable.name, text) for text in array.flat)), length
+    _check_numbers(variable, array)
+    return np.ctypeslib.as_ctypes(array.astype(variable.dtype, order="C").reshape(-1)), length
+
+
+def _copy(address: int | None, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
+    array = np.empty(shape, dtype)
+    if array.size and address:
+        ctypes.memmove(array.ctypes.data, address, array.nbytes)
+    return array
+
+
+def output_of(variable: Variable, strands: tuple[int, ...], lengths: int | None, data: int | None) -> Array:
+    """A copy of an output, from the addresses that the library gave."""
+    if not variable.dynamic:
+        return _copy(data, variable.dtype, strands + variable.shape)
+    extents = _copy(lengths, np.dtype(np.int32), (math.prod(strands), 2))
+    elements = _copy(data, variable.dtype, (int(extents[:, 1].sum()), *variable.shape))
+    sequences = np.empty(len(extents), object)
+    for strand, (offset, length) in enumerate(extents.tolist()):
+        sequences[strand] = elements[offset : offset + length]
+    return sequences.reshape(strands)
