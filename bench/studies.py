@@ -1,0 +1,149 @@
+"""Each study prints a table of ratios, and says whether the answers that it checked were right."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import timeit
+
+import inputs
+import nibabel
+import numpy as np
+from harness import BENCHMARKS, HERE, RUNS, Bench
+
+
+def beside_teem(bench: Bench, names: list[str]) -> bool:
+    print("program    answer  compile s  run s  all cores  x Teem  x Chicago (estimate)")
+    all_right = True
+    for name in names:
+        b = BENCHMARKS[name]
+        compile_s = bench.compile(b)
+        right = bench.is_right(b)
+        run_s = bench.run(b, b.timed)
+        gain = bench.run(b, b.long, runs=2) / bench.run(b, b.long, len(os.sched_getaffinity(0)), runs=2)
+        over_teem = bench.teem_time(b.peer) / run_s
+        teem = f"{over_teem:7.1f}" if b.peer == name else f"{'-':>7}"
+        print(
+            f"{name:10} {'right' if right else 'WRONG':7} {compile_s:9.2f} {run_s:6.3f} {gain:9.2f}x "
+            f"{teem} {over_teem / b.peer_over_chicago:10.1f}",
+            flush=True,
+        )
+        all_right &= right
+    return all_right
+
+
+def without_each_pass(bench: Bench, names: list[str]) -> bool:
+    listing = subprocess.run([bench.compiler, "--list-passes"], capture_output=True, text=True, check=True)
+    passes = [line.split()[0] for line in listing.stdout.splitlines() if "always runs" not in line]
+
+    def time_with(name: str, *flags: str) -> float:
+        bench.compile(BENCHMARKS[name], *flags)
+        return bench.run(BENCHMARKS[name], BENCHMARKS[name].timed, runs=3)
+
+    print("Time without a pass, over time with all")
+    print(" " * 12 + "".join(f"{name:>10}" for name in names))
+    usual = {name: time_with(name) for name in names}
+    for off in [*passes, "all"]:
+        ratios = (time_with(name, f"--disable={off}") / usual[name] for name in names)
+        print(f"{off:12}" + "".join(f"{ratio:10.2f}" for ratio in ratios), flush=True)
+    return True
+
+
+def with_wrong_guesses(bench: Bench, names: list[str]) -> bool:
+    types = ["uint8", "int16", "float32"]
+    print("Time when the sample type was not guessed, over time when it was")
+    print(" " * 12 + "".join(f"{sample_type:>10}" for sample_type in types))
+    for name in names:
+        b = BENCHMARKS[name]
+        if b.program in ("lic2d", "particles"):
+            continue
+        scan = "ch2bet" if name == "illust-vr" else "ch2"
+        default = bench.folder.parent / "data" / f"{scan}.nrrd"
+        ratios = []
+        for actual, wrong in zip(types, types[1:] + types[:1], strict=True):
+            inputs.write_scan(bench.folder / "scan.nrrd", scan, actual, compress=False)
+            times = []
+            for guess in (wrong, actual):
+                inputs.write_scan(default, scan, guess, compress=False)
+                bench.compile(b)
+                times.append(bench.run(b, f"{b.timed} -vol scan.nrrd", runs=3))
+            ratios.append(times[0] / times[1])
+        print(f"{name:12}" + "".join(f"{ratio:10.2f}" for ratio in ratios), flush=True)
+    return True
+
+
+def beside_taichi(bench: Bench, _: list[str]) -> bool:
+    """Needs a Python that has Taichi and nibabel: $TAICHI_PYTHON, or else this one."""
+    b, picture = BENCHMARKS["vr-lite"], bench.folder / "taichi.npy"
+    bench.compile(b)
+    ours = bench.run(b, "-res 640")
+    command = [os.environ.get("TAICHI_PYTHON", sys.executable), str(HERE / "taichi_vr_lite.py"), "640"]
+    ran = subprocess.run([*command, picture], stdout=subprocess.PIPE, text=True, check=True)
+    theirs = float(ran.stdout.split()[-1])
+    right = b.agree(inputs.read_nrrd(bench.output), np.load(picture))
+    print(f"vr-lite on one thread; the pictures {'agree' if right else 'DIFFER'}")
+    print(f"diderotc, whole process: {ours:.3f} s; Taichi, kernel alone: {theirs:.3f} s; {theirs / ours:.1f}x")
+    return right
+
+
+def where_skipping_fails(bench: Bench, _: list[str]) -> bool:
+    b = BENCHMARKS["vr-lite"]
+    cases = {
+        "no block is empty": "-res 500 -depth 20 -fov 8 -opacity 0.001 -valLo -1",
+        "rays miss the empty blocks": "-res 500 -depth 20 -fov 8 -opacity 0.001 -valLo 5",
+    }
+    print("vr-lite's time with skipping, over its time without")
+    times = []
+    for flags in ([], ["--disable=skip,leap"]):
+        bench.compile(b, *flags)
+        times.append([bench.run(b, arguments, runs=2 * RUNS) for arguments in cases.values()])
+    for case, on, off in zip(cases, *times, strict=True):
+        print(f"{case:28}{on / off:6.2f}")
+    return True
+
+
+def with_ten_times_the_strands(bench: Bench, names: list[str]) -> bool:
+    sizes = {
+        "vr-lite": ("-res 640", "-res 2024"),
+        "lic2d": ("-res 300", "-res 949"),
+        "ridge3d": ("-res 100", "-res 215"),
+        "particles": ("-count 20000", "-count 200000"),
+    }
+    print("Time with ten times the strands, over time with fewer")
+    for name in (name for name in sizes if name in names):
+        bench.compile(BENCHMARKS[name])
+        few, many = (bench.run(BENCHMARKS[name], size, runs=3) for size in sizes[name])
+        print(f"{name:12}{many / few:6.1f}", flush=True)
+    return True
+
+
+def over_two_processes(bench: Bench, _: list[str]) -> bool:
+    print("Time in one MPI process of one thread, over time in two")
+    for name, size in (("vr-lite", "-res 3000"), ("particles", "-count 200000")):
+        bench.compile(BENCHMARKS[name], "--target=mpi")
+        program = [f"./{name}", *size.split(), "--nworkers", "1", "-o", str(bench.output)]
+        one, two = (bench.seconds("mpirun", "-n", count, *program, runs=3) for count in "12")
+        print(f"{name} {size}: {one:.2f} s over {two:.2f} s, {one / two:.2f}", flush=True)
+    return True
+
+
+def beside_nibabel(bench: Bench, _: list[str]) -> bool:
+    scan = inputs.SCANS / "ch2.nii.gz"
+    bench.seconds(bench.compiler, "--exec", "-o", "one-probe", HERE / "one-probe.diderot")
+    ours = bench.seconds("./one-probe", "-img", scan, "-o", bench.output, runs=4 * RUNS)
+    loads = timeit.repeat(lambda: np.asarray(nibabel.load(scan).dataobj), number=1, repeat=4 * RUNS)
+    print(f"{scan.name}: {1000 * ours:.0f} ms to read and probe; nibabel reads it in {1000 * min(loads):.0f} ms")
+    return bool(inputs.read_nrrd(bench.output)[0] == nibabel.load(scan).dataobj[90, 125, 71])
+
+
+STUDIES = {
+    "teem": beside_teem,
+    "taichi": beside_taichi,
+    "nibabel": beside_nibabel,
+    "passes": without_each_pass,
+    "guesses": with_wrong_guesses,
+    "skipping": where_skipping_fails,
+    "growth": with_ten_times_the_strands,
+    "mpi": over_two_processes,
+}
