@@ -15,6 +15,7 @@ static const char *const headings[TOPIC_COUNT] = {
     [TOPIC_BRANCHES] = "Branches",
     [TOPIC_PROBES] = "Probes that share work",
     [TOPIC_SKIPPING] = "Empty space",
+    [TOPIC_SEQUENCES] = "Assignments to elements of sequences",
     [TOPIC_LANES] = "Vectorisation",
 };
 

@@ -24,6 +24,8 @@ typedef enum {
     HOIST,
     SPLIT,
     PROBES,
+    OVERWRITE,
+    SWEEP,
     PASS_COUNT
 } PassId;
 
@@ -48,6 +50,8 @@ static const struct {
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
     [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
     [PROBES] = {"probes", codegen_expand_probes, "expand probes into shared fetches (always runs)"},
+    [OVERWRITE] = {"overwrite", opt_overwrite, "assign to a sequence's elements in place in loops"},
+    [SWEEP] = {"sweep", opt_sweep, "free the sequences that a loop's turns leave behind"},
 };
 
 /* clang-format off */
@@ -58,6 +62,7 @@ static const PassId pipeline[] = {
     SINK, RANGES, SKIP, LEAP,                        /* do less in them */
     RECIPROCALS, SIMPLIFY, DEAD, HOIST, SPLIT, DEAD, /* do the rest earlier */
     PROBES,
+    OVERWRITE, SWEEP,                                /* spare memory, once nothing will move */
 };
 /* clang-format on */
 

@@ -129,6 +129,8 @@ static void run_loop(Machine *m, const Inst *inst)
         return;
     }
     assign(m, &inst->results, &inst->args, LOOP_FIRST_INITIAL);
+    const bool sweeps = m->worker && inst->attr.sweeps;
+    RtMark mark = sweeps ? rt_mark(m->worker) : (RtMark){0};
     for (int64_t counter = first.integer; counter <= last.integer && !m->stopped; counter++) {
         m->values[body->params.items[0]->id] = DATUM(integer, counter);
         for (int k = 0; k < inst->results.count; k++)
@@ -136,6 +138,8 @@ static void run_loop(Machine *m, const Inst *inst)
                 m->values[inst->results.items[k]->id];
         machine_run_block(m, body);
         assign(m, &inst->results, &body->yields, LOOP_FIRST_CARRIED);
+        if (sweeps)
+            machine_sweep(m, inst, &mark);
         const Datum go_on = machine_get(m, body->yields.items[0]);
         if (counter == last.integer || (go_on.known && !go_on.flag))
             return;

@@ -6,7 +6,7 @@
 #ifndef EVAL_MACHINE_H
 #define EVAL_MACHINE_H
 
-#include "runtime/program.h"
+#include "runtime/services.h"
 #include "simple/ir.h"
 
 /* One value. Numbers are held wide, but wrapped or rounded to the program's precision. */
@@ -82,5 +82,8 @@ Datum machine_item(Machine *m, const Inst *inst);
 Datum machine_append(Machine *m, const Inst *inst);
 Datum machine_concat(Machine *m, const Inst *inst);
 Datum machine_replace(Machine *m, const Inst *inst);
+
+/* Between the turns of a loop that `sweeps`. */
+void machine_sweep(Machine *m, const Inst *loop, RtMark *mark);
 
 #endif

@@ -106,9 +106,26 @@ Datum machine_replace(Machine *m, const Inst *inst)
     const int count = inst->args.count - 2;
     if (count == 0 || at < 0 || at > rt_length(s) - count)
         return DATUM(sequence, s);
+    if (m->worker && inst->attr.original) {
+        const RtSequence *original = machine_get(m, inst->attr.original).sequence;
+        if (!original || original->items != s->items) {
+            store_operands(m, inst, 2, count, s->items, at);
+            return DATUM(sequence, s);
+        }
+    }
     RtSequence *made = copy(m, inst_result(inst)->type, s, s->length);
     if (!made)
         return DATUM_UNKNOWN;
     store_operands(m, inst, 2, count, made->items, at);
     return DATUM(sequence, made);
+}
+
+void machine_sweep(Machine *m, const Inst *loop, RtMark *mark)
+{
+    if (m->stopped || !rt_sweep_is_due(m->worker, mark))
+        return;
+    FOR_EACH (carried, loop->results)
+        if (type_is_on_heap(carried->type))
+            rt_keep(m->worker, mark, carried->type, m->values[carried->id].sequence);
+    rt_sweep(m->worker, mark);
 }

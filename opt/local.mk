@@ -8,13 +8,15 @@ libcompiler_a_SOURCES += \
     %D%/helpers.c %D%/helpers.h \
     %D%/numbering.c %D%/numbering.h \
     %D%/opt.h \
+    %D%/overwrite.c \
     %D%/phis.c \
     %D%/ranges.c \
     %D%/reciprocals.c \
     %D%/scope.h \
     %D%/simplify.c \
     %D%/sink.c \
-    %D%/stencils.h
+    %D%/stencils.h \
+    %D%/sweep.c
 
 check_PROGRAMS += tests/unit/opt
 TESTS += tests/unit/opt

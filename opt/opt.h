@@ -28,4 +28,11 @@ void opt_fuse_branches(Program *p);
  * ought to be exact is at stake. opt_simplify and lift_hoist then compute each reciprocal once. */
 void opt_reciprocals(Program *p);
 
+/* Where a loop assigns to the elements of a sequence that nothing else can see, copy it once and
+ * not on each turn. Only opt_sweep may follow this. */
+void opt_overwrite(Program *p);
+
+/* Mark the loops that can free their own garbage. No pass that moves code may follow this. */
+void opt_sweep(Program *p);
+
 #endif

@@ -23,6 +23,7 @@ typedef struct {
     Program *program;
     Arena *scratch;
     const Place **uses; /* by id: the innermost place that holds all the uses seen so far */
+    bool replaces;      /* the function assigns to an element of a sequence */
 } Sinker;
 
 /* Either may be NULL, for nowhere. */
@@ -47,9 +48,12 @@ static void note_uses(Sinker *s, const Values *values, const Place *place)
     }
 }
 
-/* What strand code reads does not change while it runs, so there it can be read later. */
-static bool may_be_put_off(const Inst *inst)
+/* What strand code reads does not change while it runs, so there it can be read later. But an item
+ * that is read after an assignment to its sequence would keep opt_overwrite from sparing a copy. */
+static bool may_be_put_off(const Sinker *s, const Inst *inst)
 {
+    if (s->replaces && inst->op == OP_ITEM)
+        return false;
     return inst_effect(inst) <= (inst->parent->function->kind == FUNCTION_GLOBAL ? PURE : READS);
 }
 
@@ -61,7 +65,7 @@ static const Place *best_place(const Sinker *s, const Inst *inst, const Place *h
     for (const Place *place = best; place && place != here; place = place->outer)
         if (place->block->owner->op == OP_LOOP)
             best = place->outer;
-    return best && best != here && may_be_put_off(inst) ? best : here;
+    return best && best != here && may_be_put_off(s, inst) ? best : here;
 }
 
 static Siblings *siblings_of(Sinker *s, Table *stencils, const Inst *probe)
@@ -116,8 +120,10 @@ static void sink_block(Sinker *s, Block *block, const Place *outer)
 void opt_sink(Program *p)
 {
     Arena scratch = {0};
-    Sinker s = {p, &scratch, NEW_ARRAY(&scratch, const Place *, p->value_count)};
-    FOR_EACH (f, p->functions)
+    Sinker s = {p, &scratch, NEW_ARRAY(&scratch, const Place *, p->value_count), false};
+    FOR_EACH (f, p->functions) {
+        s.replaces = block_uses(f->body, OP_REPLACE);
         sink_block(&s, f->body, NULL);
+    }
     arena_free(&scratch);
 }

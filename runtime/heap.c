@@ -10,6 +10,7 @@ enum { SMALLEST_BLOCK = 32 << 10, LARGEST_BLOCK = 1 << 20, SMALLEST_YOUNG_LIMIT 
 typedef struct HeapBlock {
     struct HeapBlock *older;
     size_t size;
+    bool kept; /* from the coming sweep */
 } HeapBlock;
 
 /* Items that several versions of a sequence share, each seeing a prefix. The version that sees all
@@ -55,7 +56,7 @@ void region_grow(Worker *w, Region *region, size_t size)
     size = size > usual ? size : usual;
     worker_check_memory(w, region->bytes + size);
     HeapBlock *block = worker_need(w, malloc(sizeof *block + size + RT_SEQUENCE_SLACK));
-    *block = (HeapBlock){region->blocks, size};
+    *block = (HeapBlock){region->blocks, size, false};
     char *start = (char *)(block + 1);
     *region = (Region){block, start, start + size, region->bytes + size};
     if (region == &w->heap.old)
@@ -203,15 +204,30 @@ const RtSequence *rt_append(RtWorker *w, ValueType type, const RtSequence *s, co
     return new_version(place, buffer, length + count);
 }
 
+static bool has_items(const RtSequence *s, int64_t at, int64_t count)
+{
+    return count > 0 && at >= 0 && at <= rt_length(s) - count;
+}
+
 const RtSequence *rt_replace(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
                              const void *items, int64_t count)
 {
-    if (count <= 0 || at < 0 || at > rt_length(s) - count)
+    if (!has_items(s, at, count))
         return s;
     size_t item = item_size(w->program, type);
     RtSequence *copy = copy_sequence(usual_place(worker_of(w)), item, s);
     memcpy((char *)copy->items + (size_t)at * item, items, (size_t)count * item);
     return copy;
+}
+
+const RtSequence *rt_overwrite(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
+                               const void *items, int64_t count, const RtSequence *original)
+{
+    if (!has_items(s, at, count) || (original && original->items == s->items))
+        return rt_replace(w, type, s, at, items, count);
+    size_t item = item_size(w->program, type);
+    memcpy((char *)s->items + (size_t)at * item, items, (size_t)count * item);
+    return s;
 }
 
 bool rt_same_text(const RtSequence *a, const RtSequence *b)
@@ -224,6 +240,82 @@ bool rt_same_text(const RtSequence *a, const RtSequence *b)
 void rt_drop_temporaries(RtWorker *w)
 {
     region_empty(&worker_of(w)->heap.young);
+}
+
+/* ---- Sweeping ---- */
+
+RtMark rt_mark(RtWorker *w)
+{
+    const Region *region = usual_place(worker_of(w)).region;
+    return (RtMark){region->blocks, region->bytes, region->bytes + LARGEST_BLOCK, 0};
+}
+
+bool rt_sweep_is_due(RtWorker *w, const RtMark *mark)
+{
+    return usual_place(worker_of(w)).region->bytes > mark->due;
+}
+
+static bool block_holds(const HeapBlock *block, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)(block + 1) < block->size;
+}
+
+/* Keeps the block that holds the address, if it is newer than the mark, and gives it. Values that
+ * were made together are kept together, so `likely` is tried first. */
+static HeapBlock *keep_block(const Region *region, const RtMark *mark, const void *address,
+                             HeapBlock *likely)
+{
+    if (likely && block_holds(likely, address))
+        return likely;
+    for (HeapBlock *block = region->blocks; block != mark->block; block = block->older)
+        if (block_holds(block, address)) {
+            block->kept = true;
+            return block;
+        }
+    return likely;
+}
+
+static HeapBlock *keep_version(const Region *region, RtMark *mark, const RtSequence *s,
+                               HeapBlock *likely)
+{
+    mark->visited++;
+    if (!buffer_of(s))
+        return likely;
+    return keep_block(region, mark, s, keep_block(region, mark, buffer_of(s), likely));
+}
+
+void rt_keep(RtWorker *w, RtMark *mark, ValueType type, const RtSequence *s)
+{
+    const Region *region = usual_place(worker_of(w)).region;
+    HeapBlock *likely = keep_version(region, mark, s, NULL);
+    for (int64_t i = 0; type == TY_STRINGS && i < rt_length(s); i++)
+        likely = keep_version(region, mark, ((const RtSequence **)s->items)[i], likely);
+}
+
+/* The newest block stays, since it is being filled. The next sweep waits for as much again as this
+ * one had to look at, so that sweeping costs a constant share of allocating. */
+void rt_sweep(RtWorker *w, RtMark *mark)
+{
+    const Place place = usual_place(worker_of(w));
+    Region *region = place.region;
+    const size_t before = region->bytes;
+    region->blocks->kept = true;
+    for (HeapBlock **link = &region->blocks; *link != mark->block;) {
+        HeapBlock *block = *link;
+        if (block->kept) {
+            block->kept = false;
+            link = &block->older;
+        } else {
+            *link = block->older;
+            region->bytes -= block->size;
+            free(block);
+        }
+    }
+    if (!place.young)
+        atomic_fetch_sub(&place.worker->world->old_bytes, before - region->bytes);
+    const size_t looked_at = region->bytes - mark->bytes + mark->visited * sizeof(void *);
+    mark->due = region->bytes + looked_at + LARGEST_BLOCK;
+    mark->visited = 0;
 }
 
 /* ---- Collecting ---- */

@@ -3,7 +3,10 @@
  * Strand code allocates in its worker's young region, which only the current batch can point into,
  * so a worker collects it alone. What outlives the batch is moved to the worker's old region.
  * Global code allocates old values at once. The world collects all old regions together, between
- * steps. Both collectors copy: begin, move every root, end. */
+ * steps. Both collectors copy: begin, move every root, end.
+ *
+ * Within one call nothing moves, but a loop may sweep: it frees those of its region's blocks, begun
+ * since the loop was, that hold nothing which it carries. */
 #ifndef RUNTIME_HEAP_H
 #define RUNTIME_HEAP_H
 
@@ -27,11 +30,6 @@ typedef enum {
     COLLECT_PROMOTE, /* they become old */
     COLLECT_OLD,     /* every value moves to the host's old region; there must be no young one */
 } Collection;
-
-static inline bool type_is_on_heap(ValueType type)
-{
-    return type == TY_STRING || type_is_sequence(type);
-}
 
 /* The bytes of one value, and of one item of a string or sequence. */
 size_t value_size(const RtProgram *program, ValueType type);

@@ -21,7 +21,7 @@ void rt_fail(RtWorker *w, int32_t row, int line, Fault fault, int64_t a, int64_t
 void rt_probed_outside(RtWorker *w, int line);
 
 /* ---- Sequences and strings ----
- * `type` is the sequence's own: TY_STRING or TY_BOOLS to TY_STRANDS. The heap is collected only
+ * `type` is the sequence's own: TY_STRING or TY_BOOLS to TY_STRANDS. The heap is collected
  * between calls of methods and routines, from the globals and the columns; it sets `pause` when
  * it wants a turn. A sequence in static storage, such as a literal, is an RtStaticSequence. */
 
@@ -43,6 +43,10 @@ const RtSequence *rt_append(RtWorker *w, ValueType type, const RtSequence *s, co
 const RtSequence *rt_replace(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
                              const void *items, int64_t count);
 
+/* The same, but it changes `s` itself, unless that shares its items with `original`. */
+const RtSequence *rt_overwrite(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
+                               const void *items, int64_t count, const RtSequence *original);
+
 /* A sequence whose items the caller fills in. */
 RtSequence *rt_allocate(RtWorker *w, ValueType type, int64_t length);
 
@@ -51,6 +55,19 @@ bool rt_same_text(const RtSequence *a, const RtSequence *b);
 /* Strand code calls this between updates if no column holds a string or a sequence: all that the
  * method has allocated is garbage, and its memory is reused at once. */
 void rt_drop_temporaries(RtWorker *w);
+
+/* A loop that sweeps takes a mark as it begins. After a turn, if a sweep is due, it keeps each
+ * string and sequence that it carries, and sweeps: what else it has made since the mark may go. */
+typedef struct {
+    const void *block; /* the newest when the mark was taken */
+    size_t bytes, due; /* the size of the heap then, and the size that calls for a sweep */
+    size_t visited;    /* values kept since the last sweep */
+} RtMark;
+
+RtMark rt_mark(RtWorker *w);
+bool rt_sweep_is_due(RtWorker *w, const RtMark *mark);
+void rt_keep(RtWorker *w, RtMark *mark, ValueType type, const RtSequence *s);
+void rt_sweep(RtWorker *w, RtMark *mark);
 
 /* ---- Files: global code only ---- */
 

@@ -29,6 +29,11 @@ static inline bool type_is_sequence(ValueType type)
     return type >= TY_BOOLS && type <= TY_STRANDS;
 }
 
+static inline bool type_is_on_heap(ValueType type)
+{
+    return type == TY_STRING || type_is_sequence(type);
+}
+
 static inline ValueType type_of_sequence(ValueType item)
 {
     return (ValueType)(item + TY_BOOLS);

@@ -93,6 +93,11 @@ bool block_uses(const Block *block, Op op)
     return found;
 }
 
+bool function_runs_on_host(const Program *p, const Function *f)
+{
+    return f->kind == FUNCTION_GLOBAL || p->compiler->settings.target != TARGET_OPENCL;
+}
+
 static bool method_changes(const Function *method, int index)
 {
     return method && method->body->yields.items[index] != method->body->params.items[index];

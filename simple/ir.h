@@ -130,6 +130,8 @@ struct Inst {
         ProbeInfo probe;
         Fault fault;
         StrandSet set;
+        bool sweeps;     /* of a loop: between turns, all that it made and does not carry is dead */
+        Value *original; /* of a REPLACE: it may work in place, except on this sequence's items */
         struct {
             int row, column;
         } entry;
@@ -264,6 +266,9 @@ void block_walk(Block *block, InstVisitor *visit, void *context);
 
 /* Whether the block, or a helper that it calls, has an instruction with this primitive. */
 bool block_uses(const Block *block, Op op);
+
+/* Whether it is sure to run on the CPU, with the runtime's own heap, rather than on a device. */
+bool function_runs_on_host(const Program *p, const Function *f);
 
 /* Whether `start`, `update` or `stabilize` can change the variable. */
 bool state_changes(const Program *p, const StateVar *var);

@@ -146,6 +146,8 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_PROBE_ANY:
     case OP_FETCH:
     case OP_BLOCK_MAP: print_probe(pr, &inst->attr.probe); break;
+    case OP_LOOP: fputs(inst->attr.sweeps ? " [sweeps]" : "", pr->out); break;
+    case OP_REPLACE: fputs(inst->attr.original ? " [in place]" : "", pr->out); break;
     case OP_CHECK: fprintf(pr->out, " [%s]", faults[inst->attr.fault]); break;
     case OP_COUNT: fprintf(pr->out, " [%s]", set_name(inst->attr.set)); break;
     default: break;

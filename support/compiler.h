@@ -58,6 +58,7 @@ typedef enum {
     TOPIC_BRANCHES,
     TOPIC_PROBES,
     TOPIC_SKIPPING,
+    TOPIC_SEQUENCES,
     TOPIC_LANES,
     TOPIC_COUNT
 } Topic;
