@@ -155,7 +155,20 @@ def test_an_image_too_large_for_memory_is_a_message(work):
 @pytest.mark.unsanitizable
 def test_a_volume_over_4_gib(work):
     sparse_volume(work, "2048 2048 1025", 2048 * 2048 * 1025)
-    assert numbers(probe(work, 3, "", "large.nrrd", (2047, 2047, 1024)))[0] == [42]
+    # Only the last sample is not 0. The packets' lanes lie close, over 4 GiB apart, and at the border.
+    source = """#version 2.0
+        field#0(3)[] F = tent ⊛ clamp(load_image("large.nrrd"));
+        strand S(int i) {
+            output int done = 0;
+            update {
+                vec3 near = [2046.5, 2046.5, 1023.5 + i/4.0];
+                vec3 apart = near if i == 1 else [0.5, 0.5, 0.5];
+                print(F(near) if inside(near, F) else -1, " ", F(apart), " ", F(near + [9, 9, 9*i]), " ");
+                stabilize;
+            }
+        }
+        create_array { S(i) | i in 0..1 }"""
+    assert work.run(work.build(source)).stdout == "5.25 0 21 7.875 7.875 42 "
 
 
 def test_a_point_list_from_a_spreadsheet(work):
