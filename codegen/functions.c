@@ -115,6 +115,8 @@ static void emit_if_early(Inst *inst, void *context)
             emit_grid(e, inst);
         return;
     }
+    if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)
+        write_line(&e->out, "Patience patience%d = {0};", inst_result(inst)->id);
     bool early = (prim_info[inst->op].flags & ~(unsigned)COMMUTES) == PURE;
     FOR_EACH (v, inst->args)
         early = early && (value_is_literal(v) || e->early[v->id]);

@@ -223,8 +223,10 @@ static const char *expression(Emitter *e, const Inst *inst)
         return FORMAT(e, "rt_block_map(w, %s, &%s, block_test%d, %s)", arg(e, inst, 0),
                       probe_constant(e, &inst->attr.probe.leaf), result->id, cells_of(e, inst, 1));
     case OP_BLOCK_BYTE:
-        return FORMAT(e, "%sblock_byte(%s, %s)", result->varying ? "v" : "", arg(e, inst, 0),
-                      arg(e, inst, 1));
+        if (result->varying)
+            return FORMAT(e, "ask_block_map(&patience%d, %s, %s)", result->id, e->live,
+                          operands_as(e, inst, 0, false));
+        return FORMAT(e, "block_byte(%s)", operands_as(e, inst, 0, false));
     case OP_LEAP:
         return FORMAT(e, "packet_leap(&budget, %s, %s)", e->live, operands_as(e, inst, 0, true));
     case OP_COUNT: return FORMAT(e, "(integer)rt_count(w, %d)", inst->attr.set);

@@ -243,10 +243,27 @@ static inline vsequence vsequence_item(const vsequence *s, vinteger i)
     return v;
 }
 
-INLINE vinteger vblock_byte(sequence map, vinteger i)
+/* Asking a block map pays only if a whole packet then skips. After each time that it does not, the
+ * next few answers are simply "live", which is always safe, and cost nothing. */
+typedef struct {
+    int misses, wait;
+} Patience;
+
+INLINE vinteger ask_block_map(Patience *patience, vflag live, sequence map, vinteger i)
 {
+    enum { MISSES_PER_WAIT = 4, LONGEST_WAIT = 15 };
+    if (patience->wait > 0) {
+        patience->wait--;
+        return vinteger_splat(0);
+    }
     const vflag fits = INDEX_FITS(i, sequence_length(map));
-    return vbyte_gather(ITEMS_OF(map), i, fits) & CONVERT(fits, vinteger);
+    const vinteger bytes = vbyte_gather(ITEMS_OF(map), i, fits) & CONVERT(fits, vinteger);
+    if (!vflag_any(live & vinteger_equal(bytes, 0)))
+        patience->misses = 0;
+    else if (patience->misses < MISSES_PER_WAIT * LONGEST_WAIT)
+        patience->misses++;
+    patience->wait = patience->misses / MISSES_PER_WAIT;
+    return bytes;
 }
 
 #endif
