@@ -87,9 +87,6 @@ void emit_fetch(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_is_guessed(Emitter *e, const Inst *inst);
 
-/* The table of weights that a PROBE_ANY refers to. */
-void emit_weights(Emitter *e, const Inst *inst);
-
 /* Ask for padded copies of the images whose borders strand code may reach. */
 void emit_padding(Emitter *e);
 

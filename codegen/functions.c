@@ -97,8 +97,6 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
             emit_helper(e, inst->callee, packets);
         if (inst->op == OP_BLOCK_MAP)
             emit_block_test(e, inst);
-        if (inst->op == OP_PROBE_ANY && e->kernels)
-            emit_weights(e, inst); /* OpenCL 1.2 has no static tables in functions */
         for (int i = 0; i < 2 && inst->blocks[i]; i++)
             emit_needs(e, inst->blocks[i], packets);
     }

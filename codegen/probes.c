@@ -105,11 +105,10 @@ void emit_fetch(Emitter *e, const Inst *inst)
         emit_definition(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
 }
 
-void emit_weights(Emitter *e, const Inst *inst)
+static void emit_weights(Emitter *e, const Inst *inst)
 {
     const Kernel kernel = inst->attr.probe.leaf.kernel;
-    write_open_table(&e->out, "%s KernelWeights weights%d[]",
-                     e->kernels ? "constant" : "static const", inst_result(inst)->id);
+    write_open_table(&e->out, "static const KernelWeights weights%d[]", inst_result(inst)->id);
     for (int order = 0; order <= inst->attr.probe.leaf.order[0]; order++) {
         Words taps = {0};
         for (int tap = 0; tap < 2 * kernel_support(kernel); tap++) {

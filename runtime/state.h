@@ -84,6 +84,7 @@ struct RtWorld {
     uint64_t steps;
     Result *results; /* by output */
 
+    double device_seconds; /* in launches of the strands' kernel */
     int cores, workers;
     size_t memory_limit;
     _Atomic size_t old_bytes; /* in all workers' old regions */

@@ -109,6 +109,11 @@ bool world_choose_device(RtWorld *world, const char *name)
     return world->engine->choose_device(world, name);
 }
 
+double world_device_seconds(const RtWorld *world)
+{
+    return world->device_seconds;
+}
+
 void world_set_printer(RtWorld *world, WorldPrinter *printer, void *data)
 {
     world->printer = printer;

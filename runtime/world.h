@@ -73,6 +73,9 @@ bool world_has_devices(const RtWorld *world);
 char *world_list_devices(RtWorld *world); /* a line each, for the caller to free; NULL on error */
 bool world_choose_device(RtWorld *world, const char *name); /* a number, or part of a name */
 
+/* The time that strand code has taken on the device, with the wait for each launch. */
+double world_device_seconds(const RtWorld *world);
+
 /* Printed text, which has a NUL after it and may hold others. Calls come one at a time and in
  * order, from any of the world's threads. Returning false ends the run with an error. Without a
  * printer, text is dropped. */

@@ -21,7 +21,8 @@ static const char *position(Emitter *e, const Inst *inst, int first, int dim)
 static void emit_taps(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
-    write_line(&e->out, "const Stencil stencil%d = stencil_at(w, %s, %d, %d, %s, %s, %d, %s);",
+    write_line(&e->out, "Stencil stencil%d;", inst_result(inst)->id);
+    write_line(&e->out, "find_stencil(&stencil%d, w, %s, %d, %d, %s, %s, %d, %s);",
                inst_result(inst)->id, arg(e, inst, 0), info->dim, kernel_support(info->leaf.kernel),
                border_constant(info->leaf.border), info->interior ? "true" : "false",
                source_line(e->p->compiler, inst->at), position(e, inst, 1, info->dim));
@@ -49,9 +50,10 @@ static void emit_looping_probe(Emitter *e, const Inst *inst)
     const int id = inst_result(inst)->id, count = inst->results.count, order = info->leaf.order[0];
     const bool filled = info->leaf.border == BORDER_CONSTANT;
     emit_taps(e, inst);
-    write_line(&e->out, "const ProbeGroup group%d = {%d, %d, %d, weights%d, %d, %d, %d};", id,
-               info->dim, 2 * kernel_support(info->leaf.kernel), kernel_degree(info->leaf.kernel),
-               id, order, info->leaf.component, count / derivative_count(info->dim, order));
+    write_line(&e->out, "const ProbeGroup group%d = {%d, %d, %s, %d, %d, %d, %d};", id, info->dim,
+               2 * kernel_support(info->leaf.kernel), kernel_constant(info->leaf.kernel),
+               kernel_degree(info->leaf.kernel), order, info->leaf.component,
+               count / derivative_count(info->dim, order));
     write_line(&e->out, "real probed%d[%d];", id, count);
     write_line(&e->out, "const real at%d[] = {%s, %s};", id, position(e, inst, 1, info->dim),
                filled ? arg(e, inst, inst->args.count - 1) : "0");

@@ -64,8 +64,12 @@ static bool run_strands(Command *cmd, Console *console, double *seconds)
     if (!outputs_check_arrays(cmd) || !world_create_strands(world))
         return false;
 
-    command_verbose(cmd, "running %" PRId64 " strands on %d workers", world_count(world, SET_ALL),
-                    world_workers(world));
+    const int64_t strands = world_count(world, SET_ALL);
+    if (world_has_devices(world))
+        command_verbose(cmd, "running %" PRId64 " strands on an OpenCL device", strands);
+    else
+        command_verbose(cmd, "running %" PRId64 " strands on %d workers", strands,
+                        world_workers(world));
     const double began = console_clock();
     double writing = 0;
     if ((cmd->snapshot_period && !run_with_snapshots(cmd, console, &writing)) ||
@@ -79,6 +83,9 @@ static bool report_time(Command *cmd, double seconds)
 {
     command_verbose(cmd, "done: %" PRIu64 " super-steps in %f s; %" PRId64 " strands are stable",
                     world_steps(cmd->world), seconds, world_count(cmd->world, SET_STABLE));
+    if (world_has_devices(cmd->world))
+        command_verbose(cmd, "strand code took %f s on the device",
+                        world_device_seconds(cmd->world));
     if (cmd->timing && !cmd->verbose && cmd->leader)
         fprintf(outputs_use_stdout(cmd) ? stderr : stdout, "usr=%f\n", seconds);
     return flush_stdout(cmd);

@@ -85,7 +85,9 @@ static int run_launch(Gpu *gpu, Launch *launch)
     const double start = seconds_now();
     kernel_launch(d, gpu->strands, (size_t)launch->count);
     buffer_read(d, &gpu->control_buffer, 0, control, sizeof *control);
-    learn_from_launch(gpu, launch, seconds_now() - start);
+    const double seconds = seconds_now() - start;
+    gpu->world->device_seconds += seconds;
+    learn_from_launch(gpu, launch, seconds);
     world_check_halt(gpu->world);
 
     gpu->births.count = lesser(control->birth_count, gpu->births.capacity);
@@ -121,7 +123,7 @@ static void run_round(Gpu *gpu, Launch *launch, size_t rows)
 {
     const Summary *summary = &gpu->control.summary;
     int all_full = 0;
-    gpu->control.summary = empty_summary();
+    gpu->control.summary = (Summary)EMPTY_SUMMARY;
     for (size_t first = 0; first < rows; first += (size_t)launch->count) {
         launch->first = (int32_t)first;
         plan_launch(gpu, launch, rows - first);

@@ -59,11 +59,10 @@ typedef struct {
     int32_t outside_line; /* the lowest that probed outside an image */
 } Summary;
 
-static inline Summary empty_summary(void)
-{
-    const Summary empty = {0, PAST_EVERY_ROW, 0, 0, 0, 0, 0, 0, PAST_EVERY_ROW};
-    return empty;
-}
+#define EMPTY_SUMMARY                                                  \
+    {                                                                  \
+        .first_queued = PAST_EVERY_ROW, .outside_line = PAST_EVERY_ROW \
+    }
 
 /* The host writes this before a launch and reads it afterwards. */
 typedef struct {

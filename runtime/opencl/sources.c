@@ -153,6 +153,25 @@ static void define_images(Source s)
     add(s, "\n");
 }
 
+static void define_polynomials(Source s)
+{
+    add(s, "#define POLYNOMIALS ");
+    for (Kernel kernel = 0; kernel <= KERNEL_C4HEXIC; kernel++) {
+        add(s, "{");
+        for (int order = 0; order <= kernel_degree(kernel); order++) {
+            add(s, "{");
+            for (int tap = 0; tap < 2 * kernel_support(kernel); tap++) {
+                double polynomial[MAX_KERNEL_DEGREE + 1];
+                kernel_weight(kernel, order, tap, polynomial);
+                add_reals(s, polynomial, kernel_degree(kernel) - order + 1);
+            }
+            add(s, "}, ");
+        }
+        add(s, "}, ");
+    }
+    add(s, "\n");
+}
+
 static void define_strands(Source s)
 {
     const Gpu *gpu = s.gpu;
@@ -173,6 +192,7 @@ void gpu_build_strands(Gpu *gpu)
 {
     const Source s = begin(gpu, UNIT_STRANDS);
     define_images(s);
+    define_polynomials(s);
     define_strands(s);
     add(s, "%s%s%s%s", embedded_worker, embedded_sequences, embedded_probes, embedded_sphere);
     add(s, "#line 1 \"program.cl\"\n%s%s", gpu->kernels->source, embedded_strands);

@@ -59,14 +59,16 @@ INLINE Offset border_index(Offset i, Border border, Offset size)
 }
 
 /* `interior` was proved in reals, which cannot count the cells of a very long axis. */
-INLINE Stencil stencil_at(RtWorker *w, image im, int dim, int support, Border border, bool interior,
-                          int line, real x, real y, real z)
+INLINE void find_stencil(Stencil *s, RtWorker *w, image im, int dim, int support, Border border,
+                         bool interior, int line, real x, real y, real z)
 {
     const real position[] = {x, y, z};
-    Stencil s = {w->samples[im]};
+    s->samples = w->samples[im];
+    s->corner = 0;
     Offset stride = images[im].components;
 #pragma unroll
     for (int axis = 0; axis < MAX_DIM; axis++) {
+        s->at[axis][0] = 0;
         if (axis >= dim)
             continue;
         const Offset size = images[im].size[axis] > 0 ? images[im].size[axis] : 1;
@@ -74,24 +76,24 @@ INLINE Stencil stencil_at(RtWorker *w, image im, int dim, int support, Border bo
         const bool straight = interior && size <= 1 << 23;
         const Offset cell = straight ? (Offset)along : near_cell(along, border, size);
         if (straight)
-            s.corner += (cell + 1 - support) * stride;
+            s->corner += (cell + 1 - support) * stride;
         else if (border == BORDER_NONE && !(along >= 0 && along <= (real)(size - 1)) &&
                  w->attempt == ATTEMPT_RUNNING && line < w->outside_line)
             w->outside_line = line;
 #pragma unroll
         for (int tap = 0; tap < MAX_TAPS; tap++) {
             const Offset i = straight ? tap : border_index(cell + 1 - support + tap, border, size);
-            s.at[axis][tap] = border == BORDER_CONSTANT && i == BEYOND ? BEYOND : i * stride;
+            s->at[axis][tap] = border == BORDER_CONSTANT && i == BEYOND ? BEYOND : i * stride;
         }
         stride *= size;
     }
-    return s;
 }
 
 /* ---- Any probe, in loops: for constant borders, helpers and very large stencils ---- */
 
-/* A kernel's weights for one order of derivative: a polynomial for each tap. */
-typedef real KernelWeights[MAX_TAPS][MAX_KERNEL_DEGREE + 1];
+/* By kernel, order of derivative and tap: a polynomial. They are one table because each may count
+ * as one of a kernel's constant arguments, and a device need allow only eight. */
+constant real polynomials[][MAX_KERNEL_DEGREE + 1][MAX_TAPS][MAX_KERNEL_DEGREE + 1] = {POLYNOMIALS};
 
 INLINE real any_sample(const Stencil *s, SampleType type, int x, int y, int z, int component)
 {
@@ -110,18 +112,19 @@ INLINE real any_sample(const Stencil *s, SampleType type, int x, int y, int z, i
 }
 
 typedef struct {
-    int dim, taps, degree;
-    constant KernelWeights *weights; /* for each order */
-    int order, first, count;         /* as in runtime/lanes/probe_any.h */
+    int dim, taps;
+    Kernel filter;
+    int degree;
+    int order, first, count; /* as in runtime/lanes/probe_any.h */
 } ProbeGroup;
 
 static void find_weights(real *weights, const ProbeGroup *group, int order, real x)
 {
     const real fraction = x - floor(x);
     for (int tap = 0; tap < group->taps; tap++) {
-        real sum = 0;
-        for (int power = group->degree; power >= 0; power--)
-            sum = sum * fraction + group->weights[order][tap][power];
+        real sum = 0 * fraction; /* which is NaN if the position is */
+        for (int power = group->degree - order; power >= 0; power--)
+            sum = sum * fraction + polynomials[group->filter][order][tap][power];
         weights[tap] = sum;
     }
 }

@@ -106,8 +106,9 @@ run_strands(Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, g
 {
     local Summary group;
     local int group_place;
+    const Summary empty = EMPTY_SUMMARY;
     if (get_local_id(0) == 0)
-        group = empty_summary();
+        group = empty;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     int row = NO_ROW, place = NO_ROW;

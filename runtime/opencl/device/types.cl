@@ -13,6 +13,7 @@
 #define NULL 0
 #endif
 
+/* None returns a structure: inlining that leaves LLVM an intrinsic that Oclgrind cannot run. */
 #define INLINE static inline __attribute__((always_inline))
 
 /* Every kernel but the strands' begins with this, as a launch is rounded up to whole work-groups.

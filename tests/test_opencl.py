@@ -1,0 +1,469 @@
+"""--target=opencl: full buffers, failures, devices and the kernel cache.
+
+The interpreter gives the right answers. Programs run under Oclgrind, which reports races and bad
+accesses and can be given little memory, and on PoCL where they need speed or a real driver.
+"""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from answers import split_numbers
+from conftest import DIDEROTC
+
+pytestmark = pytest.mark.skipif(
+    not Path(DIDEROTC).with_name("libdiderot-opencl.a").exists(), reason="built without --target=opencl"
+)
+
+OCLGRIND = ["oclgrind", "--check-api", "--data-races", "--uniform-writes", "--log", "oclgrind.log"]
+LITTLE_MEMORY = ["--global-mem-size", str(1 << 20)]
+
+
+@pytest.fixture(autouse=True)
+def quick_pocl(work, tmp_path_factory):
+    """PoCL compiles each kernel once, and not again for each size of launch or for each test."""
+    work.env["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
+    work.env["POCL_CACHE_DIR"] = str(tmp_path_factory.getbasetemp() / "pocl")
+
+
+def build(work, source, *flags):
+    work.write("program.diderot", source)
+    assert "not-on-device" not in work.diderotc("--exec", "--target=opencl", *flags, "program.diderot").stderr
+    return "./program"
+
+
+def grind(work, *command, options=(), **more):
+    if not shutil.which("oclgrind"):
+        pytest.skip("oclgrind is not installed")
+    result = work.run(*OCLGRIND, *options, *command, **more)
+    assert (work.folder / "oclgrind.log").read_text() == ""
+    return result
+
+
+def take_outputs(work):
+    outputs = {path.name: path.read_bytes() for path in work.folder.glob("*.nrrd")}
+    for name in outputs:
+        (work.folder / name).unlink()
+    return outputs
+
+
+def expect(work, source, *arguments, flags=(), status=0):
+    result = work.interpret(source, *arguments, flags=flags, status=status)
+    return result.stdout, result.stderr, take_outputs(work)
+
+
+def outcome(work, result):
+    return result.stdout, result.stderr, take_outputs(work)
+
+
+# Each step spawns, prints and appends more than the first buffers hold. All of it is in ints.
+FAMILY = """#version 2.0
+input int founders = 50;
+input int steps = 4;
+int step = 0;
+int[] lore = {7};
+strand S (int name, int[] heritage, string tag) {
+    output int[] tale = heritage;
+    output int age = 0;
+    start {
+        if (name % 5 == 0 && step < steps - 1) new S(name + 1, tale, "early");
+        print(tag, " ", name, " starts\\n");
+    }
+    update {
+        foreach (int k in 0..name % 40) { tale = tale @ (k * name + lore[step]); }
+        foreach (int k in 1..(name % 4 * 3 if step < 2 else 0)) { new S(name * 3 + k, tale, "late"); }
+        age += 1;
+        print(name, ":", length(tale), " of ", numActive(), "\\n");
+        if (name % 7 == 3) die;
+        if (name % 7 == 4 || step >= steps - 1) stabilize;
+    }
+    stabilize {
+        tale = tale @ lore;
+        tale[0] = -age;
+        print(name, " rests\\n");
+    }
+}
+update {
+    step += 1;
+    lore = lore @ sum { length(s.tale) | s in S.all };
+    print(lore, " ", max { s.age | s in S.stable }, " ", all { s.age < 3 | s in S.active }, "\\n");
+}
+create_collection { S(i, {i}, "founder") | i in 0..founders - 1 }
+"""
+
+
+def test_full_buffers_grow_and_lose_nothing(work):
+    arguments = ["-steps", "3"]
+    right = expect(work, FAMILY, *arguments)
+    assert right[0].count("starts") > 1024
+    program = build(work, FAMILY)
+    assert outcome(work, grind(work, program, *arguments, options=["--global-mem-size", str(8 << 20)])) == right
+
+
+def test_many_strands_in_many_threads(work):
+    arguments = ["-founders", "1500"]
+    right = expect(work, FAMILY, *arguments, flags=["--long-int"])
+    assert outcome(work, work.run(build(work, FAMILY, "--long-int"), *arguments)) == right
+
+
+# Most of what it makes is garbage, and the rest must survive the heap's collections.
+CHURN = """#version 2.0
+input int turns = 40;
+input int width = 100;
+int[] base = {i * i | i in 0..width - 1};
+strand S (int i) {
+    output int[] kept = {};
+    int[] scratch = base;
+    int[] older = {};
+    update {
+        scratch[length(kept) % width] = i;
+        older = kept;
+        kept = kept @ (scratch[(i + length(kept)) % width] + base[i]);
+        if (length(kept) == turns) { kept = kept @ (older @ -1); stabilize; }
+    }
+}
+create_array { S(i) | i in 0..69 }
+"""
+
+
+def test_sequences_survive_collections(work):
+    right = expect(work, CHURN)
+    assert outcome(work, grind(work, build(work, CHURN), options=LITTLE_MEMORY)) == right
+
+
+def test_sequences_past_the_largest_buffer(work):
+    result = grind(work, build(work, CHURN), "-width", "300000", options=LITTLE_MEMORY, status=1)
+    assert "the sequences need more than the 1 MiB that the OpenCL device 'Oclgrind Simulator' allows" in result.stderr
+
+
+def test_one_update_that_outgrows_the_largest_buffer(work):
+    source = """#version 2.0
+    strand S (int i) {
+        output int[] s = {i};
+        update { foreach (int k in 1..20) { s = s @ s; } stabilize; }
+    }
+    create_array { S(i) | i in 0..0 }
+    """
+    result = grind(work, build(work, source), options=LITTLE_MEMORY, status=1)
+    assert "the sequences need more than" in result.stderr
+    assert not take_outputs(work)
+
+
+# Tight clusters far apart, an outlier, a NaN, and radii from nothing to everything.
+CROWD = """#version 2.0
+input int count = 150;
+int step = 0;
+strand S (int i) {
+    vec3 pos = [i % 3 * 4096 + i * 7 % 5 - 2, i * 11 % 13 - 6, i * 5 % 7 - 3] if i > 1 else [1e30 if i == 0 else nan, 0, 0];
+    int[] met = {i};
+    output int[2] found = {0, 0};
+    update {
+        real radius = 1e5 if i % 50 == 7 else i % 6 - 0.5;
+        foreach (S other in sphere(radius)) {
+            found[0] += 1;
+            found[1] += other.met[0] + length(other.met);
+        }
+        met = met @ found[0];
+        pos += [0, i % 2, -1];
+        if (step == 1 && i % 9 == 2) die;
+        if (step == 2) stabilize;
+    }
+}
+update { step += 1; print(sum { s.found[0] | s in S.all }, " ", min { s.pos[1] | s in S.all }, "\\n"); }
+create_collection { S(i) | i in 0..count - 1 }
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--double"]])
+def test_neighbours(work, flags):
+    right = expect(work, CROWD, flags=flags)
+    assert outcome(work, grind(work, build(work, CROWD, *flags))) == right
+
+
+def test_real_sums_are_the_same_for_any_number_of_threads(work):
+    source = """#version 2.0
+    int step = 0;
+    strand S (int i) {
+        output vec2 pos = [random(i, 0), random(i, 1)];
+        update {
+            vec2 push = [0, 0];
+            foreach (S other in sphere(0.02)) { push += pos - other.pos; }
+            pos += 0.1 * push;
+            if (step == 5) stabilize;
+        }
+    }
+    update { step += 1; print(mean { s.pos[0] | s in S.all }, " ", product { 1 + s.pos[1] / 1e3 | s in S.all }, "\\n"); }
+    create_collection { S(i) | i in 0..4999 }
+    """
+    right, program = expect(work, source), build(work, source)
+    runs = [outcome(work, work.run(program, env={"POCL_MAX_PTHREAD_COUNT": n})) for n in "13"]
+    assert runs[0] == runs[1]
+    assert split_numbers(runs[0][0])[1] == pytest.approx(split_numbers(right[0])[1], rel=1e-4)
+
+
+def write_image(work, name, samples, kind):
+    header = f"NRRD0004\ntype: {kind}\ndimension: {samples.ndim}\nspace dimension: {samples.ndim}\n"
+    axes = " ".join("(" + ",".join(map(str, row)) + ")" for row in np.eye(samples.ndim))
+    sizes = " ".join(map(str, samples.shape[::-1]))
+    header += f"sizes: {sizes}\nspace directions: {axes}\nendian: little\nencoding: raw\n\n"
+    work.write(name, header.encode() + samples.tobytes())
+
+
+BORDERS = """#version 2.0
+input image(2)[] img;
+real[] places = {0.25, 2.5, -7.75, 4, 1e9, -3e12, 1e30, -1e30, nan};
+strand S (real x) {
+    output int done = 0;
+    update {
+        vec2 p = [x, 1.5];
+        print((ctmr ⊛ clamp(img))(p), " ", ∇(bspln3 ⊛ mirror(img))(p), " ", (tent ⊛ wrap(img))(p), " ");
+        print(∇⊗∇(c4hexic ⊛ border(img, 3))(p), " ", (bspln5 ⊛ img)(p), " ", size(img), "\\n");
+        if (x > 1e29) print(inside([x * x, 0], ctmr ⊛ img), " ", (ctmr ⊛ wrap(img))([x * x, 0]) * 0 > 1, "\\n");
+        stabilize;
+    }
+}
+create_array { S(x) | x in places }
+"""
+
+
+def test_probes_stay_inside_images_of_each_type(work):
+    program = build(work, BORDERS)
+    for kind, dtype in [("uchar", "u1"), ("short", "i2"), ("longlong", "i8"), ("double", "f8")]:
+        write_image(work, "image.nhdr", (np.arange(20).reshape(4, 5) ** 2 % 17).astype(dtype), kind)
+        text, warning, _ = expect(work, BORDERS, "-img", "image.nhdr")
+        result = grind(work, program, "-img", "image.nhdr")
+        assert split_numbers(result.stdout)[0] == split_numbers(text)[0]
+        assert split_numbers(result.stdout)[1] == pytest.approx(split_numbers(text)[1], abs=1e-3, nan_ok=True)
+        assert result.stderr == warning and "program.diderot:9: warning" in warning
+
+
+# Its grid is no whole number of tiles, and its rays leap over empty space.
+RAYS = """#version 2.0
+input image(3)[] img = load_image("ball.nhdr");
+field#1(3)[] F = ctmr ⊛ img;
+strand ray (int row, int col) {
+    real t = -3;
+    output vec2 seen = [0, 0];
+    update {
+        vec3 p = [1.5 * col + 2, 1.5 * row + 2, t];
+        if (inside(p, F)) { if (F(p) > 50) seen[0] += 1; }
+        t += 0.5;
+        if (t > 40 || (row == 0 && col == 0)) stabilize;
+    }
+    stabilize { seen[1] = t; }
+}
+create_array { ray(row, col) | row in 0..9, col in 0..10 }
+"""
+
+
+def test_leaps_keep_to_the_step_limit(work):
+    z, y, x = np.ogrid[:36, :24, :24]
+    write_image(work, "ball.nhdr", (200 * ((x - 9) ** 2 + (y - 9) ** 2 + (z - 25) ** 2 < 14)).astype("u1"), "uchar")
+    program = build(work, RAYS, "--emit-c")
+    assert "leap(w" in (work.folder / "program.cl").read_text()
+    for limit in "0", "55":
+        right = expect(work, RAYS, "-l", limit)
+        assert outcome(work, grind(work, program, "-l", limit)) == right
+
+
+FAILING = """#version 2.0
+input int bad = 70;
+input int poisoned = 999;
+strand S (int i) {
+    int n = 0;
+    output real x = 1;
+    update {
+        n += 1;
+        if (n < 4) print(i, ".", n, " ");
+        if (i == poisoned || i == poisoned + 1) x = sqrt(-x);
+        if (i == bad && n == 300) print("last ", 1 / (n - 300), " never");
+        if (i > bad && i % 2 == 0) print({1, 2}[i]);
+        if (i < bad && n == 3 + i % 9) stabilize;
+    }
+}
+create_array { S(i) | i in 0..199 }
+"""
+
+
+def test_the_first_failure_in_the_list_is_reported_after_its_text(work):
+    """Later strands fail sooner, or never stop."""
+    program = build(work, FAILING, "-g")
+    right = expect(work, FAILING, "-poisoned", "20", flags=["-g"], status=1)
+    assert "11: error: division by zero in strand S (i = 70)" in right[1]
+    assert "NaN stored in an output in strand S (i = 20)" in right[1]
+    assert outcome(work, grind(work, program, "-poisoned", "20", status=1)) == right
+    right = expect(work, FAILING, "-bad", "-1", "-l", "400", flags=["-g"], status=1)
+    assert "index 2 is out of range for a length of 2 in strand S (i = 2)" in right[1]
+    assert outcome(work, grind(work, program, "-bad", "-1", "-l", "400", status=1)) == right
+
+
+TALKING = """#version 2.0
+input int count = 3;
+input int turns = 2;
+strand S (int i) {
+    output int n = 0;
+    update {
+        n += 1;
+        print(i, " ", n, "\\n");
+        if (n == turns) stabilize;
+    }
+}
+create_array { S(i) | i in 0..count - 1 }
+"""
+
+
+def lines_of(count, turns):
+    return "".join(f"{i} {n}\n" for i in range(count) for n in range(1, turns + 1))
+
+
+def test_much_text_comes_in_list_order(work):
+    program = build(work, TALKING)
+    for count, turns in (3, 150_000), (20_000, 3), (3000, 150):
+        assert work.run(program, "-count", count, "-turns", turns).stdout == lines_of(count, turns)
+
+
+def test_an_endless_run_can_be_interrupted(work):
+    command = [build(work, TALKING), "-turns", "-1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=work.folder, env=work.env, **pipes) as process:
+        try:
+            assert process.stdout.readline() == "0 1\n"
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+    assert not take_outputs(work)
+
+
+def test_ints_wrap_and_pow_is_accurate(work):
+    source = """#version 2.0
+    strand S (int i) {
+        output vec3 power = [0, 0, 0];
+        update {
+            int top = 2147483647 - i;
+            if (i < 2) print(top + 1 > top, " ", -(top + 1), " ", top * 2, " ", (top + 1) / (i - 1 - i), "\\n");
+            real x = exp(170 * random(i, 0) - 85) if i % 2 == 0 else 2 * random(i, 0);
+            real y = (2 * random(i, 1) - 1) * (1.3 if i % 2 == 0 else 200);
+            power = [x, y, pow(x, y)];
+            if (i == 0) print(pow(0 * x, 2.5), " ", pow(-x, 0.5) > 0, " ", pow(-2 + 0 * x, 3.0), " ", pow(x, 0 * y), "\\n");
+            stabilize;
+        }
+    }
+    create_array { S(i) | i in 0..9999 }
+    """
+    right = expect(work, source)
+    text, _, outputs = outcome(work, work.run(build(work, source)))
+    assert text == right[0]
+    x, y, power = np.frombuffer(outputs["power.nrrd"][-120_000:], "f4").reshape(-1, 3).T
+    with np.errstate(over="ignore"):
+        exact = (x.astype("f8") ** y.astype("f8")).astype("f4")
+    assert power == pytest.approx(exact, rel=2e-6, abs=1e-37)
+
+
+def test_building_a_string_falls_back_to_the_cpu(work):
+    source = TALKING.replace('print(i, " "', 'print(("a" if i > n else "b") + "c", " "')
+    work.write("program.diderot", source)
+    warning = work.diderotc("--exec", "--target=opencl", "program.diderot").stderr
+    assert re.search(r"program.diderot:8:\d+: warning: a strand cannot build a string", warning)
+    assert work.run("./program", env={"OCL_ICD_VENDORS": "/nowhere"}).stdout == expect(work, source)[0]
+
+
+# ---- Devices ----
+
+
+def test_listing_and_choosing_devices(work):
+    program = build(work, TALKING)
+    listing = work.run(program, "--list-devices").stdout
+    assert listing.count(", the default\n") == 1
+    number = re.search(r"^(\d+): .*Portable Computing Language; CPU, \d+ MiB", listing, re.MULTILINE)[1]
+    for name in number, "portable computing":
+        assert work.run(program, "--device", name).stdout == lines_of(3, 2)
+    for name in "99", "abacus":
+        assert f"there is no OpenCL device '{name}'; --list-devices" in work.run(program, "--device", name, status=1).stderr
+
+    (work.folder / "no-drivers").mkdir()
+    for arguments in [], ["--list-devices"]:
+        result = work.run(program, *arguments, env={"OCL_ICD_VENDORS": str(work.folder / "no-drivers")}, status=1)
+        assert "there is no OpenCL device; install" in result.stderr
+
+
+# Stands between a program and the driver: the second device becomes a GPU with no doubles, and
+# each build from source is noted.
+DISGUISE = r"""
+#define _GNU_SOURCE
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#define REAL(f) ((__typeof__(&f))dlsym(RTLD_NEXT, #f))
+
+cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t room, void *answer, size_t *size)
+{
+    static cl_device_id first;
+    first = first ? first : id;
+    const cl_int status = REAL(clGetDeviceInfo)(id, what, room, answer, size);
+    if (id != first && (what == CL_DEVICE_TYPE || what == CL_DEVICE_DOUBLE_FP_CONFIG))
+        *(cl_bitfield *)answer = what == CL_DEVICE_TYPE ? CL_DEVICE_TYPE_GPU : 0;
+    return status;
+}
+
+cl_program clCreateProgramWithSource(cl_context c, cl_uint n, const char **text, const size_t *sizes, cl_int *status)
+{
+    fputs("from source\n", stderr);
+    return REAL(clCreateProgramWithSource)(c, n, text, sizes, status);
+}
+"""
+
+
+def disguise(work):
+    work.write("disguise.c", DISGUISE)
+    work.run("cc", "-shared", "-fPIC", "disguise.c", "-o", "disguise.so")
+    return {"LD_PRELOAD": str(work.folder / "disguise.so"), "OCL_ICD_VENDORS": "pocl.icd"}
+
+
+def test_a_gpu_is_preferred_unless_it_lacks_doubles(work):
+    env = {**disguise(work), "POCL_DEVICES": "pthread basic"}
+    lines = work.run(build(work, TALKING), "--list-devices", env=env).stdout.splitlines()
+    assert re.fullmatch(r"1: .*GPU, \d+ MiB, single precision\), the default", lines[1])
+    program = build(work, TALKING, "--double")
+    lines = work.run(program, "--list-devices", env=env).stdout.splitlines()
+    assert lines[0].endswith("the default")
+    refusal = work.run(program, "--device", "1", env=env, status=1).stderr
+    assert "it has no double precision, and the program was compiled with --double" in refusal
+
+
+def test_binaries_are_cached_and_a_damaged_one_is_rebuilt(work):
+    program, env = build(work, TALKING), disguise(work)
+
+    def builds(turns):
+        result = work.run(program, "-turns", turns, env=env)
+        assert result.stdout == lines_of(3, turns)
+        return result.stderr.count("from source")
+
+    assert [builds(1), builds(2)] == [1, 0]
+    (entry,) = (work.folder / "cache" / "diderot").iterdir()
+    content = entry.read_bytes()
+    for damaged in content[:-100] + bytes([content[-100] ^ 1]) + content[-99:], content[: len(content) // 2]:
+        entry.write_bytes(damaged)
+        assert [builds(3), builds(4)] == [1, 0]
+    assert os.stat(entry).st_mode & 0o077 == 0
+
+
+def test_an_image_past_the_largest_buffer(work):
+    write_image(work, "large.nhdr", np.zeros((1024, 1536), "u1"), "uchar")
+    result = grind(work, build(work, BORDERS), "-img", "large.nhdr", options=LITTLE_MEMORY, status=1)
+    assert "the image 'large.nhdr' would take 1.5 MiB" in result.stderr
+    assert "allows 1.0 MiB in one buffer" in result.stderr
+
+
+def test_a_failed_build_shows_what_the_driver_said(work):
+    env = {"POCL_EXTRA_BUILD_FLAGS": "-Dtiled_row=4", "OCL_ICD_VENDORS": "pocl.icd"}
+    result = work.run(build(work, TALKING), env=env, status=1)
+    assert "could not build the program's kernels" in result.stderr
+    assert re.search(r"strands.cl:\d+:\d+.*expected identifier", result.stderr)
