@@ -193,3 +193,12 @@ def test_a_cached_library_is_built_once(work):
     assert first.stdout == second.stdout and first.stdout.startswith(str(work.folder / "cache"))
     assert "Diderot_run" in exported(work, "-D", first.stdout.strip())
     assert "nowhere.diderot:1:1: error" in work.diderotc(*command, input="?", status=1).stderr
+
+
+def test_the_manual_s_client(work):
+    work.write("client.c", re.search(r"```c\n(.*?)```", (ROOT / "docs" / "library.md").read_text(), re.S).group(1))
+    work.diderotc("--namespace", "Mip", "--static", ROOT / "examples" / "mip.diderot", "-o", "mip")
+    work.run("cc", *STRICT, "client.c", "mip.o", "-lteem", "-lm", "-lpthread", "-o", "client")
+    work.run("./client", ROOT / "examples" / "data" / "ch2.nii.gz")
+    assert b"sizes: 256 256\n" in (work.folder / "peak.nrrd").read_bytes()
+    assert "absent.nii" in work.run("./client", "absent.nii", status=1).stderr

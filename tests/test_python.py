@@ -184,6 +184,24 @@ def test_every_type_goes_in_and_comes_out(echo, capsys):
     assert echo()["ns"][0, 0].shape == (0,)
 
 
+def test_nested_sequences_and_awkward_names():
+    nested = diderot.compile(
+        source="""#version 2.0
+        input int[3][2] Δ'; input bool[2][] flags; input real[1] Delta_prime; input real ϑ; input int u03D1;
+        strand S(int i) {
+            output int[3][2] same = Δ';
+            output int corner = Δ'[1][2] + u03D1;
+            output bool[2][] kept = flags;
+            output real[1] one = {Delta_prime[0] + ϑ};
+            update { stabilize; }
+        }
+        create_array { S(i) | i in 0..0 }"""
+    )
+    table, flags = [[1, 2, 3], [4, 5, 6]], [[True, False], [False, False], [True, True]]
+    out = nested(**{"Δ'": table}, flags=flags, Delta_prime=[2], ϑ=0.5, u03D1=10)
+    assert {name: array[0].tolist() for name, array in out.items()} == {"same": table, "corner": 16, "kept": flags, "one": [2.5]}
+
+
 def test_a_sequence_from_a_file(echo, tmp_path):
     (tmp_path / "numbers.txt").write_text("4\n5\n")
     assert echo(numbers=tmp_path / "numbers.txt")["ns"][0, 0].tolist() == [4, 5]
@@ -407,3 +425,10 @@ def test_the_example_plots_its_result(work):
     assert (work.folder / "plot.png").read_bytes().startswith(b"\x89PNG")
     found, error = re.search(r"(\d+) particles.* within (\S+)", result.stdout).groups()
     assert int(found) > 1000 and float(error) < 0.1
+
+
+def test_the_manual_s_code_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)), names)
+    assert len(names["frames"]) > 2 and np.nanmax(names["frames"][-1]) > 200
