@@ -240,6 +240,12 @@ static inline bool value_is(const Value *v, Op op)
     return v->kind == VALUE_RESULT && v->def->op == op;
 }
 
+/* Whether a real is this constant. Either zero counts as 0. */
+static inline bool value_is_real(const Value *v, double real)
+{
+    return v->kind == VALUE_CONSTANT && v->real == real;
+}
+
 /* A constant, or undefined: it has no place, and is visible everywhere. */
 static inline bool value_is_literal(const Value *v)
 {

@@ -1,7 +1,8 @@
 #include "simple/print.h"
 
+#include "runtime/text.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
     FILE *out;
@@ -48,15 +49,11 @@ static void print_text(const Printer *pr, const char *bytes, int length)
     fputc('"', pr->out);
 }
 
-/* With the fewest digits, from six up, that give the same real back; never like an int. */
+/* Never like an int. */
 static void print_real(const Printer *pr, double real)
 {
-    char text[32];
-    for (int digits = 6; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, real);
-        if ((pr->use_double ? strtod(text, NULL) : strtof(text, NULL)) == real)
-            break;
-    }
+    const RealText shortest = shortest_real(real, pr->use_double);
+    const char *text = shortest.text;
     fprintf(pr->out, "%s%s", text, strpbrk(text, ".en") ? "" : ".0");
 }
 

@@ -81,17 +81,12 @@ static Value *capture(Bounds *b, Value *v)
 
 /* ---- Bounds that may be infinite at compile time ---- */
 
-static bool is_number(const Value *v, double x)
-{
-    return v->kind == VALUE_CONSTANT && v->real == x;
-}
-
 /* `side` is -1 for a lower bound or the lesser of two, and 1 for an upper one or the greater. */
 static Value *extreme(Bounds *b, double side, Value *x, Value *y)
 {
-    if (x == y || is_number(x, side * INFINITY) || is_number(y, -side * INFINITY))
+    if (x == y || value_is_real(x, side * INFINITY) || value_is_real(y, -side * INFINITY))
         return x;
-    if (is_number(y, side * INFINITY) || is_number(x, -side * INFINITY))
+    if (value_is_real(y, side * INFINITY) || value_is_real(x, -side * INFINITY))
         return y;
     return OP(side < 0 ? OP_MIN : OP_MAX, x, y);
 }
@@ -115,7 +110,8 @@ static Interval widen(Bounds *b, Interval x, double ulps)
 
 static Value *is_less(Bounds *b, Op op, Value *x, Value *y)
 {
-    return is_number(x, INFINITY) || is_number(y, -INFINITY) ? flag(b, false) : OP(op, x, y);
+    return value_is_real(x, INFINITY) || value_is_real(y, -INFINITY) ? flag(b, false)
+                                                                     : OP(op, x, y);
 }
 
 static Interval unbounded(const Bounds *b)
@@ -125,7 +121,7 @@ static Interval unbounded(const Bounds *b)
 
 static bool is_unbounded(Interval x)
 {
-    return is_number(x.lo, -INFINITY) && is_number(x.hi, INFINITY);
+    return value_is_real(x.lo, -INFINITY) && value_is_real(x.hi, INFINITY);
 }
 
 static Value *magnitude(Bounds *b, Interval x)
@@ -161,7 +157,7 @@ static Interval absolute(Bounds *b, Interval x)
 
 static Value *bound_sum(Bounds *b, double side, Value *x, Value *y)
 {
-    if (is_number(x, side * INFINITY) || is_number(y, side * INFINITY))
+    if (value_is_real(x, side * INFINITY) || value_is_real(y, side * INFINITY))
         return number(b, side * INFINITY);
     return sound(b, side, OP(OP_ADD, x, y));
 }

@@ -1,9 +1,9 @@
 #include "runtime/command/values.h"
 
 #include "runtime/services.h"
+#include "runtime/text.h"
 
 #include <errno.h>
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -98,17 +98,6 @@ bool value_read(Command *cmd, const char *option, const char *word, ValueType ty
     return true;
 }
 
-static void print_real(double value, bool use_double, FILE *out)
-{
-    char text[32];
-    for (int digits = FLT_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if ((use_double ? strtod(text, NULL) : strtof(text, NULL)) == value)
-            break;
-    }
-    fputs(text, out);
-}
-
 void value_print(const RtProgram *program, ValueType type, RtCell cell, FILE *out)
 {
     if (type == TY_BOOL)
@@ -116,7 +105,8 @@ void value_print(const RtProgram *program, ValueType type, RtCell cell, FILE *ou
     else if (type == TY_INT)
         fprintf(out, "%" PRId64, program->long_int ? cell.i64 : cell.i32);
     else if (type == TY_REAL)
-        print_real(program->use_double ? cell.f64 : cell.f32, program->use_double, out);
+        fputs(shortest_real(program->use_double ? cell.f64 : cell.f32, program->use_double).text,
+              out);
     else
         fprintf(out, "\"%.*s\"", (int)rt_length(cell.sequence),
                 rt_length(cell.sequence) ? (const char *)cell.sequence->items : "");

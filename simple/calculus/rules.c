@@ -12,11 +12,6 @@ static Value *number(const Site *s, double x)
     return ir_real(s->clusters->program, x);
 }
 
-static bool is_number(const Value *v, double x)
-{
-    return v->kind == VALUE_CONSTANT && v->real == x;
-}
-
 static bool both_constant(const Value *a, const Value *b)
 {
     return a->kind == VALUE_CONSTANT && b->kind == VALUE_CONSTANT;
@@ -49,7 +44,7 @@ static Value *mul(Site *s, Value *a, Value *b)
         return number(s, 0);
     if (both_constant(a, b))
         return number(s, a->real * b->real);
-    return is_number(a, 1) ? b : is_number(b, 1) ? a : TERM(s, OP_MUL, a, b);
+    return value_is_real(a, 1) ? b : value_is_real(b, 1) ? a : TERM(s, OP_MUL, a, b);
 }
 
 /* By way of the reciprocal, so that all the derivatives of a quotient share one division. */
@@ -105,7 +100,9 @@ static Value *derive_pow(Site *s, Value *v, Value *a, Value *b, Value *da, Value
     if (!is_zero(da) && !is_zero(b)) {
         /* 0 * pow(0, -1) would be NaN, and every whole power comes to it in the end. */
         Value *lower = choose(s, both_zero(s, a, b), number(s, 0), sub(s, b, one));
-        Value *power = is_zero(lower) ? one : is_number(lower, 1) ? a : TERM(s, OP_POW, a, lower);
+        Value *power = is_zero(lower)            ? one
+                       : value_is_real(lower, 1) ? a
+                                                 : TERM(s, OP_POW, a, lower);
         const bool gentle = b->kind == VALUE_CONSTANT && b->real >= 1;
         sum = gentle ? mul(s, mul(s, b, power), da) : root_term(s, mul(s, b, power), a, da);
     }
