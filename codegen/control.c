@@ -148,6 +148,24 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
             assign(e, block->params.items[k], sources[k], mask);
 }
 
+/* What is kept is what every lane that entered the loop carries, since some may have left it. */
+static void emit_sweep(Emitter *e, const Inst *loop)
+{
+    if (!loop->attr.sweeps)
+        return;
+    const Values *params = &loop->blocks[0]->params;
+    const char *mark = FORMAT(e, "&mark%d", params->items[0]->id);
+    write_open(&e->out, "if (rt_sweep_is_due(w, %s))", mark);
+    open_lanes(e, e->live);
+    FOR_EACH (v, *params)
+        if (type_is_on_heap(v->type))
+            write_line(&e->out, "rt_keep(w, %s, %s, %s);", mark, type_constant(v->type),
+                       operand(e, v));
+    close_lanes(e);
+    write_line(&e->out, "rt_sweep(w, %s);", mark);
+    write_close(&e->out);
+}
+
 /* The test comes before the counter is raised, so a loop may end at the greatest int. */
 static void emit_uniform_loop(Emitter *e, const Inst *loop)
 {
@@ -161,6 +179,7 @@ static void emit_uniform_loop(Emitter *e, const Inst *loop)
     write_line(&e->out, "more%d = %s && %s < %s;", counter->id, operand(e, body->yields.items[0]),
                i, last);
     emit_next_turn(e, body, LOOP_FIRST_CARRIED, NULL);
+    emit_sweep(e, loop);
     write_close(&e->out);
 }
 
@@ -178,6 +197,7 @@ static void emit_varying_loop(Emitter *e, const Inst *loop)
     write_line(&e->out, "const vflag more%d = %s & vinteger_less(%s, %s);", counter->id,
                operand_as(e, body->yields.items[0], true), i, last);
     emit_next_turn(e, body, LOOP_FIRST_CARRIED, mask);
+    emit_sweep(e, loop);
     write_line(&e->out, "%s &= more%d;", mask, counter->id);
     write_close(&e->out);
 }
@@ -188,6 +208,8 @@ void emit_loop(Emitter *e, const Inst *loop)
     for (int k = 0; k < loop->results.count; k++)
         write_line(&e->out, "%s %s = %s;", c_type_of(e, carried[k]), operand(e, carried[k]),
                    operand_as(e, inst_arg(loop, LOOP_FIRST_INITIAL + k), carried[k]->varying));
+    if (loop->attr.sweeps)
+        write_line(&e->out, "RtMark mark%d = rt_mark(w);", loop->blocks[0]->params.items[0]->id);
     if (loop_diverges(loop))
         emit_varying_loop(e, loop);
     else

@@ -125,6 +125,9 @@ static const char *new_sequence(Emitter *e, const Inst *inst)
     case OP_APPEND: return FORMAT(e, "rt_append(%s, %s)", start, items_of(e, inst, 1));
     case OP_CONCAT: return FORMAT(e, "sequence_concat(%s, %s)", start, arg(e, inst, 1));
     default:
+        if (inst->attr.original)
+            return FORMAT(e, "rt_overwrite(%s, %s, %s, %s)", start, arg(e, inst, 1),
+                          items_of(e, inst, 2), operand(e, inst->attr.original));
         return FORMAT(e, "rt_replace(%s, %s, %s)", start, arg(e, inst, 1), items_of(e, inst, 2));
     }
 }

@@ -6,7 +6,7 @@ import resource
 import pytest
 
 MEMORY_CAP = 400 << 20  # most of it for the stack that diderotc reserves
-TARGETS = ["interpreter"]
+TARGETS = ["sequential", "interpreter"]
 
 
 def program(update, globals="", last=0):
