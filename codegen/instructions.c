@@ -75,6 +75,36 @@ static void emit_pick_by_blends(Emitter *e, const Inst *inst)
                    arg(e, inst, 0), i - 1, operand_as(e, inst_arg(inst, i), true), name);
 }
 
+/* The first of a PICK's options, if they are neighbouring globals that hold still; else NULL. */
+static const Global *table_of(const Inst *pick)
+{
+    const Global *first = NULL;
+    for (int i = 1; i < pick->args.count; i++) {
+        if (!value_is(inst_arg(pick, i), OP_GLOBAL))
+            return NULL;
+        const Global *global = inst_arg(pick, i)->def->attr.global;
+        first = first ? first : global;
+        if (global->index != first->index + i - 1 || global->changes)
+            return NULL;
+    }
+    return first;
+}
+
+/* Reading the globals where they lie spares a copy of the whole table. */
+static const char *table_entry(Emitter *e, const Inst *pick, const Global *first)
+{
+    const Value *result = inst_result(pick);
+    const char *i = arg(e, pick, 0), *type = scalar_type(result->type);
+    const int count = pick->args.count - 1;
+    if (!result->varying)
+        return FORMAT(e, "%s_from_cell(w->globals[%d + (%s >= 0 && %s < %d ? %s : 0)])", type,
+                      first->index, i, i, count, i);
+    return FORMAT(e,
+                  "v%s_gather(w->globals + %d, %s * (integer)(sizeof(RtCell) / sizeof(%s)), "
+                  "INDEX_FITS(%s, %d))",
+                  type, first->index, i, type, i, count);
+}
+
 static void emit_pick(Emitter *e, const Inst *inst)
 {
     enum { FEW = 6 }; /* blends are quicker than a gather up to about here */
@@ -85,6 +115,11 @@ static void emit_pick(Emitter *e, const Inst *inst)
         options_vary |= inst_arg(inst, i)->varying;
     if (index->varying && (options_vary || count <= FEW)) {
         emit_pick_by_blends(e, inst);
+        return;
+    }
+    const Global *first = table_of(inst);
+    if (first) {
+        emit_definition(e, result, table_entry(e, inst, first));
         return;
     }
     const char *i = operand(e, index), *options = FORMAT(e, "options%d", result->id);

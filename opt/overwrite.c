@@ -159,7 +159,7 @@ void opt_overwrite(Program *p)
     Arena scratch = {0};
     Follower f = {p, &scratch, NEW_ARRAY(&scratch, const Value *, p->value_count), NULL, {0}};
     FOR_EACH (function, p->functions)
-        if (function_runs_on_host(p, function) && block_uses(function->body, OP_REPLACE))
+        if (block_uses(function->body, OP_REPLACE))
             block_walk(function->body, visit, &f);
     arena_free(&scratch);
 }

@@ -155,7 +155,7 @@ def test_the_c_client_on_a_device(work):
         pytest.skip("built without OpenCL")
     furnish(work).diderotc("--target=opencl", *RAMP)
     work.run("cc", "-I.", CLIENTS / "client.c", "./ramp.so", "-lteem", "-o", "client")
-    result = work.run("./client", "device", timeout=300)
+    result = work.run("./client", timeout=300)
     assert (result.stdout, result.stderr) == (PRINTED, "")
 
 

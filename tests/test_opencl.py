@@ -136,6 +136,27 @@ def test_sequences_survive_collections(work):
     assert outcome(work, grind(work, build(work, CHURN), options=LITTLE_MEMORY)) == right
 
 
+def test_elements_are_assigned_in_place_only_in_a_copy(work):
+    """With a copy for each assignment, a strand would need 4 MB."""
+    source = """#version 2.0
+    input int[8] table = {3, 1, 4, 1, 5, 9, 2, 6};
+    int[] zero = {0 | k in 1..1000};
+    strand S (int i) {
+        output int[] bins = zero if i > 0 else {};
+        update {
+            foreach (int k in 0..999) {
+                if (length(bins) == 0) { bins = bins @ zero; }
+                bins[k * table[(k + i) % 8] % 1000] += 1 + zero[k];
+            }
+            stabilize;
+        }
+    }
+    create_array { S(i) | i in 0..2 }
+    """
+    right = expect(work, source)
+    assert outcome(work, grind(work, build(work, source), options=LITTLE_MEMORY)) == right
+
+
 def test_sequences_past_the_largest_buffer(work):
     result = grind(work, build(work, CHURN), "-width", "300000", options=LITTLE_MEMORY, status=1)
     assert "the sequences need more than the 1 MiB that the OpenCL device 'Oclgrind Simulator' allows" in result.stderr

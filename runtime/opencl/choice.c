@@ -2,6 +2,7 @@
 #include "runtime/opencl/device.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,16 +65,13 @@ static void examine(Candidate *c, cl_platform_id platform, cl_device_id id)
         c->merit = !(c->type & CL_DEVICE_TYPE_CPU);
 }
 
-/* Drivers start up in these calls, and not all can do so in two threads at once. */
-static bool find_candidates(RtWorld *world, Candidates *all)
+static void examine_platforms(Candidates *all)
 {
-    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
     all->count = 0;
-    pthread_mutex_lock(&starting);
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
+        return;
     for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
         cl_device_id ids[MOST_DEVICES];
         cl_uint count;
@@ -83,6 +81,21 @@ static bool find_candidates(RtWorld *world, Candidates *all)
         for (cl_uint i = 0; i < count && all->count < MOST_DEVICES; i++)
             examine(&all->items[all->count++], platforms[p], ids[i]);
     }
+}
+
+/* Drivers start up when they are first asked. Not all can do so in two threads at once, and PoCL
+ * takes over a dozen signals, which are not a library's to handle. */
+static bool find_candidates(RtWorld *world, Candidates *all)
+{
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    struct sigaction before[SIGSYS + 1], now;
+    pthread_mutex_lock(&starting);
+    for (int number = 1; number <= SIGSYS; number++)
+        sigaction(number, NULL, &before[number]);
+    examine_platforms(all);
+    for (int number = 1; number <= SIGSYS; number++)
+        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != before[number].sa_handler)
+            sigaction(number, &before[number], NULL);
     pthread_mutex_unlock(&starting);
     return all->count > 0 ||
            world_error(world, "there is no OpenCL device; install your GPU's OpenCL driver, or "

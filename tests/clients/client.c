@@ -196,15 +196,13 @@ static void mistakes_are_recorded(void)
     Ramp_shutdown(w);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    (void)argv;
     defaults_can_be_read();
     a_run_in_steps();
     a_run_from_files();
     a_run_without_teem();
     mistakes_are_recorded();
-    if (argc == 1) /* an argument says that an OpenCL driver is loaded, which may have handlers */
-        CHECK(signal(SIGINT, SIG_DFL) == SIG_DFL && signal(SIGPIPE, SIG_DFL) == SIG_DFL);
+    CHECK(signal(SIGINT, SIG_DFL) == SIG_DFL && signal(SIGPIPE, SIG_DFL) == SIG_DFL);
     return 0;
 }

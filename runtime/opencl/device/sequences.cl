@@ -114,19 +114,25 @@ INLINE sequence rt_append(RtWorker *w, ValueType type, sequence s, const void *i
     return fill(w, type, lengthen(w, item_size(type), s, count), HANDLE_LENGTH(s), items, count);
 }
 
-INLINE sequence rt_replace(RtWorker *w, ValueType type, sequence s, integer at, const void *items,
-                           int count)
+/* As in runtime/services.h. Items that `original` does not share were made in this attempt. */
+INLINE sequence rt_overwrite(RtWorker *w, ValueType type, sequence s, integer at, const void *items,
+                             int count, sequence original)
 {
     const uint length = HANDLE_LENGTH(s);
     if (count == 0 || at < 0 || at > (long)length - count)
         return s;
-    return fill(w, type, copy_sequence(w, item_size(type), s, length, length), at, items, count);
+    if (HANDLE_PLACE(s) == HANDLE_PLACE(original))
+        s = copy_sequence(w, item_size(type), s, length, length);
+    return fill(w, type, s, at, items, count);
 }
 
+#define rt_replace(w, type, s, at, items, count) rt_overwrite(w, type, s, at, items, count, s)
+
+/* The result never shares the items of `b`, which rt_overwrite could then change. */
 INLINE sequence sequence_concat(RtWorker *w, ValueType type, sequence a, sequence b)
 {
-    if (a == 0 || b == 0)
-        return a | b;
+    if (b == 0)
+        return a;
     const int size = item_size(type);
     const sequence both = lengthen(w, size, a, HANDLE_LENGTH(b));
     if (both != 0)
