@@ -13,10 +13,13 @@
  * second, and the general code is less than twice as slow. */
 enum { SITE_BUDGET = 1200, PROGRAM_BUDGET = 3000 };
 
+/* However small a site is, finding its stencil costs the C compiler a tenth of a second. */
+enum { MOST_INLINE_SITES = 16 };
+
 typedef struct {
     Program *p;
     Table latest; /* by SiteKey, the innermost site of the block being visited or those round it */
-    int budget;
+    int budget, inline_sites;
     bool hot; /* the function is worth inline code */
 } Expansion;
 
@@ -110,9 +113,10 @@ static bool earns_inline_code(Expansion *e, const Site *site)
 {
     const int cost = cost_of(site);
     if (!e->hot || site->probes.items[0]->attr.probe.leaf.border == BORDER_CONSTANT ||
-        cost > SITE_BUDGET || cost > e->budget)
+        cost > SITE_BUDGET || cost > e->budget || e->inline_sites == MOST_INLINE_SITES)
         return false;
     e->budget -= cost;
+    e->inline_sites++;
     return true;
 }
 

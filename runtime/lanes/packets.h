@@ -132,12 +132,12 @@ static inline vsequence vsequence_from(const sequence *each, Lanes lanes)
     return v;
 }
 
-static inline vsequence vsequence_splat(sequence x)
+OUT_OF_LINE vsequence vsequence_splat(sequence x)
 {
     return vsequence_from((sequence[]){EACH_LANE(LANE_X)}, ~0U);
 }
 
-static inline vsequence vsequence_select(vflag test, vsequence a, vsequence b)
+OUT_OF_LINE vsequence vsequence_select(vflag test, vsequence a, vsequence b)
 {
     FOR_LANES (lane, vflag_lanes(test))
         vsequence_set(&b, lane, a.whole[lane]);

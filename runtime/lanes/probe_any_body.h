@@ -39,8 +39,8 @@ INLINE void probe_packet(RtWorker *w, image im, const Grid *grid, const ProbeGro
 }
 
 /* For samples so wide that a packet's stencils would not fit on the stack. */
-static __attribute__((noinline)) void probe_by_lane(RtWorker *w, image im, const ProbeGroup *group,
-                                                    Lanes live, const vreal *x, Results results)
+OUT_OF_LINE void probe_by_lane(RtWorker *w, image im, const ProbeGroup *group, Lanes live,
+                               const vreal *x, Results results)
 {
     const int dim = group->shape.dim, order = group->order;
     RtProbe probe = {group->kernel, group->shape.border, group->first, {0}};

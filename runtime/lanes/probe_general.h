@@ -142,9 +142,8 @@ INLINE void probe_general(Results results, const Stencil *stencil, image im,
     }
 }
 
-static __attribute__((noinline)) void probe_uncommon(Results results, const Stencil *stencil,
-                                                     image im, const ProbeGroup *group,
-                                                     const vreal *x)
+OUT_OF_LINE void probe_uncommon(Results results, const Stencil *stencil, image im,
+                                const ProbeGroup *group, const vreal *x)
 {
     switch (group->shape.support) {
     case 1: probe_general(results, stencil, im, group, x, 2); break;

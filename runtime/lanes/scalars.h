@@ -10,6 +10,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* For what is large and seldom hot: a copy at each use would only slow the C compiler. */
+#define OUT_OF_LINE static __attribute__((noinline, unused))
+
 #if REAL_BITS == 64
 typedef double real;
 #define REAL_MEMBER f64
