@@ -3,19 +3,26 @@
 
 #include <string.h>
 
-enum { ROWS_WORTH_A_THREAD = 4096 };
+enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 
 /* ---- Showing strands to each other ---- */
+
+static bool is_visible(const Cpu *cpu, int column)
+{
+    const RtProgram *program = cpu->world->program;
+    return column < program->column_count
+               ? program->columns[column].shared
+               : column == store_id_column(&cpu->store) && cpu->store.shuffled;
+}
 
 static bool copy_shared(void *context, int worker, int64_t part)
 {
     (void)worker;
     Cpu *cpu = context;
-    const RtProgram *program = cpu->world->program;
     size_t first = (size_t)part * ROWS_WORTH_A_THREAD, left = (size_t)cpu->store.count - first;
     size_t rows = left < ROWS_WORTH_A_THREAD ? left : ROWS_WORTH_A_THREAD;
-    for (int c = 0; c < program->column_count; c++)
-        if (program->columns[c].shared)
+    for (int c = 0; c < cpu->store.width; c++)
+        if (is_visible(cpu, c))
             memcpy((char *)cpu->visible[c].data + first * cpu->store.sizes[c],
                    store_at(&cpu->store, c, (int64_t)first), rows * cpu->store.sizes[c]);
     return true;
@@ -23,25 +30,20 @@ static bool copy_shared(void *context, int worker, int64_t part)
 
 void cpu_publish(Cpu *cpu)
 {
-    const RtProgram *program = cpu->world->program;
-    int64_t count = cpu->store.count;
-    if (!cpu->space)
-        return;
-    for (int c = 0; c < program->column_count; c++)
-        if (program->columns[c].shared)
-            worker_resize(&cpu->world->host, &cpu->visible[c], cpu->store.sizes[c] * count);
-    int64_t parts = (count + ROWS_WORTH_A_THREAD - 1) / ROWS_WORTH_A_THREAD;
-    pool_run(cpu->pool, &(PoolJob){copy_shared, cpu, parts, .workers = cpu->world->workers});
-    cpu_index_visible(cpu, cpu->store.count);
-}
-
-void cpu_index_visible(Cpu *cpu, int32_t count)
-{
     RtWorld *world = cpu->world;
     const RtProgram *program = world->program;
-    Points points = {.count = count, .population = world_count(world, SET_ALL)};
-    for (int c = 0; c < program->column_count; c++)
-        cpu->shared[c] = cpu->visible[c].data;
+    const Store *store = &cpu->store;
+    if (!cpu->space)
+        return;
+    for (int c = 0; c < store->width; c++)
+        cpu->shared[c] = is_visible(cpu, c) ? worker_resize(&world->host, &cpu->visible[c],
+                                                            store->sizes[c] * (size_t)store->count)
+                                            : NULL;
+    pool_run(cpu->pool,
+             &(PoolJob){copy_shared, cpu, copying_parts(store->count), .workers = world->workers});
+    Points points = {.count = store->count,
+                     .population = world_count(world, SET_ALL),
+                     .ids = cpu->shared[store_id_column(store)]};
     for (int axis = 0; axis < program->position_dim; axis++)
         points.axes[axis] = cpu->shared[program->position_columns[axis]];
     if (!space_reset(cpu->space, &points, cpu->pool, world->workers))
@@ -92,17 +94,22 @@ void cpu_forget_births(Cpu *cpu)
 }
 
 /* The row for each parent's first child. */
-static int32_t *plan_births(Cpu *cpu, int32_t parents)
+static int32_t *plan_births(Cpu *cpu, int32_t first_row)
 {
-    int32_t *rows = worker_resize(&cpu->world->host, &cpu->numbers, sizeof *rows * (size_t)parents);
+    Worker *host = &cpu->world->host;
+    int32_t *rows = worker_resize(host, &cpu->numbers, sizeof *rows * (size_t)first_row);
     memset(rows, 0, cpu->numbers.size);
+    cpu->parents.size = 0;
     for (const Runner *r = cpu->runners; r < cpu->runners + cpu->runner_count; r++)
         for (size_t i = 0, count = birth_count(r); i < count; i++)
-            rows[birth_at(r, i)->parent]++;
-    for (int32_t parent = 0, row = parents; parent < parents; parent++) {
-        int32_t children = rows[parent];
-        rows[parent] = row;
-        row += children;
+            if (rows[birth_at(r, i)->parent]++ == 0)
+                worker_append(host, &cpu->parents, &birth_at(r, i)->parent, sizeof *rows);
+    cpu_sort_rows(cpu, &cpu->parents);
+    const int32_t *parents = cpu->parents.data;
+    for (size_t i = 0; i < cpu->parents.size / sizeof *parents; i++) {
+        int32_t children = rows[parents[i]];
+        rows[parents[i]] = first_row;
+        first_row += children;
     }
     return rows;
 }
@@ -127,34 +134,9 @@ int32_t cpu_append_births(Cpu *cpu)
     return (int32_t)births;
 }
 
-/* ---- Deaths ---- */
+/* ---- The end of a step ---- */
 
-static bool compact_column(void *context, int worker, int64_t column)
-{
-    (void)worker;
-    Cpu *cpu = context;
-    void *values = cpu->store.columns[column].data;
-    pick_values(values, 1, values, cpu->numbers.data,
-                (int32_t)(cpu->numbers.size / sizeof(int32_t)), cpu->store.sizes[column]);
-    return true;
-}
-
-static void remove_dead(Cpu *cpu)
-{
-    Worker *host = &cpu->world->host;
-    Store *store = &cpu->store;
-    int32_t living = count_rows(store_status(store), store->count, SET_ALL);
-    if (living == store->count)
-        return;
-    int32_t *rows = worker_resize(host, &cpu->numbers, sizeof *rows * (size_t)living);
-    find_rows(rows, store_status(store), store->count, SET_ALL);
-    pool_run(cpu->pool,
-             &(PoolJob){compact_column, cpu, store->width,
-                        .workers = living < ROWS_WORTH_A_THREAD ? 1 : cpu->world->workers});
-    store_resize(host, store, living);
-}
-
-void cpu_end_step(Cpu *cpu, int64_t births)
+void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
 {
     RtWorld *world = cpu->world;
     bool some_died = cpu->outcome.active + cpu->outcome.stable < world_count(world, SET_ALL);
@@ -163,8 +145,10 @@ void cpu_end_step(Cpu *cpu, int64_t births)
     check_population(cpu, world_count(world, SET_ALL));
     cpu->next_id += births;
     cpu->has_newborn = births > 0 && world->program->start;
+    if (world->steps % STEPS_BETWEEN_REGROUPINGS == 0)
+        cpu_regroup(cpu, cpu->store.count - own_births);
     if (some_died)
-        remove_dead(cpu);
+        cpu_remove_dead(cpu);
 }
 
 void cpu_kill_all(RtWorld *world)
@@ -173,7 +157,7 @@ void cpu_kill_all(RtWorld *world)
     uint8_t *status = store_status(&cpu->store);
     for (int32_t row = 0; row < cpu->store.count; row++)
         status[row] &= SET_STABLE;
-    remove_dead(cpu);
+    cpu_remove_dead(cpu);
     world->active = 0;
 }
 

@@ -1,6 +1,6 @@
 /* runtime/cpu/cpu.h: strands on this process's cores. The CPU and MPI engines are built of this.
  *
- * Work is done in passes. A pass cuts the list into chunks of a fixed size, which workers take one
+ * Work is done in passes. A pass cuts the rows into chunks of a fixed size, which workers take one
  * by one, each as a batch. Whatever must come out in list order goes through an Order. A pass
  * always returns, even from a failure; its Outcome says how it went. */
 #ifndef RUNTIME_CPU_CPU_H
@@ -13,8 +13,9 @@
 #include "runtime/tally.h"
 
 enum {
-    MOST_PRINTING_ROWS = 128, /* in a batch, if the program prints */
-    MOST_HELD_TEXT = 1 << 18, /* past this, a batch runs its strands one at a time */
+    ROWS_WORTH_A_THREAD = 4096, /* when each is only copied */
+    MOST_PRINTING_ROWS = 128,   /* in a batch, if the program prints */
+    MOST_HELD_TEXT = 1 << 18,   /* past this, a batch runs its strands one at a time */
 };
 
 typedef enum { PHASE_CREATE, PHASE_START, PHASE_UPDATE } Phase;
@@ -126,13 +127,13 @@ struct Cpu {
     Store store;
     int64_t next_id;
     bool has_newborn;
-    Bytes numbers; /* scratch: one for each row */
+    Bytes numbers, parents, sorting; /* scratch: a number for each row */
+    Bytes *spare;                    /* by column, for moving the rows */
 
-    /* What strands see of each other: the shared columns as the step began. In a cluster it has
-     * other processes' strands too, and `slots` gives the place of each of the store's rows. */
+    /* What strands see of each other: the shared columns and the ids, as the step began. In a
+     * cluster, other processes' strands follow the store's. */
     Bytes *visible;
     const void **shared;
-    const int32_t *slots;
     Space *space;
 
     /* This is process `rank` of `processes`. If there are others, text is kept, not delivered. */
@@ -210,16 +211,32 @@ void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally);
 /* Let strands see the store's rows as they are now. */
 void cpu_publish(Cpu *cpu);
 
-/* Let them see the `count` rows that the caller has put in `visible`. */
-void cpu_index_visible(Cpu *cpu, int32_t count);
-
 /* Append the births to the store, in order, with their parents' ids for now. Gives their number. */
 int32_t cpu_append_births(Cpu *cpu);
 int64_t cpu_count_births(const Cpu *cpu);
 void cpu_forget_births(Cpu *cpu);
 
-/* Finish the commit, once the `births` of all processes have their ids. */
-void cpu_end_step(Cpu *cpu, int64_t births);
+/* Finish the commit, once the `births` of all processes have their ids. `own_births` are here. */
+void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births);
+
+/* ---- The order of the rows (arrange.c) ----
+ * Strands that look for neighbours run much faster if those that are near in space are near in
+ * memory, so the store is shuffled to suit. No result depends on it. Text comes out row by row, so
+ * a program that prints keeps its rows in list order. */
+
+static inline int64_t copying_parts(int64_t rows)
+{
+    return (rows + ROWS_WORTH_A_THREAD - 1) / ROWS_WORTH_A_THREAD;
+}
+
+void cpu_remove_dead(Cpu *cpu);
+
+/* The first `published` rows, which have not moved since, take the order of the last search. */
+void cpu_regroup(Cpu *cpu, int32_t published);
+void cpu_restore_list_order(Cpu *cpu);
+
+/* Sorts some of the store's rows by id. */
+void cpu_sort_rows(Cpu *cpu, Bytes *rows);
 
 /* ---- Entries of an RtEngine whose state begins with a Cpu ---- */
 

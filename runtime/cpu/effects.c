@@ -90,13 +90,9 @@ void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *con
                const void *radius, const RtSequence **found)
 {
     Runner *r = runner_of(w);
-    const int32_t *slots = r->cpu->slots;
     int32_t selves[RT_MAX_LANES];
-    for (uint32_t rest = lanes; rest; rest &= rest - 1) {
-        int lane = __builtin_ctz(rest);
-        int32_t row = r->first_row + rows[lane];
-        selves[lane] = slots ? slots[row] : row;
-    }
+    for (uint32_t rest = lanes; rest; rest &= rest - 1)
+        selves[__builtin_ctz(rest)] = r->first_row + rows[__builtin_ctz(rest)];
     space_search(r->cpu->space, &r->searcher, &r->worker,
                  &(Queries){lanes, selves, centre, radius, found});
 }

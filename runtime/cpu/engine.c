@@ -49,7 +49,7 @@ static uint64_t advance(RtWorld *world, uint64_t limit)
     int64_t *ids = store_ids(&cpu->store) + cpu->store.count - births;
     for (int32_t i = 0; i < births; i++)
         ids[i] = cpu->next_id + i;
-    cpu_end_step(cpu, births);
+    cpu_end_step(cpu, births, births);
     return cpu->outcome.steps;
 }
 

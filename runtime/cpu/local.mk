@@ -1,3 +1,3 @@
 libdiderot_a_SOURCES += \
-    %D%/batch.c %D%/commit.c %D%/cpu.h %D%/effects.c %D%/engine.c %D%/export.c %D%/order.c \
+    %D%/arrange.c %D%/batch.c %D%/commit.c %D%/cpu.h %D%/effects.c %D%/engine.c %D%/export.c %D%/order.c \
     %D%/order.h %D%/pass.c %D%/store.c %D%/store.h %D%/strands.c

@@ -30,7 +30,7 @@ static int64_t chunk_start(const Cpu *cpu, int64_t chunk)
 /* Whether the whole chunk comes after a strand that has failed. */
 static bool is_after_error(const Cpu *cpu, int64_t chunk)
 {
-    if (cpu->outcome.error.moment == NEVER)
+    if (cpu->outcome.error.moment == NEVER || cpu->store.shuffled)
         return false;
     int64_t start = chunk_start(cpu, chunk);
     int64_t id = cpu->pass->streams ? start : store_ids(&cpu->store)[start];
@@ -68,8 +68,9 @@ void cpu_open(Cpu *cpu, RtWorld *world)
         cpu->holds_heap_values |= type_is_on_heap(program->columns[c].type);
     cpu->pool = worker_need(host, pool_create(world->cores));
     store_open(host, &cpu->store);
-    cpu->visible = worker_calloc(host, (size_t)program->column_count, sizeof(Bytes));
-    cpu->shared = worker_calloc(host, (size_t)program->column_count, sizeof(void *));
+    cpu->spare = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
+    cpu->visible = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
+    cpu->shared = worker_calloc(host, (size_t)cpu->store.width, sizeof(void *));
     if (program->position_dim > 0)
         cpu->space =
             worker_need(host, space_create(program->position_dim, program->use_double, true));
@@ -118,8 +119,11 @@ void cpu_close(Cpu *cpu)
     free(cpu->runners);
     space_destroy(cpu->space);
     free(cpu->shared);
-    bytes_free_all(cpu->visible, (size_t)cpu->world->program->column_count);
+    bytes_free_all(cpu->visible, (size_t)cpu->store.width);
+    bytes_free_all(cpu->spare, (size_t)cpu->store.width);
     bytes_free(&cpu->numbers);
+    bytes_free(&cpu->parents);
+    bytes_free(&cpu->sorting);
     store_close(&cpu->store);
     pool_destroy(cpu->pool);
     order_close(&cpu->order);

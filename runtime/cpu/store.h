@@ -1,4 +1,4 @@
-/* runtime/cpu/store.h: strands in columns, one to a row, in list order. */
+/* runtime/cpu/store.h: strands in columns, one to a row. */
 #ifndef RUNTIME_CPU_STORE_H
 #define RUNTIME_CPU_STORE_H
 
@@ -9,7 +9,8 @@
  * up to a multiple of RT_MAX_LANES, are zero and so STRAND_DEAD. */
 typedef struct {
     int32_t count;
-    int width; /* the number of columns, those two included */
+    bool shuffled; /* the rows may not be in list order */
+    int width;     /* the number of columns, those two included */
     Bytes *columns;
     size_t *sizes; /* of one value in each */
     size_t row_size;
@@ -20,9 +21,14 @@ static inline uint8_t *store_status(const Store *store)
     return store->columns[store->width - 2].data;
 }
 
+static inline int store_id_column(const Store *store)
+{
+    return store->width - 1;
+}
+
 static inline int64_t *store_ids(const Store *store)
 {
-    return store->columns[store->width - 1].data;
+    return store->columns[store_id_column(store)].data;
 }
 
 static inline void *store_at(const Store *store, int column, int64_t row)

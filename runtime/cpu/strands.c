@@ -115,6 +115,7 @@ static void gather_batch(Runner *r, const Pass *pass)
 
 void cpu_gather(Cpu *cpu, int output, StrandSet set)
 {
+    cpu_restore_list_order(cpu);
     cpu_run_pass(cpu, &(Pass){gather_batch, .ordered = !cpu_prepare_output(cpu, output),
                               .chunk_size = light_chunk(cpu), .output = output, .set = set});
 }
@@ -142,6 +143,8 @@ void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally)
     int32_t chunk = light_chunk(cpu);
     int64_t most = cpu->store.count / chunk + 1;
     int workers = most < cpu->world->workers ? (int)most : cpu->world->workers;
+    if (reducer_needs_order(reducer))
+        cpu_restore_list_order(cpu);
     tally_clear(tally, program, reducer);
     for (int i = 0; i < workers; i++)
         cpu->runners[i].tally = *tally;

@@ -82,31 +82,24 @@ static void offer_rows(Node *node, int process, Box wanted)
 void border_publish(Node *node)
 {
     Cpu *cpu = &node->cpu;
-    Worker *host = &cpu->world->host;
-    const RtProgram *program = cpu->world->program;
     Store *store = &cpu->store;
     int32_t own = store->count;
+    bool shuffled = store->shuffled;
     const Box *known = cluster_gather(&node->cluster, &node->known, sizeof(Box));
     for (int p = 0; p < cpu->processes; p++)
         if (p != cpu->rank && overlap(&node->home, &known[p]))
             offer_rows(node, p, known[p]);
 
-    Picked seen = receive_rows(node, true);
-    for (int c = 0; c < program->column_count; c++)
-        if (program->columns[c].shared)
-            pick_values(worker_resize(host, &cpu->visible[c], store->sizes[c] * (size_t)seen.count),
-                        1, store->columns[c].data, seen.rows, seen.count, store->sizes[c]);
-    int32_t *slots = worker_resize(host, &node->slots, sizeof *slots * (size_t)store->count);
-    for (int32_t slot = 0; slot < seen.count; slot++)
-        slots[seen.rows[slot]] = slot;
-    store_resize(host, store, own);
+    /* The guests stay in the store just long enough to be seen. */
+    receive_rows(node, true);
+    cpu_publish(cpu);
+    store_resize(&cpu->world->host, store, own);
+    store->shuffled = shuffled;
 
-    cpu->slots = slots;
     for (int i = 0; i < cpu->runner_count; i++) {
         cpu->runners[i].searcher.tracks_reach = true;
         cpu->runners[i].searcher.reach = empty_box();
     }
-    cpu_index_visible(cpu, seen.count);
 }
 
 static Box reach_of_queries(const Cpu *cpu)

@@ -17,9 +17,8 @@ static void close_engine(RtWorld *world)
     Node *node = world->engine_state;
     if (!node)
         return;
-    Bytes *arrays[] = {&node->spans, &node->byte_spans, &node->merged, &node->cursors,
-                       &node->rows,  &node->arrivals,   &node->slots,  &node->spare,
-                       &node->cuts,  &node->samples,    &node->owners};
+    Bytes *arrays[] = {&node->spans, &node->byte_spans, &node->merged,  &node->cursors,
+                       &node->rows,  &node->cuts,       &node->samples, &node->owners};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         bytes_free(arrays[i]);
     bytes_free_all(node->backup, (size_t)node->cpu.store.width);
@@ -231,9 +230,10 @@ static uint64_t advance(RtWorld *world, uint64_t limit)
     Node *node = world->engine_state;
     Report report = run_steps(node, limit);
     adopt_report(node, &report);
+    int32_t own_births = cpu_append_births(&node->cpu);
     if (report.births > 0)
-        number_births(node, cpu_append_births(&node->cpu));
-    cpu_end_step(&node->cpu, report.births);
+        number_births(node, own_births);
+    cpu_end_step(&node->cpu, report.births, own_births);
     return report.outcome.steps;
 }
 

@@ -1,8 +1,8 @@
 /* runtime/mpi/node.h: one process's part of a run over MPI.
  *
- * Each process runs all the global code, and runs its own strands as the CPU engine would. It keeps
- * them in the order of their ids, which is list order in the whole run; text, outputs and
- * neighbours are merged by id, so nothing depends on which process holds a strand. */
+ * Each process runs all the global code, and runs its own strands as the CPU engine would.
+ * Text, outputs and neighbours are ordered by id, which is list order in the whole run, so nothing
+ * depends on which process holds a strand. */
 #ifndef RUNTIME_MPI_NODE_H
 #define RUNTIME_MPI_NODE_H
 
@@ -15,7 +15,7 @@ typedef struct {
     double next_poll; /* in seconds */
 
     Bytes spans, byte_spans, merged, cursors; /* gather.c */
-    Bytes rows, arrivals, slots, spare;       /* rows.c */
+    Bytes rows;                               /* those to be sent */
     Bytes samples, cuts, owners;              /* partition.c */
 
     /* border.c */
@@ -41,9 +41,9 @@ void gather_output(Node *node, int output);
 /* Put some of the store's rows in the message for `process`. */
 void pack_rows(Node *node, int process, const int32_t *rows, int32_t count, bool only_shared);
 
-/* Exchange those messages, and add what comes to the end of the store. Returns every living row,
- * in the order of their ids. The other columns of rows that are `only_shared` are not set. */
-Picked receive_rows(Node *node, bool only_shared);
+/* Exchange those messages, and add what comes to the end of the store. The other columns of rows
+ * that are `only_shared` are not set. */
+void receive_rows(Node *node, bool only_shared);
 
 /* ---- Sharing out the strands (partition.c) ---- */
 

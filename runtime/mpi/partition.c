@@ -108,17 +108,13 @@ static void send_away(Node *node, const int *owners, int process)
 
 void rebalance(Node *node)
 {
-    Worker *host = &node->cpu.world->host;
-    Store *store = &node->cpu.store;
+    Cpu *cpu = &node->cpu;
     const int *owners = choose_owners(node);
     for (int p = 0; p < node->cluster.size; p++)
         if (p != node->cluster.rank)
             send_away(node, owners, p);
-    Picked kept = receive_rows(node, false);
-    for (int c = 0; c < store->width; c++) {
-        pick_values(worker_resize(host, &node->spare, store->sizes[c] * (size_t)kept.count), 1,
-                    store->columns[c].data, kept.rows, kept.count, store->sizes[c]);
-        bytes_swap(&store->columns[c], &node->spare);
-    }
-    store_resize(host, store, kept.count);
+    cpu_remove_dead(cpu);
+    receive_rows(node, false);
+    if (cpu->world->program->prints)
+        cpu_restore_list_order(cpu);
 }

@@ -1,7 +1,6 @@
 /* runtime/mpi/rows.c: strands in messages: a count, and then one column after another. */
 #include "runtime/mpi/node.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_sent(const RtProgram *program, int column, bool only_shared)
@@ -95,52 +94,14 @@ static void unpack_rows(Node *node, const char *message, bool only_shared)
     }
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
-{
-    const int64_t *ids = context;
-    int64_t a = ids[*(const int32_t *)left], b = ids[*(const int32_t *)right];
-    return (a > b) - (a < b);
-}
-
-/* The first `own` rows are in order already. */
-static Picked order_rows(Node *node, int32_t own, bool arrived_in_order)
-{
-    Worker *host = &node->cpu.world->host;
-    const Store *store = &node->cpu.store;
-    const uint8_t *status = store_status(store);
-    int64_t *ids = store_ids(store);
-    int32_t count = store->count - own;
-    int32_t *arrival = worker_resize(host, &node->arrivals, sizeof *arrival * (size_t)count);
-    const int32_t *last = arrival + count;
-    for (int32_t i = 0; i < count; i++)
-        arrival[i] = own + i;
-    if (!arrived_in_order)
-        qsort_r(arrival, (size_t)count, sizeof *arrival, compare_rows, ids);
-
-    int32_t *rows = worker_resize(host, &node->rows, sizeof *rows * (size_t)store->count);
-    count = 0;
-    for (int32_t row = 0; row < own; row++) {
-        while (arrival < last && ids[*arrival] < ids[row])
-            rows[count++] = *arrival++;
-        rows[count] = row;
-        count += status[row] != STRAND_DEAD;
-    }
-    while (arrival < last)
-        rows[count++] = *arrival++;
-    return (Picked){rows, count};
-}
-
-Picked receive_rows(Node *node, bool only_shared)
+void receive_rows(Node *node, bool only_shared)
 {
     Cluster *cluster = &node->cluster;
-    int32_t own = node->cpu.store.count;
-    int senders = 0;
     cluster_exchange(cluster);
     for (int p = 0; p < cluster->size; p++) {
         if (cluster->incoming[p].size > 0) {
             unpack_rows(node, cluster->incoming[p].data, only_shared);
-            senders++;
+            node->cpu.store.shuffled = true;
         }
     }
-    return order_rows(node, own, senders <= 1);
 }

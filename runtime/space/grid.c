@@ -1,13 +1,15 @@
-/* runtime/space/grid.c: points sorted by cell, with a counting sort that keeps their order. */
+/* runtime/space/grid.c: points sorted by cell, with a counting sort, and then by id. */
 #include "runtime/space/index.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     CLASS_SHIFT = 50, /* leaves a double's exponent and two bits of its mantissa */
     POINTS_WORTH_A_THREAD = 2048,
     DENSE_CELLS_PER_POINT = 24,
+    LONGEST_INSERTION_SORT = 48,
     NO_BLOCK = -1,
 };
 
@@ -182,6 +184,42 @@ static Run select_points(const Build *build, Run range)
     return places;
 }
 
+static int compare_ids(const void *left, const void *right, void *context)
+{
+    const int64_t *ids = context;
+    int64_t a = ids[*(const int32_t *)left], b = ids[*(const int32_t *)right];
+    return (a > b) - (a < b);
+}
+
+static void sort_by_id(int32_t *slots, int32_t count, const int64_t *ids)
+{
+    if (count > LONGEST_INSERTION_SORT) {
+        qsort_r(slots, (size_t)count, sizeof *slots, compare_ids, (void *)ids);
+        return;
+    }
+    for (int32_t i = 1; i < count; i++) {
+        int32_t slot = slots[i], at = i;
+        for (; at > 0 && ids[slots[at - 1]] > ids[slot]; at--)
+            slots[at] = slots[at - 1];
+        slots[at] = slot;
+    }
+}
+
+/* Few cells need it, if the points are still much in the order of an earlier grid. */
+static void order_cells(const Build *build, Run range, Run places)
+{
+    const int32_t *cells = build->scratch->cells.data, *starts = build->grid->starts.data;
+    const int64_t *ids = build->cloud->ids;
+    int32_t *sorted = build->grid->points.slots.data;
+    for (int32_t at = places.start + 1; at < places.end; at++) {
+        int32_t slot = sorted[at], before = sorted[at - 1], cell = cells[slot];
+        if ((cells[before] != cell) | (ids[before] < ids[slot]))
+            continue;
+        at = cell + 1 < range.end ? starts[cell + 1] : places.end;
+        sort_by_id(sorted + starts[cell], at - starts[cell], ids);
+    }
+}
+
 /* Each part sorts a range of cells, so no two write to the same place. */
 static bool sort_part(void *context, int worker, int64_t part)
 {
@@ -198,6 +236,8 @@ static bool sort_part(void *context, int worker, int64_t part)
         starts[cell] = end += starts[cell];
     for (int32_t at = places.end - 1; at >= places.start; at--)
         sorted[--starts[cells[slots[at]]]] = slots[at];
+    if (build->cloud->ids)
+        order_cells(build, range, places);
     sorted_fill(&grid->points, build->cloud, places);
     return true;
 }

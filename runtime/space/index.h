@@ -10,6 +10,7 @@ enum { SCAN_WIDTH = 8 }; /* the points that are tested at once */
 /* The points as given. One with a coordinate that is not finite is nobody's neighbour. */
 typedef struct {
     const void *axes[MAX_DIM];
+    const int64_t *ids; /* as in Points */
     int32_t count;
     bool use_double;
     bool vectorised;
@@ -22,6 +23,11 @@ static inline bool cloud_point(const Cloud *cloud, int32_t slot, double *point)
     for (int axis = 0; axis < MAX_DIM; axis++)
         point[axis] = real_value(cloud->axes[axis], cloud->use_double, slot);
     return is_finite_point(point);
+}
+
+static inline int64_t cloud_id(const Cloud *cloud, int32_t slot)
+{
+    return cloud->ids ? cloud->ids[slot] : slot;
 }
 
 /* The points in an index's order, each with its slot in the cloud. */
@@ -187,17 +193,18 @@ bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, i
 #define CPU_HAS_AVX2 false
 #endif
 
-/* Queries with one radius. */
+/* Some of the eight queries from the lane `base` on. */
 typedef struct {
+    const Queries *queries;
+    int dim, base;
     unsigned lanes;
-    double centre[MAX_DIM][SCAN_WIDTH];
-    int32_t selves[SCAN_WIDTH];
-    double squared_radius, reach;
-} Packet;
+    const Query *first;
+    Box *reach; /* or NULL: as in a Searcher */
+} Eight;
 
-/* Answers those of the lanes that meet few points of the dense grid, and returns them. */
-unsigned avx2_search(const Scanner *scanner, const Grid *grid, const Packet *packet, Worker *w,
-                     const RtSequence **found);
+/* Answers those that have the first one's radius and meet few points of the dense grid, unless the
+ * first is alone. Returns their lanes. */
+unsigned avx2_search(const Scanner *scanner, const Grid *grid, const Eight *eight, Worker *w);
 int32_t avx2_scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
                       int32_t *found);
 

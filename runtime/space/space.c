@@ -79,6 +79,7 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
     }
     for (int axis = 0; axis < MAX_DIM; axis++)
         space->cloud.axes[axis] = axis < space->dim ? points->axes[axis] : space->zeros.data;
+    space->cloud.ids = points->ids;
     space->cloud.count = points->count;
     space->very_few = points->population <= VERY_FEW;
     memset((void *)space->demand, 0, sizeof space->demand);
@@ -95,6 +96,14 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
     }
     space->grid_count = kept;
     return true;
+}
+
+const int32_t *space_tour(const Space *space)
+{
+    for (int i = 0; i < space->grid_count; i++)
+        if (space->grids[i].used && space->grids[i].class > 0)
+            return space->grids[i].points.slots.data;
+    return NULL;
 }
 
 /* ---- Indexes, built by the first thread that needs them ---- */
@@ -175,7 +184,9 @@ static const RtSequence *end_result(Worker *w, int32_t *found, int32_t count)
 
 /* Where a grid would have had a neighbour. */
 typedef struct {
-    uint64_t row, place; /* z and y; x and the slot */
+    uint64_t row; /* z and y */
+    int32_t x, slot;
+    int64_t id;
 } Rank;
 
 static int compare_ranks(const void *left, const void *right)
@@ -183,7 +194,9 @@ static int compare_ranks(const void *left, const void *right)
     const Rank *a = left, *b = right;
     if (a->row != b->row)
         return a->row < b->row ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+    if (a->x != b->x)
+        return a->x < b->x ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
 }
 
 /* Into the order that the grid of `class` would have given. */
@@ -200,11 +213,12 @@ static void put_in_order(const Space *space, Searcher *searcher, Worker *w, int 
         cloud_point(&space->cloud, slots[i], point);
         for (int axis = 0; axis < MAX_DIM; axis++)
             cell[axis] = (uint64_t)cell_of(point[axis], scale.per_unit[axis]);
-        ranks[i] = (Rank){cell[2] << 32 | cell[1], cell[0] << 32 | (uint32_t)slots[i]};
+        ranks[i] = (Rank){cell[2] << 32 | cell[1], (int32_t)cell[0], slots[i],
+                          cloud_id(&space->cloud, slots[i])};
     }
     qsort(ranks, count, sizeof *ranks, compare_ranks);
     for (size_t i = 0; i < count; i++)
-        slots[i] = (int32_t)(uint32_t)ranks[i].place;
+        slots[i] = ranks[i].slot;
 }
 
 /* ---- Searching ---- */
@@ -323,7 +337,7 @@ static int class_of(const Space *space, const Query *query)
 
 static inline void track_reach(Searcher *searcher, const double *centre, double reach)
 {
-    if (searcher->tracks_reach && is_finite_point(centre))
+    if (searcher->tracks_reach)
         box_include(&searcher->reach,
                     (double[]){centre[0] - reach, centre[1] - reach, centre[2] - reach},
                     (double[]){centre[0] + reach, centre[1] + reach, centre[2] + reach});
@@ -334,30 +348,15 @@ static inline void track_reach(Searcher *searcher, const double *centre, double 
 static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
                               uint32_t lanes, const Query *first, Grid *grid)
 {
-    bool use_double = space->cloud.use_double;
     int base = __builtin_ctz(lanes) / SCAN_WIDTH * SCAN_WIDTH;
-    Packet packet = {.squared_radius = first->squared_radius, .reach = first->reach};
-    for (unsigned rest = lanes >> base & ((1U << SCAN_WIDTH) - 1); rest; rest &= rest - 1) {
-        int lane = __builtin_ctz(rest);
-        packet.lanes |=
-            (unsigned)(real_value(queries->radius, use_double, base + lane) == first->reach)
-            << lane;
-        packet.selves[lane] = queries->selves[base + lane];
-#pragma GCC unroll 3
-        for (int axis = 0; axis < MAX_DIM; axis++)
-            if (axis < space->dim)
-                packet.centre[axis][lane] =
-                    real_value(queries->centre[axis], use_double, base + lane);
-    }
-    if ((packet.lanes & (packet.lanes - 1)) == 0)
+    Eight eight = {queries, space->dim,
+                   base,    lanes >> base & ((1U << SCAN_WIDTH) - 1),
+                   first,   searcher->tracks_reach ? &searcher->reach : NULL};
+    if ((eight.lanes & (eight.lanes - 1)) == 0)
         return 0;
-    keep_grid(grid);
-    unsigned done = avx2_search(&space->scanner, grid, &packet, w, queries->found + base);
-    for (unsigned rest = searcher->tracks_reach ? done : 0; rest; rest &= rest - 1) {
-        int lane = __builtin_ctz(rest);
-        double centre[] = {packet.centre[0][lane], packet.centre[1][lane], packet.centre[2][lane]};
-        track_reach(searcher, centre, packet.reach);
-    }
+    unsigned done = avx2_search(&space->scanner, grid, &eight, w);
+    if (done)
+        keep_grid(grid);
     return done << base;
 }
 

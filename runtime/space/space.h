@@ -1,11 +1,11 @@
 /* runtime/space/space.h: finding the points within a radius of a centre.
  *
  * A radius picks a cell size, and cells are counted from the origin. Neighbours come by cell (z,
- * then y, then x) and then in the order of the points; or just in that order, if there are very
- * few. So the answer does not depend on which other points are present, on what else is asked, or
- * on which index serves it: a grid for each popular cell size, a coarser grid or a tree for the
- * rest, and the tree for crowds. Indexes are built when first needed, or at once if the last step
- * used them. */
+ * then y, then x) and then by id; or just by id, if there are very
+ * few. So the answer does not depend on which other points are present or in what order, on what
+ * else is asked, or on which index serves it: a grid for each popular cell size, a coarser grid or
+ * a tree for the rest, and the tree for crowds. Indexes are built when first needed, or at once if
+ * the last step used them. */
 #ifndef RUNTIME_SPACE_SPACE_H
 #define RUNTIME_SPACE_SPACE_H
 
@@ -18,6 +18,7 @@ typedef struct {
     const void *axes[MAX_DIM]; /* the program's reals, which must last until the next reset */
     int32_t count;
     int64_t population; /* in all processes */
+    const int64_t *ids; /* all different; or NULL if they would rise from each point to the next */
 } Points;
 
 typedef struct {
@@ -46,6 +47,9 @@ void space_destroy(Space *space); /* NULL is allowed */
 
 /* Not while any thread searches. False if memory runs out. */
 bool space_reset(Space *space, const Points *points, Pool *pool, int workers);
+
+/* Every point, in an order that keeps near ones together; or NULL if no search has needed one. */
+const int32_t *space_tour(const Space *space);
 
 /* Results are temporaries in the worker's young region. */
 void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries);
