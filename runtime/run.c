@@ -173,7 +173,7 @@ bool world_initialize(RtWorld *world)
 
 /* Whether strands can be made, started and updated a batch at a time, though all must seem to be
  * made before any starts, and started before any is updated. A stream still reports the right
- * failure, provided that the strands before it come to an end. */
+ * failure: see runner_scout_ahead. */
 static bool can_stream(const RtWorld *world)
 {
     const RtProgram *p = world->program;

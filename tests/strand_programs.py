@@ -1,5 +1,7 @@
 """Programs that strain the scheduler, shared by the tests of workers and of MPI processes."""
 
+import re
+
 # Births in `start` and `update`, deaths, sequences and strings that neighbours read, queries of any
 # radius about any centre, every kind of reduction, and a global `stabilize` that asks for neighbours.
 COLONY = """#version 2.0
@@ -44,6 +46,14 @@ update {
 }
 create_collection { Cell(i, [random(i, -1), random(i, -2)]) | i in 0..count-1 }
 """
+
+# The same with no `print` in a method, so that the strands are kept in spatial order, and with a
+# product, which puts them back in list order, only now and then.
+SILENT_COLONY = (
+    re.sub(r'print\((?:"start "|seed), [^;]*;', "", COLONY)
+    .replace("product { c.weight | c in Cell.all }", "step")
+    .replace("step += 1;", "if (step == 5) { print(product { c.weight | c in Cell.all }); } step += 1;")
+)
 
 # Strands that do not interact, stop at different times and leave sequences of different lengths.
 WALKS = """#version 2.0

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, WALKS, take_outputs
+from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, SILENT_COLONY, WALKS, take_outputs
 
 pytestmark = [
     pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
@@ -39,6 +39,11 @@ def test_interacting_strands(work):
     assert_same_as_alone(work, program, [2, 3], "-s", 7)
     # So few that some processes hold none.
     assert_same_as_alone(work, program, [3], "-count", 2, "-steps", 3)
+
+
+def test_interacting_strands_in_spatial_order(work):
+    program = work.build(SILENT_COLONY, "--target=mpi", "--snapshot")
+    assert_same_as_alone(work, program, [2, 3], "-count", 1500, "-s", 7)
 
 
 def test_independent_strands(work):

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, WALKS, take_outputs
+from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, SILENT_COLONY, WALKS, take_outputs
 
 MIB = 1 << 20
 
@@ -68,9 +68,45 @@ def test_failure_in_creation_comes_before_any_update(work, count):
         }
         create_array { S(j, i) | j in 0..count/50-1, i in 0..49 }"""
     error = work.interpret(source, "-count", count, status=1).stderr
-    assert error == (
-        f"program.diderot:4: error: division by zero in strand S (j = {count // 50 - 1}, i = 47)\n"
-    )
+    assert error == (f"program.diderot:4: error: division by zero in strand S (j = {count // 50 - 1}, i = 47)\n")
+
+
+@pytest.mark.parametrize("method", ["initialize", "start"])
+def test_a_strand_that_never_stops_does_not_hide_a_failure_before_it(work, method):
+    source = f"""#version 2.0
+        strand S(int i) {{
+            output int n = 0;
+            {method} {{ n = 10 / (i - 99990); }}
+            update {{ n += 1; if (i < 0) stabilize; }}
+        }}
+        create_array {{ S(i) | i in 0..99999 }}"""
+    error = work.interpret(source, status=1, timeout=60).stderr
+    assert error == "program.diderot:4: error: division by zero in strand S (i = 99990)\n"
+
+
+def test_keeping_strands_in_spatial_order_changes_no_result(work):
+    """Strands that can print stay in list order, so they are the reference."""
+    in_list_order = SILENT_COLONY.replace("real fate", 'if (seed == -1) { print("?"); } real fate')
+    runs = [
+        (work.interpret(source, "-count", 3000, "-steps", 10).stdout, take_outputs(work))
+        for source in (in_list_order, SILENT_COLONY)
+    ]
+    assert in_list_order != SILENT_COLONY
+    assert runs[0] == runs[1]
+
+
+def test_first_failure_among_strands_in_spatial_order(work):
+    source = """#version 2.0
+        int step = 0;
+        strand S(int i) {
+            real pos = -0.1 * i;
+            output int n = 0;
+            update { n = length(sphere(0.15)); if (step == 2) { n /= i % 1000 - 7; stabilize; } }
+        }
+        update { step += 1; }
+        create_array { S(i) | i in 0..4999 }"""
+    error = work.interpret(source, status=1).stderr
+    assert error == "program.diderot:6: error: division by zero in strand S (i = 7)\n"
 
 
 def test_creation_sees_the_globals_from_before_the_global_start(work):

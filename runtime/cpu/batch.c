@@ -251,6 +251,8 @@ void batch_update(Runner *r, uint64_t limit)
         worker_resize(&r->worker, &r->budget, sizeof(uint32_t) * whole_packets(count));
     uint64_t given = 0;
     for (uint32_t slice; (slice = next_slice(given, limit)) > 0 && any_row(r, STRAND_ACTIVE);) {
+        if (given > 0)
+            runner_scout_ahead(r);
         fill_budgets(r->batch.budget, count, slice);
         given += slice;
         while (spend_budgets(r) && r->text_size <= MOST_HELD_TEXT)

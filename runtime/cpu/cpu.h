@@ -118,7 +118,8 @@ struct Pass {
 struct Cpu {
     RtWorld *world;
     Pool *pool;
-    Runner *runners;
+    Runner *runners; /* one for each core, and then the scout */
+    _Atomic bool scouted;
     _Atomic int runner_count; /* 0 until they can be interrupted */
     Order order;
     Bytes kept[SECTION_OUTPUTS]; /* where those sections go */
@@ -165,6 +166,10 @@ void cpu_take_counts(Cpu *cpu);
 
 void runner_pulse(Runner *r);
 void runner_flush(Runner *r); /* release its sections now, when the chunk's turn comes */
+
+/* A streamed strand that never stops must not hide a later one's failure to be made or started,
+ * which comes first. So once one runs long, the rest are made and started on trial. */
+void runner_scout_ahead(Runner *r);
 
 /* ---- One batch (batch.c, effects.c, export.c) ---- */
 

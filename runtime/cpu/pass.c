@@ -74,12 +74,12 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     if (program->position_dim > 0)
         cpu->space =
             worker_need(host, space_create(program->position_dim, program->use_double, true));
-    cpu->runners =
-        worker_need(host, aligned_alloc(CACHE_LINE, (size_t)world->cores * sizeof(Runner)));
-    for (int i = 0; i < world->cores; i++)
+    int runners = world->cores + 1;
+    cpu->runners = worker_need(host, aligned_alloc(CACHE_LINE, (size_t)runners * sizeof(Runner)));
+    for (int i = 0; i < runners; i++)
         cpu->runners[i] =
             (Runner){.worker = {.public.program = program, .world = world}, .cpu = cpu};
-    cpu->runner_count = world->cores;
+    cpu->runner_count = runners;
 }
 
 /* On its own thread, when it first has work. */
@@ -246,12 +246,34 @@ static void close_batch(Runner *r)
         order_submit(&cpu->order, r->chunk, r->sections, pulse_of(r));
 }
 
-/* After an error, later chunks still run if they could fail in an earlier phase. */
-static bool is_worth_going_on(const Cpu *cpu, int64_t chunk)
+/* Whether a later chunk could fail in an earlier phase. */
+static bool could_fail_earlier(const Cpu *cpu)
 {
     const RtProgram *program = cpu->world->program;
-    bool could_fail_earlier = cpu->pass->streams && (program->early_effects || program->start);
-    return could_fail_earlier || !is_after_error(cpu, chunk);
+    return cpu->pass->streams && (program->early_effects || (program->start && program->stabilize));
+}
+
+static bool is_worth_going_on(const Cpu *cpu, int64_t chunk)
+{
+    return could_fail_earlier(cpu) || !is_after_error(cpu, chunk);
+}
+
+void runner_scout_ahead(Runner *r)
+{
+    Cpu *cpu = r->cpu;
+    if (!could_fail_earlier(cpu) || atomic_exchange(&cpu->scouted, true))
+        return;
+    Runner *scout = &cpu->runners[cpu->runner_count - 1];
+    scout->worker.escape = r->worker.escape;
+    equip_runner(scout);
+    for (int64_t chunk = r->chunk + 1;
+         chunk_start(cpu, chunk) < cpu->rows && cpu->world->halt == HALT_NONE; chunk++) {
+        open_batch(scout, chunk);
+        batch_create(scout);
+        batch_start(scout);
+        rt_drop_temporaries(&scout->worker.public);
+        runner_pulse(r);
+    }
 }
 
 static bool run_chunk(void *context, int worker, int64_t chunk)

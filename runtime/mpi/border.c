@@ -7,6 +7,9 @@
 /* After so many attempts at a step, a process asks for every strand. */
 enum { MOST_GUESSES = 4 };
 
+/* Rows that are together in the store are mostly together in space, so few groups meet a border. */
+enum { GROUP_ROWS = 128, GROUPS_WORTH_A_THREAD = ROWS_WORTH_A_THREAD / GROUP_ROWS };
+
 static const double GENEROSITY = 1.25, FORGETTING = 0.9;
 
 static Box widened(Box box, double margin)
@@ -44,18 +47,44 @@ static bool can_change(const Node *node, int column)
                                            : program->columns[column].changes;
 }
 
+static int32_t group_count(const Node *node)
+{
+    return (node->cpu.store.count + GROUP_ROWS - 1) / GROUP_ROWS;
+}
+
+static int32_t group_end(const Node *node, int32_t group)
+{
+    return group + 1 < group_count(node) ? (group + 1) * GROUP_ROWS : node->cpu.store.count;
+}
+
+static bool bound_groups(void *context, int worker, int64_t part)
+{
+    (void)worker;
+    const Node *node = context;
+    const Cpu *cpu = &node->cpu;
+    const RtProgram *program = cpu->world->program;
+    const void *axes[MAX_DIM] = {0};
+    for (int axis = 0; axis < program->position_dim; axis++)
+        axes[axis] = cpu->store.columns[program->position_columns[axis]].data;
+    Box *boxes = node->groups.data;
+    int32_t first = (int32_t)part * GROUPS_WORTH_A_THREAD;
+    for (int32_t g = first; g < first + GROUPS_WORTH_A_THREAD && g < group_count(node); g++)
+        boxes[g] = space_bound(cpu->space, axes, g * GROUP_ROWS, group_end(node, g));
+    return true;
+}
+
 void border_begin_step(Node *node)
 {
+    RtWorld *world = node->cpu.world;
     const Store *store = &node->cpu.store;
-    Box home = empty_box();
-    for (int32_t row = 0; row < store->count; row++) {
-        double point[MAX_DIM];
-        node_position(node, row, point);
-        if (is_finite_point(point))
-            box_include(&home, point, point);
-    }
-    node->home = home;
-    node->known = widened(home, GENEROSITY * node->overhang);
+    const Box *boxes =
+        worker_resize(&world->host, &node->groups, sizeof(Box) * (size_t)group_count(node));
+    pool_run(node->cpu.pool, &(PoolJob){bound_groups, node, copying_parts(store->count),
+                                        .workers = world->workers});
+    node->home = empty_box();
+    for (int32_t group = 0; group < group_count(node); group++)
+        box_include(&node->home, boxes[group].low, boxes[group].high);
+    node->known = widened(node->home, GENEROSITY * node->overhang);
     for (int c = 0; c < store->width; c++) {
         node->backup[c].size = 0;
         if (can_change(node, c))
@@ -69,12 +98,16 @@ static void offer_rows(Node *node, int process, Box wanted)
     int32_t total = node->cpu.store.count, count = 0;
     int32_t *rows =
         worker_resize(&node->cpu.world->host, &node->rows, sizeof *rows * (size_t)total);
-    for (int32_t row = 0; row < total; row++) {
-        Box point;
-        node_position(node, row, point.low);
-        node_position(node, row, point.high);
-        rows[count] = row;
-        count += overlap(&point, &wanted);
+    for (int32_t group = 0; group < group_count(node); group++) {
+        if (!overlap((const Box *)node->groups.data + group, &wanted))
+            continue;
+        for (int32_t row = group * GROUP_ROWS, end = group_end(node, group); row < end; row++) {
+            Box point;
+            node_position(node, row, point.low);
+            node_position(node, row, point.high);
+            rows[count] = row;
+            count += overlap(&point, &wanted);
+        }
     }
     pack_rows(node, process, rows, count, true);
 }

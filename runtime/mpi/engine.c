@@ -17,8 +17,8 @@ static void close_engine(RtWorld *world)
     Node *node = world->engine_state;
     if (!node)
         return;
-    Bytes *arrays[] = {&node->spans, &node->byte_spans, &node->merged,  &node->cursors,
-                       &node->rows,  &node->cuts,       &node->samples, &node->owners};
+    Bytes *arrays[] = {&node->spans, &node->byte_spans, &node->merged, &node->cursors, &node->rows,
+                       &node->cuts,  &node->samples,    &node->owners, &node->groups};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         bytes_free(arrays[i]);
     bytes_free_all(node->backup, (size_t)node->cpu.store.width);

@@ -20,6 +20,7 @@ typedef struct {
 
     /* border.c */
     Box home;        /* holds this process's strands */
+    Bytes groups;    /* a Box for each few of them */
     Box known;       /* every strand within it is visible here */
     double overhang; /* how far beyond `home` queries have lately reached */
     Bytes *backup;   /* by column: the strands as they were before a step */

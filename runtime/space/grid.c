@@ -70,20 +70,25 @@ static Run share_of(const Build *build, int64_t total, int64_t part)
                  (int32_t)(total * (part + 1) / build->parts)};
 }
 
+int32_t cloud_bound(const Cloud *cloud, Run run, Box *box)
+{
+    Box all = empty_box();
+    int32_t plain = HAS_AVX2_FORMS && cloud->vectorised ? avx2_bound(cloud, run, &all) : run.start;
+    double point[MAX_DIM];
+    for (int32_t slot = plain; slot < run.end; slot++)
+        if (cloud_point(cloud, slot, point))
+            box_include(&all, point, point);
+    *box = all;
+    return plain;
+}
+
 static bool bound_part(void *context, int worker, int64_t part)
 {
     (void)worker;
     const Build *build = context;
-    const Cloud cloud = *build->cloud;
-    Run share = share_of(build, cloud.count, part);
-    Box box = empty_box();
-    int32_t plain =
-        HAS_AVX2_FORMS && cloud.vectorised ? avx2_bound(&cloud, share, &box) : share.start;
-    double point[MAX_DIM];
-    for (int32_t slot = plain; slot < share.end; slot++)
-        if (cloud_point(&cloud, slot, point))
-            box_include(&box, point, point);
-    ((Bounds *)build->scratch->bounds.data)[part] = (Bounds){box, plain};
+    Bounds *bounds = (Bounds *)build->scratch->bounds.data + part;
+    bounds->plain =
+        cloud_bound(build->cloud, share_of(build, build->cloud->count, part), &bounds->box);
     return true;
 }
 
@@ -166,17 +171,31 @@ static bool number_sparsely(const Build *build)
     return true;
 }
 
+/* In strips of a fixed length, which the C compiler turns into vector code. */
+static int32_t count_below(const int32_t *cells, int32_t count, int32_t limit)
+{
+    enum { STRIP = 64 };
+    int32_t below = 0, at = 0;
+    for (; at + STRIP <= count; at += STRIP)
+        for (size_t i = 0; i < STRIP; i++)
+            below += (cells + at)[i] < limit;
+    for (; at < count; at++)
+        below += cells[at] < limit;
+    return below;
+}
+
 /* Finds the points in a range of cells. Gives the places where they will go, and lists their slots
  * at the same places of the scratch. */
 static Run select_points(const Build *build, Run range)
 {
     const int32_t *cells = build->scratch->cells.data;
     int32_t *slots = build->scratch->slots.data, count = build->cloud->count;
-    Run places = {0, build->parts == 1 ? count : 0};
-    for (int32_t slot = 0; build->parts > 1 && slot < count; slot++) {
-        places.start += cells[slot] < range.start;
-        places.end += cells[slot] < range.end;
+    if (build->parts == 1) {
+        for (int32_t slot = 0; slot < count; slot++)
+            slots[slot] = slot;
+        return (Run){0, count};
     }
+    Run places = {count_below(cells, count, range.start), count_below(cells, count, range.end)};
     for (int32_t slot = 0, at = places.start; at < places.end; slot++) {
         slots[at] = slot;
         at += (uint32_t)(cells[slot] - range.start) < (uint32_t)(range.end - range.start);
@@ -228,14 +247,18 @@ static bool sort_part(void *context, int worker, int64_t part)
     Grid *grid = build->grid;
     const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
     int32_t *starts = grid->starts.data, *sorted = grid->points.slots.data;
+    int32_t *ranks = build->scratch->ranks.data; /* of each point within its cell */
     Run range = share_of(build, grid->cell_count + 1, part), places = select_points(build, range);
     memset(starts + range.start, 0, sizeof *starts * (size_t)(range.end - range.start));
     for (int32_t at = places.start; at < places.end; at++)
-        starts[cells[slots[at]]]++;
-    for (int32_t cell = range.start, end = places.start; cell < range.end; cell++)
-        starts[cell] = end += starts[cell];
-    for (int32_t at = places.end - 1; at >= places.start; at--)
-        sorted[--starts[cells[slots[at]]]] = slots[at];
+        ranks[at] = starts[cells[slots[at]]]++;
+    for (int32_t cell = range.start, start = places.start; cell < range.end; cell++) {
+        int32_t count = starts[cell];
+        starts[cell] = start;
+        start += count;
+    }
+    for (int32_t at = places.start; at < places.end; at++)
+        sorted[starts[cells[slots[at]]] + ranks[at]] = slots[at];
     if (build->cloud->ids)
         order_cells(build, range, places);
     sorted_fill(&grid->points, build->cloud, places);
@@ -249,7 +272,7 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
     size_t size = sizeof(int32_t) * (size_t)cloud->count;
     if (!bytes_resize(&scratch->bounds, sizeof(Bounds) * (size_t)build.parts) ||
         !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
-        !sorted_resize(&grid->points, cloud))
+        !bytes_resize(&scratch->ranks, size) || !sorted_resize(&grid->points, cloud))
         return false;
     grid->scale = scale_of_class(grid->class);
     pool_run(pool, &(PoolJob){bound_part, &build, build.parts, .workers = workers});

@@ -158,8 +158,11 @@ typedef struct {
 
 /* Memory that building any grid can use. */
 typedef struct {
-    Bytes bounds, cells, slots;
+    Bytes bounds, cells, slots, ranks;
 } GridScratch;
+
+/* Bounds the run's finite points. Those before the result are whole strips of them. */
+int32_t cloud_bound(const Cloud *cloud, Run run, Box *box);
 
 /* For `grid->class`. It does not touch `pool` if there is one worker. False if memory runs out. */
 bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool, int workers);

@@ -58,6 +58,7 @@ void space_destroy(Space *space)
     bytes_free(&space->scratch.bounds);
     bytes_free(&space->scratch.cells);
     bytes_free(&space->scratch.slots);
+    bytes_free(&space->scratch.ranks);
     bytes_free(&space->zeros);
     pthread_mutex_destroy(&space->building);
     free(space);
@@ -96,6 +97,18 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
     }
     space->grid_count = kept;
     return true;
+}
+
+Box space_bound(const Space *space, const void *const *axes, int32_t first, int32_t end)
+{
+    Cloud cloud = space->cloud;
+    Box box;
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        cloud.axes[axis] = axes[axis < space->dim ? axis : 0];
+    cloud_bound(&cloud, (Run){first, end}, &box);
+    for (int axis = space->dim; axis < MAX_DIM && box.low[0] <= box.high[0]; axis++)
+        box.low[axis] = box.high[axis] = 0;
+    return box;
 }
 
 const int32_t *space_tour(const Space *space)

@@ -48,6 +48,9 @@ void space_destroy(Space *space); /* NULL is allowed */
 /* Not while any thread searches. False if memory runs out. */
 bool space_reset(Space *space, const Points *points, Pool *pool, int workers);
 
+/* The box round the finite ones of any points, which need not be in the space. */
+Box space_bound(const Space *space, const void *const *axes, int32_t first, int32_t end);
+
 /* Every point, in an order that keeps near ones together; or NULL if no search has needed one. */
 const int32_t *space_tour(const Space *space);
 

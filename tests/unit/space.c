@@ -125,12 +125,44 @@ static void search_all(const Scene *scene, Space *space, Worker *w, bool backwar
     searcher_free(&searcher);
 }
 
+/* Whether the points get the answers in `forwards` when they are given in reverse, with ids. */
+static bool is_same_in_reverse(const Scene *scene, Worker *w, Pool *pool,
+                               const RtSequence *const *forwards)
+{
+    Scene *reversed = malloc(sizeof *reversed);
+    int64_t ids[COUNT];
+    *reversed = *scene;
+    for (int i = 0; i < COUNT; i++) {
+        ids[i] = COUNT - 1 - i;
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            put(scene, reversed->axes[axis], i,
+                real_value(scene->axes[axis], scene->use_double, ids[i]));
+        put(scene, reversed->radii, i, real_value(scene->radii, scene->use_double, ids[i]));
+    }
+    Points points = {{reversed->axes[0], reversed->axes[1], reversed->axes[2]}, COUNT, COUNT, ids};
+    Space *space = space_create(scene->dim, scene->use_double, true);
+    bool same = true;
+    for (int round = 0; round < 2; round++) {
+        const RtSequence *found[COUNT];
+        same &= space_reset(space, &points, pool, THREADS);
+        search_all(reversed, space, w, false, found);
+        for (int i = 0; i < COUNT; i++) {
+            for (int64_t k = 0; k < rt_length(found[i]); k++)
+                ((int32_t *)found[i]->items)[k] = (int32_t)ids[((int32_t *)found[i]->items)[k]];
+            same &= are_equal(found[i], forwards[ids[i]]);
+        }
+    }
+    space_destroy(space);
+    free(reversed);
+    return same;
+}
+
 static void check_scene(const Scene *scene)
 {
     RtWorld world = {.memory_limit = SIZE_MAX};
     Worker w = {.world = &world};
     Pool *pool = pool_create(THREADS);
-    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, COUNT};
+    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, COUNT, NULL};
     const RtSequence *plain[COUNT], *fast[COUNT];
 
     Space *space = space_create(scene->dim, scene->use_double, false);
@@ -150,6 +182,7 @@ static void check_scene(const Scene *scene)
             wrong += !are_equal(plain[i], fast[i]);
     }
     CU_ASSERT_EQUAL(wrong, 0);
+    CU_ASSERT(is_same_in_reverse(scene, &w, pool, plain));
     space_destroy(space);
     pool_rest(pool);
     pool_destroy(pool);
