@@ -1,0 +1,1 @@
+"""Right answers for probes, from NumPy and the language's definition alone."""
