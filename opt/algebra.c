@@ -3,11 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool is_constant(const Value *v)
-{
-    return v->kind == VALUE_CONSTANT;
-}
-
 static bool is_undefined(const Value *v)
 {
     return v->kind == VALUE_UNDEFINED;
@@ -16,7 +11,7 @@ static bool is_undefined(const Value *v)
 /* Whether it is this int or real constant. The two real zeros differ. */
 static bool is_number(const Value *v, double number)
 {
-    if (!is_constant(v))
+    if (!value_is_constant(v))
         return false;
     if (v->type == TY_INT)
         return (double)v->integer == number;
@@ -33,14 +28,14 @@ static Value *negated(Program *p, Value *v)
 {
     if (value_is(v, OP_NEG))
         return operand(v, 0);
-    if (!is_constant(v))
+    if (!value_is_constant(v))
         return NULL;
     return v->type == TY_REAL ? ir_real(p, -v->real) : ir_int(p, (int64_t) - (uint64_t)v->integer);
 }
 
 static bool search_for_sign(const Value *v, int *fuel)
 {
-    if (is_constant(v))
+    if (value_is_constant(v))
         return !signbit(v->real);
     if (v->kind != VALUE_RESULT || --*fuel < 0)
         return false;
@@ -73,7 +68,8 @@ static Value *simplify_add(Builder *b, Value *x, Value *y)
         return IR_OP(b, OP_SUB, x, operand(y, 0));
     if (value_is(x, OP_NEG))
         return IR_OP(b, OP_SUB, y, operand(x, 0));
-    if (x->type == TY_INT && is_constant(y) && value_is(x, OP_ADD) && is_constant(operand(x, 1)))
+    if (x->type == TY_INT && value_is_constant(y) && value_is(x, OP_ADD) &&
+        value_is_constant(operand(x, 1)))
         return IR_OP(b, OP_ADD, operand(x, 0), IR_OP(b, OP_ADD, operand(x, 1), y));
     return NULL;
 }
@@ -84,7 +80,7 @@ static Value *simplify_sub(Builder *b, Value *x, Value *y)
         return x;
     if (is_number(x, -0.0))
         return IR_OP(b, OP_NEG, y);
-    if (value_is(y, OP_NEG) || (is_constant(y) && y->type == TY_INT))
+    if (value_is(y, OP_NEG) || (value_is_constant(y) && y->type == TY_INT))
         return IR_OP(b, OP_ADD, x, negated(b->program, y));
     return x == y && x->type == TY_INT ? ir_int(b->program, 0) : NULL;
 }
@@ -117,7 +113,7 @@ static Value *simplify_div(Builder *b, Value *x, Value *y)
 {
     /* A power of two has an exact reciprocal. For other divisors, see opt_reciprocals. */
     int exponent = 0;
-    if (is_constant(y) && fabs(frexp(y->real, &exponent)) == 0.5 && abs(exponent) < 100)
+    if (value_is_constant(y) && fabs(frexp(y->real, &exponent)) == 0.5 && abs(exponent) < 100)
         return IR_OP(b, OP_MUL, x, ir_real(b->program, 1 / y->real));
     return cancel_signs(b, OP_DIV, x, y);
 }
@@ -163,7 +159,7 @@ static Value *simplify_equal(Builder *b, Value *x, Value *y)
 {
     if (x == y && x->type != TY_REAL)
         return ir_bool(b->program, true);
-    if (y->type == TY_BOOL && is_constant(y))
+    if (y->type == TY_BOOL && value_is_constant(y))
         return y->flag ? x : IR_OP(b, OP_NOT, x);
     return NULL;
 }
@@ -183,7 +179,7 @@ static Value *simplify_connective(Builder *b, Op op, Value *x, Value *y)
 {
     const bool decisive = op == OP_OR;
     const Op dual = op == OP_OR ? OP_AND : OP_OR;
-    if (is_constant(y))
+    if (value_is_constant(y))
         return y->flag == decisive ? y : x;
     if (x == y || is_undefined(y) || joins(x, op, y) || joins(y, dual, x))
         return x;
@@ -194,13 +190,13 @@ static Value *simplify_connective(Builder *b, Op op, Value *x, Value *y)
 
 static Value *select_bool(Builder *b, Value *test, Value *x, Value *y)
 {
-    if (x == test || (is_constant(x) && x->flag))
+    if (x == test || (value_is_constant(x) && x->flag))
         return IR_OP(b, OP_OR, test, y);
-    if (y == test || (is_constant(y) && !y->flag))
+    if (y == test || (value_is_constant(y) && !y->flag))
         return IR_OP(b, OP_AND, test, x);
-    if (is_constant(x))
+    if (value_is_constant(x))
         return IR_OP(b, OP_AND, IR_OP(b, OP_NOT, test), y);
-    return is_constant(y) ? IR_OP(b, OP_OR, IR_OP(b, OP_NOT, test), x) : NULL;
+    return value_is_constant(y) ? IR_OP(b, OP_OR, IR_OP(b, OP_NOT, test), x) : NULL;
 }
 
 /* The minimum or maximum, if that is what `x if comparison else y` gives. `clamp` is two such. */
@@ -208,19 +204,19 @@ static Value *select_extreme(Builder *b, const Inst *comparison, Value *x, Value
 {
     Value *left = inst_arg(comparison, 0), *right = inst_arg(comparison, 1);
     /* At a tie `<=` gives x where these give y, which matters if they are the two zeros. */
-    const bool is_bound = x->type == TY_REAL && is_constant(x) && x->real != 0;
+    const bool is_bound = x->type == TY_REAL && value_is_constant(x) && x->real != 0;
     if (comparison->op == OP_LESS_EQUAL && x->type != TY_INT && !is_bound)
         return NULL;
     if (left == x && right == y)
         return IR_OP(b, OP_MIN, y, x);
     const bool is_capped = is_bound && value_is(y, OP_MIN) && operand(y, 0) == left &&
-                           is_constant(operand(y, 1)) && x->real < operand(y, 1)->real;
+                           value_is_constant(operand(y, 1)) && x->real < operand(y, 1)->real;
     return right == x && (left == y || is_capped) ? IR_OP(b, OP_MAX, y, x) : NULL;
 }
 
 static Value *simplify_select(Builder *b, Value *test, Value *x, Value *y)
 {
-    if (is_constant(test))
+    if (value_is_constant(test))
         return test->flag ? x : y;
     if (x == y || is_undefined(test) || is_undefined(y))
         return x;
@@ -244,7 +240,7 @@ static Value *simplify_pick(const Inst *pick)
 {
     const Value *index = inst_arg(pick, 0);
     const int choices = pick->args.count - 1;
-    if (is_constant(index) && index->integer >= 0 && index->integer < choices)
+    if (value_is_constant(index) && index->integer >= 0 && index->integer < choices)
         return inst_arg(pick, 1 + (int)index->integer);
     for (int i = 2; i <= choices && !value_is_literal(index); i++)
         if (inst_arg(pick, i) != inst_arg(pick, 1))
@@ -256,7 +252,7 @@ static Value *simplify_pick(const Inst *pick)
 
 static bool is_empty(const Value *v)
 {
-    return is_constant(v) && (v->type != TY_STRING || v->text.length == 0);
+    return value_is_constant(v) && (v->type != TY_STRING || v->text.length == 0);
 }
 
 /* Whether it is written out, item by item. */
@@ -274,7 +270,7 @@ static Value *simplify_length(Builder *b, Value *sequence)
 
 static Value *simplify_item(Value *sequence, const Value *index)
 {
-    const bool known = is_listed(sequence) && is_constant(index) && index->integer >= 0 &&
+    const bool known = is_listed(sequence) && value_is_constant(index) && index->integer >= 0 &&
                        index->integer < sequence->def->args.count - 1;
     return known ? operand(sequence, 1 + (int)index->integer) : NULL;
 }
@@ -345,7 +341,7 @@ static Value *simplify_binary(Builder *b, Op op, Value *x, Value *y)
 Value *algebra_simplify(Program *p, Inst *inst)
 {
     Value **args = inst->args.items;
-    if ((prim_info[inst->op].flags & COMMUTES) && is_constant(args[0])) {
+    if ((prim_info[inst->op].flags & COMMUTES) && value_is_constant(args[0])) {
         Value *constant = args[0];
         args[0] = args[1];
         args[1] = constant;

@@ -240,10 +240,15 @@ static inline bool value_is(const Value *v, Op op)
     return v->kind == VALUE_RESULT && v->def->op == op;
 }
 
+static inline bool value_is_constant(const Value *v)
+{
+    return v->kind == VALUE_CONSTANT;
+}
+
 /* Whether a real is this constant. Either zero counts as 0. */
 static inline bool value_is_real(const Value *v, double real)
 {
-    return v->kind == VALUE_CONSTANT && v->real == real;
+    return value_is_constant(v) && v->real == real;
 }
 
 /* A constant, or undefined: it has no place, and is visible everywhere. */

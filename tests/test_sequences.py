@@ -64,6 +64,30 @@ def test_elements_are_assigned_in_place(work, target):
     assert lines(work, target, source, flags=["--disable=sweep"], preexec_fn=cap_memory) == ["9592", *counts]
 
 
+@pytest.mark.unsanitizable
+def test_the_global_update_assigns_in_place_and_strands_see_it(work):
+    source = """#version 2.0
+        input int n = 100000;
+        int[] bins = { 0 | k in 1..n };
+        strand S(int i) {
+            output int out = 0;
+            update { print(bins[i + 2], "\\n"); }
+            stabilize { print("stable ", bins[2], "\\n"); }
+        }
+        update {
+            foreach (int k in 0..n - 1) { bins[k] += k; }
+            print(sum { bins[2] + s.out | s in S.all }, " ");
+            foreach (int k in 1..n / 50000) {
+                foreach (int j in 1..n) { bins[2] += 1; }
+                if (bins[3] > 3 && k == 1) { stabilize; }
+            }
+        }
+        create_array { S(i) | i in 0..0 }"""
+    assert copies(work, source) == [False, False]
+    expected = ["0", "2 200002", "200004 stable 300004"]
+    assert lines(work, "interpreter", source, preexec_fn=cap_memory) == expected
+
+
 GARBAGE = """
     int[] back = {};
     string[] words = {};

@@ -70,6 +70,7 @@ typedef struct {
     Variables free;     /* used in it, or in what it calls, and declared outside */
     Variables assigned; /* some of those */
     int size;           /* a rough count of its nodes */
+    bool stops;         /* has `stabilize` or `die`, on which strands may read the globals */
 } Survey;
 
 typedef struct {
@@ -99,6 +100,7 @@ typedef struct {
     Stored *stored;      /* by Variable.id, for constants, inputs and globals */
     Table homes;         /* the Global that holds each Value of the initialization */
     Table *reads;        /* the Value of each Global that the current function has read */
+    bool stores_wait;    /* a loop is carrying the globals that it assigns, and stores them after */
     LIST(Binding) state; /* the strand's parameters and variables, each with a model value */
     int *first_state;    /* by Variable.id: where its leaves start in Program.state */
     Callee *callees;     /* by AstFunction.id */
@@ -115,11 +117,6 @@ typedef struct {
 
 /* EMIT(l, ADD, x, y) */
 #define EMIT(l, op, ...) IR_OP(&(l)->b, OP_##op, __VA_ARGS__)
-
-static inline bool value_is_constant(const Value *v)
-{
-    return v->kind == VALUE_CONSTANT;
-}
 
 /* ---- flat.c: values, their forms and their names ---- */
 

@@ -59,6 +59,14 @@ static void lower_if(Lowering *l, const Stmt *s, OpenForks *open)
     leave_open(l, open, fork);
 }
 
+/* Once the initialization has stored a global, a reduction or a method may read it at any time. */
+static void publish(Lowering *l, const Variable *variable)
+{
+    if (l->stored[variable->id].globals && !l->stores_wait)
+        store_again(l, l->stored[variable->id], lookup(l, variable));
+}
+
+/* A sequence that is stored on each turn could be neither changed in place nor freed. */
 static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
 {
     const Iteration it = iteration_of(l, s->loop.sequence);
@@ -73,8 +81,14 @@ static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
         return;
     const Loop loop = loop_open(l, it.first, it.last, body.assigned);
     introduce(l, s->loop.variable, iteration_element(l, &it, loop.counter));
+    const bool were_waiting = l->stores_wait;
+    l->stores_wait = !body.stops;
     lower_body(l, s->loop.body);
     loop_close(l, &loop);
+    l->stores_wait = were_waiting;
+    if (!body.stops)
+        FOR_EACH (variable, body.assigned)
+            publish(l, variable);
 }
 
 void lower_declaration(Lowering *l, const Variable *variable)
@@ -92,10 +106,7 @@ static void lower_assignment(Lowering *l, const Stmt *s)
     const Flat value = lower_assigned_value(l, s);
     check_output(l, variable, value);
     assign(l, variable, value);
-    /* Once the initialization has stored a global, a reduction or a method may read it at any time.
-     */
-    if (l->stored[variable->id].globals)
-        store_again(l, l->stored[variable->id], value);
+    publish(l, variable);
 }
 
 /* In a global block these act on every strand, and the block goes on. */

@@ -162,7 +162,7 @@ static void visit_stmt(Surveyor *s, const Stmt *stmt)
     case STMT_NEW: visit_exprs(s, stmt->args); break;
     case STMT_RETURN: visit_expr(s, stmt->value); break;
     case STMT_STABILIZE:
-    case STMT_DIE:
+    case STMT_DIE: s->survey.stops = true; break;
     case STMT_CONTINUE: break;
     }
 }
