@@ -43,6 +43,7 @@ LARGE = {
     "branches": program(repeated(1000, "if (x < K) { x = x * a + K + i; } else { x -= 1; }")),
     "exits": program(repeated(300, "x += 1; if (x > 15 * i) { stabilize; }")),
     "state": program(repeated(250, "sK = sK * a + sNEXT;") + "x += s0; if (x < 100) { continue; }", state=repeated(250, "real sK = i + K;")),
+    "appends": program(repeated(100, "if (x < K) { s = s @ K * a; }") + "x += sum(s);", state="real[] s = {};"),
     "table": program("x = t[i * 204] + u[1364 - i][2];", top=f"real[4096] t = {{{repeated(4096, 'K.5', ', ')}}}; vec3[] u = {{{repeated(1365, '[1, 2, K]', ', ')}}};"),
     "nested-branches": program(repeated(450, "if (x < 20 * i + K / 2) { x += 1;") + "}" * 450),
     "nested-loops": program(repeated(200, "foreach (int jK in 0..(1 if i == K else 0)) { x += jK;") + "}" * 200),
@@ -59,6 +60,15 @@ def test_a_large_program_compiles(work, name):
     _, want = split_numbers(work.interpret(LARGE[name], flags=["--disable=all"]).stdout)
     assert len(set(want)) > 10
     assert got == pytest.approx(want, rel=1e-5)
+
+
+def test_only_a_few_of_many_small_probes_are_inline(work):
+    """Each costs the C compiler far more than its arithmetic would suggest."""
+    write_nrrd(work.folder / "image.nrrd", np.ones((4, 4), np.uint8))
+    source = program(repeated(100, "x += F([x, K]);"), top='field#0(2)[] F = tent ⊛ wrap(load_image("image.nrrd"));')
+    _, got = split_numbers(work.run(work.build(source, "--emit-c")).stdout)
+    assert got == [100 + i / 2 for i in range(21)]
+    assert 0 < (work.folder / "program.c").read_text().count("stencil_at(") <= 16
 
 
 # ---- Text stays text ----
