@@ -15,10 +15,11 @@ int64_t batch_id(const Runner *r, int32_t row)
 {
     if (r->store != &r->scratch)
         return store_ids(r->store)[r->first_row + row];
-    int32_t band = 2 * r->tile_width, within = band ? row % band : 0, start = row - within;
-    if (start + band > r->batch.count) /* a last line, with no other to pair it with */
+    int32_t high = r->tile_height, band = high * r->tile_width;
+    int32_t within = band ? row % band : 0, start = row - within;
+    if (band == 0 || start + band > r->batch.count) /* the last lines, too few for a band */
         return r->first_id + row;
-    return r->first_id + start + within % 2 * r->tile_width + within / 2;
+    return r->first_id + start + within % high * r->tile_width + within / high;
 }
 
 /* Strands at or after an error, or in a halted world, run no further. */
@@ -125,10 +126,10 @@ static void number_rows(Runner *r)
     }
     r->batch.ordinals = (const int32_t *const *)r->ordinal_columns;
     int64_t first = batch_id(r, 0), width = iterators > 0 ? world->extents[iterators - 1] : 1;
-    for (int32_t tile = r->tile_width; tile > 0 && row + 2 * tile <= count; row += 2 * tile) {
-        number_line(r, first + row, row, 2, tile);
-        number_line(r, first + row + tile, row + 1, 2, tile);
-    }
+    int32_t wide = r->tile_width, high = r->tile_height;
+    for (; wide > 0 && row + high * wide <= count; row += high * wide)
+        for (int32_t line = 0; line < high; line++)
+            number_line(r, first + row + line * wide, row + line, high, wide);
     for (int64_t length = width - (first + row) % width; row < count; length = width) {
         length = length < count - row ? length : count - row;
         number_line(r, first + row, row, 1, (int32_t)length);

@@ -81,9 +81,9 @@ typedef struct {
     int32_t **ordinal_columns;
 
     /* A streamed batch has no ids: it holds the strands from `first_id` on. If `tile_width` is not
-     * 0, each two lines of that length are interleaved, so that a packet is two strands high. */
+     * 0, each `tile_height` lines of that length are interleaved, so that a packet is so high. */
     int64_t first_id;
-    int32_t tile_width;
+    int32_t tile_width, tile_height;
     Bytes list_order; /* the rows, in list order */
 
     Bytes *texts; /* by row */
@@ -106,7 +106,7 @@ struct Pass {
     bool ordered;       /* it fills sections other than the text */
     bool endless;       /* a strand may run for ever, so the earliest must go first */
     int32_t chunk_size; /* or 0 for the usual */
-    int32_t tile_width;
+    int32_t tile_width, tile_height;
     Phase phase; /* the last that it runs, if any */
 
     uint64_t limit;

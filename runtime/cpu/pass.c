@@ -218,6 +218,7 @@ static void open_batch(Runner *r, int64_t chunk)
     r->first_row = pass->streams ? 0 : (int32_t)start;
     r->first_id = start;
     r->tile_width = pass->tile_width;
+    r->tile_height = pass->tile_height;
     r->worker.public.globals = cpu->world->globals;
     for (int c = 0; c < cpu->world->program->column_count; c++)
         r->columns[c] = store_at(r->store, c, r->first_row);

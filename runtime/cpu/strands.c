@@ -19,8 +19,19 @@ static void stream_batch(Runner *r, const Pass *pass)
                       &(Span){r->first_id, picked.count}, sizeof(Span));
 }
 
-/* Neighbours in a grid do alike, so packets two strands high keep more lanes busy than long ones.
- * A chunk is then a whole number of pairs of lines, and still a run of the list. */
+/* Sixteen lanes make a tile of 4 by 4; eight make one of 4 by 2. */
+static int32_t tile_height(const RtProgram *program)
+{
+#ifdef __x86_64__
+    const bool wide_vectors = __builtin_cpu_supports("avx512f");
+#else
+    const bool wide_vectors = false;
+#endif
+    return wide_vectors && !program->use_double ? 4 : 2;
+}
+
+/* Neighbours in a grid do alike, so packets that are nearly square keep more lanes busy than long
+ * ones. A chunk is then a whole number of bands of lines, and still a run of the list. */
 static void plan_tiles(const RtWorld *world, Pass *pass)
 {
     int iterators = world->program->iterator_count;
@@ -28,8 +39,9 @@ static void plan_tiles(const RtWorld *world, Pass *pass)
     if (world->program->prints || width < NARROWEST_TILED || width > WIDEST_TILED ||
         world->created / width < RT_MAX_LANES)
         return;
-    int32_t band = 2 * (int32_t)width;
     pass->tile_width = (int32_t)width;
+    pass->tile_height = tile_height(world->program);
+    int32_t band = pass->tile_height * pass->tile_width;
     pass->chunk_size = (pass->chunk_size + band - 1) / band * band;
 }
 

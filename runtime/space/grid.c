@@ -10,6 +10,7 @@ enum {
     POINTS_WORTH_A_THREAD = 2048,
     DENSE_CELLS_PER_POINT = 24,
     LONGEST_INSERTION_SORT = 48,
+    SMALLEST_TABLE = 64,
     NO_BLOCK = -1,
 };
 
@@ -139,17 +140,13 @@ static bool number_densely(void *context, int worker, int64_t part)
     return true;
 }
 
-/* Blocks are numbered as they are met. Cell 0 is for the points that are not finite. */
-static bool number_sparsely(const Build *build)
+/* Blocks are numbered as they are met. Cell 0 is for the points that are not finite. False if the
+ * table is too small. */
+static bool number_blocks(const Build *build)
 {
     Grid *grid = build->grid;
     const Cloud *cloud = build->cloud;
-    size_t entries = 2;
-    while (entries < 2 * (size_t)cloud->count)
-        entries *= 2;
-    if (cloud->count >= INT32_MAX / CELLS_IN_BLOCK ||
-        !bytes_resize(&grid->table, entries * sizeof(Block)))
-        return false;
+    size_t room = grid->table.size / sizeof(Block) / 2;
     memset(grid->table.data, NO_BLOCK, grid->table.size);
     int32_t *cells = build->scratch->cells.data;
     grid->cell_count = 1;
@@ -163,12 +160,29 @@ static bool number_sparsely(const Build *build)
                 z = cell_of(point[2], per_unit[2]);
         Block *block = find_block(grid, x / CELLS_IN_BLOCK, y, z);
         if (block->first_cell == NO_BLOCK) {
+            if (room-- == 0)
+                return false;
             *block = (Block){{x / CELLS_IN_BLOCK, y, z}, grid->cell_count};
             grid->cell_count += CELLS_IN_BLOCK;
         }
         cells[slot] = block->first_cell + x % CELLS_IN_BLOCK;
     }
     return true;
+}
+
+/* A table no larger than it need be stays in the cache. The last step's blocks are a first guess.
+ */
+static bool number_sparsely(const Build *build, size_t guess)
+{
+    if (build->cloud->count >= INT32_MAX / CELLS_IN_BLOCK)
+        return false;
+    size_t entries = SMALLEST_TABLE;
+    while (entries < 3 * guess)
+        entries *= 2;
+    for (; bytes_resize(&build->grid->table, entries * sizeof(Block)); entries *= 4)
+        if (number_blocks(build))
+            return true;
+    return false;
 }
 
 /* In strips of a fixed length, which the C compiler turns into vector code. */
@@ -274,12 +288,13 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
         !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
         !bytes_resize(&scratch->ranks, size) || !sorted_resize(&grid->points, cloud))
         return false;
+    size_t blocks_before = grid->dense ? 0 : (size_t)grid->cell_count / CELLS_IN_BLOCK;
     grid->scale = scale_of_class(grid->class);
     pool_run(pool, &(PoolJob){bound_part, &build, build.parts, .workers = workers});
     choose_layout(&build);
     if (grid->dense)
         pool_run(pool, &(PoolJob){number_densely, &build, build.parts, .workers = workers});
-    else if (!number_sparsely(&build))
+    else if (!number_sparsely(&build, blocks_before))
         return false;
     if (!bytes_resize(&grid->starts, sizeof(int32_t) * ((size_t)grid->cell_count + 1)))
         return false;

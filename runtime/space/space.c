@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    VERY_FEW = 32,  /* so many points share one cell */
-    FREE_GRIDS = 6, /* are built for whoever asks first; any more must be in demand */
+    VERY_FEW = 32,   /* so many points share one cell */
+    FREE_GRIDS = 12, /* cost about as much as the tree; any more must be in demand */
     MOST_GRIDS = 16,
     DEMAND_SLOTS = 256,
     HANDFUL = 256,        /* candidates that a query may test in a grid too coarse for it */
