@@ -170,6 +170,34 @@ static bool number_blocks(const Build *build)
     return true;
 }
 
+static int compare_blocks(const void *left, const void *right, void *context)
+{
+    const Block *table = context;
+    const int32_t *a = table[*(const int32_t *)left].at, *b = table[*(const int32_t *)right].at;
+    int axis = a[2] != b[2] ? 2 : a[1] != b[1];
+    return (a[axis] > b[axis]) - (a[axis] < b[axis]);
+}
+
+/* Numbers the blocks as a dense grid would, so that near ones are near in memory. */
+static void sort_blocks(const Build *build)
+{
+    const GridScratch *scratch = build->scratch;
+    Block *table = build->grid->table.data;
+    int32_t *entries = scratch->slots.data, *shifts = scratch->ranks.data, count = 0;
+    for (size_t i = 0; i < build->grid->table.size / sizeof *table; i++)
+        if (table[i].first_cell != NO_BLOCK)
+            entries[count++] = (int32_t)i;
+    qsort_r(entries, (size_t)count, sizeof *entries, compare_blocks, table);
+    for (int32_t i = 0; i < count; i++) {
+        int32_t *first = &table[entries[i]].first_cell, wanted = 1 + i * CELLS_IN_BLOCK;
+        shifts[(*first - 1) / CELLS_IN_BLOCK] = wanted - *first;
+        *first = wanted;
+    }
+    int32_t *cells = scratch->cells.data;
+    for (int32_t slot = 0; slot < build->cloud->count; slot++)
+        cells[slot] += cells[slot] > 0 ? shifts[(cells[slot] - 1) / CELLS_IN_BLOCK] : 0;
+}
+
 /* A table no larger than it need be stays in the cache. The last step's blocks are a first guess.
  */
 static bool number_sparsely(const Build *build, size_t guess)
@@ -179,10 +207,14 @@ static bool number_sparsely(const Build *build, size_t guess)
     size_t entries = SMALLEST_TABLE;
     while (entries < 3 * guess)
         entries *= 2;
-    for (; bytes_resize(&build->grid->table, entries * sizeof(Block)); entries *= 4)
-        if (number_blocks(build))
-            return true;
-    return false;
+    do {
+        if (!bytes_resize(&build->grid->table, entries * sizeof(Block)))
+            return false;
+        entries *= 4;
+    } while (!number_blocks(build));
+    if (guess == 0) /* afterwards the points follow the tour, and so meet the blocks in order */
+        sort_blocks(build);
+    return true;
 }
 
 /* In strips of a fixed length, which the C compiler turns into vector code. */
