@@ -83,7 +83,7 @@ typedef enum { KERNEL_TENT, KERNEL_CTMR, KERNEL_BSPLN3, KERNEL_BSPLN5, KERNEL_C4
 
 enum { MAX_DIM = 3, MAX_SUPPORT = 3, MAX_KERNEL_DEGREE = 6 };
 
-#ifndef __OPENCL_VERSION__ /* where `kernel` is a keyword */
+#ifndef __OPENCL_C_VERSION__ /* where `kernel` is a keyword */
 const char *kernel_name(Kernel kernel);
 int kernel_support(Kernel kernel);
 int kernel_degree(Kernel kernel);

@@ -62,7 +62,8 @@ def check_benchmark(row: dict[str, str], output: Path) -> bool:
     want = nrrd_values.read(HERE / "data" / f"{row['program']}-answer.nrrd")
     right = agrees(row["program"], nrrd_values.read(output).values, want.values)
     process, device = map(min, zip(*(run_benchmark(row["program"], row["timed"], output) for _ in range(RUNS))))
-    print(f"{row['name']:14}{'right' if right else 'WRONG':8}{first:10.2f}{process:11.3f}{1e3 * device:11.1f}", flush=True)
+    verdict = "right" if right else "WRONG"
+    print(f"{row['name']:14}{verdict:8}{first:10.2f}{process:11.3f}{1e3 * device:11.1f}", flush=True)
     return right
 
 
@@ -78,8 +79,8 @@ def check_case(case: Path, on_device: bool) -> bool:
             conformance["check_results"](case, ran, folder, "--double" in spec.get("flags", ""))
         except (conformance["Mismatch"], ValueError, LookupError, OSError, subprocess.TimeoutExpired) as problem:
             verdict = f"WRONG: {problem}"
-    place = "device" if on_device else "CPU"
-    print(f"{case.parent.name + '/' + case.stem:40}{place:8}{time.perf_counter() - start:6.2f} s  {verdict}", flush=True)
+    place, seconds = "device" if on_device else "CPU", time.perf_counter() - start
+    print(f"{case.parent.name + '/' + case.stem:40}{place:8}{seconds:6.2f} s  {verdict}", flush=True)
     return verdict == "right"
 
 

@@ -193,7 +193,7 @@ void gpu_publish(Gpu *gpu);
 
 RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer);
 
-/* Add the store's strands in `set` to the world's result. */
-void gpu_gather(Gpu *gpu, int output, StrandSet set);
+/* Add the store's strands in `set` to the world's results[index]. */
+void gpu_gather(Gpu *gpu, int index, StrandSet set);
 
 #endif

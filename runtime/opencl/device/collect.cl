@@ -21,7 +21,8 @@ kernel void move_sequences(ulong count, global uchar *store, ulong at, global ul
     if (atomic_cmpxchg(&header->moved, 0, 1) != 0)
         return;
     const uint top = atomic_add(&control->heap_top, (uint)words_for(header->capacity, size));
-    const uint place = HANDLE_PLACE(start_sequence(new_heap, top, header->wanted, header->capacity));
+    const uint place =
+        HANDLE_PLACE(start_sequence(new_heap, top, header->wanted, header->capacity));
     copy_values(new_heap + place, heap + HANDLE_PLACE(ROOT), size, header->wanted);
     atomic_xchg(&header->moved, place);
 }

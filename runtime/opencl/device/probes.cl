@@ -26,9 +26,9 @@ typedef struct {
     Offset corner, at[MAX_DIM][MAX_TAPS];
 } Stencil;
 
-#define SAMPLE(T, s, x, y, z, component)                \
-    ((real)((global const T *)(s).samples + (s).corner) \
-         [(s).at[0][x] + (s).at[1][y] + (s).at[2][z] + (component)])
+#define SAMPLE(T, s, x, y, z, component)    \
+    ((real)((global const T *)(s).samples + \
+            (s).corner)[(s).at[0][x] + (s).at[1][y] + (s).at[2][z] + (component)])
 
 INLINE Offset modulo(Offset i, Offset period)
 {
@@ -146,8 +146,8 @@ static void sum_along(real *sums, const real *items, int runs, const ProbeGroup 
 }
 
 /* `x` is the position, and then a constant border's fill. */
-static __attribute__((noinline)) void probe_any(const Stencil *s, image im, const ProbeGroup *group, const real *x,
-                      real *results)
+static __attribute__((noinline)) void probe_any(const Stencil *s, image im, const ProbeGroup *group,
+                                                const real *x, real *results)
 {
     const int dim = group->dim, high = dim > 1 ? group->taps : 1, deep = dim > 2 ? group->taps : 1;
     real samples[MAX_TAPS * MAX_TAPS * MAX_TAPS], rows[MAX_TAPS * MAX_TAPS], planes[MAX_TAPS];

@@ -79,11 +79,11 @@ INLINE sequence lengthen(RtWorker *w, int size, sequence s, uint count)
     return copy_sequence(w, size, s, (ulong)length + count, 2 * (ulong)length + count);
 }
 
-#define DEFINE_FILL(name, T)                                                          \
+#define DEFINE_FILL(name, T)                                                         \
     INLINE void name(RtWorker *w, sequence s, uint at, const void *items, int count) \
-    {                                                                                 \
-        for (int i = 0; i < count; i++)                                               \
-            ITEMS(T, s)[at + i] = ((const T *)items)[i];                              \
+    {                                                                                \
+        for (int i = 0; i < count; i++)                                              \
+            ITEMS(T, s)[at + i] = ((const T *)items)[i];                             \
     }
 
 DEFINE_FILL(fill_flags, flag)

@@ -1,9 +1,9 @@
 /* runtime/opencl/device/strands.cl: the kernel that runs a method, with a strand to a work-item.
- * It follows the program's own code, which defines run_method and run_stabilize. One kernel serves every
- * method, since a driver takes about as long to prepare a small kernel as a large one. */
+ * It follows the program's own code, which defines run_method and run_stabilize. One kernel serves
+ * every method, since a driver takes about as long to prepare a small kernel as a large one. */
 
 /* The rows in an order that gives a work-group a square of the grid, whose strands read the same
- * samples and take the same branches. The last lines, if they make no whole band, are left alone. */
+ * samples and take the same branches. Lines that make no whole band are left alone. */
 INLINE int tiled_row(int i, int rows, int line_length)
 {
     const int band = TILE_SIDE * line_length;
@@ -115,11 +115,23 @@ run_strands(Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, g
     if (get_global_id(0) < launch.count) {
         const int i = launch.first + get_global_id(0);
         row = launch.queued ? queue[i] : tiled_row(i, launch.rows, launch.line_length);
-        RtWorker worker = {launch,  globals, store, births, elements, visible,
-                           heap,    records, control, order, points, boxes,
-                           {NULL IMAGE_ARGUMENTS}, row};
-        worker.last_record = worker.last_birth = NO_ROW;
-        worker.outside_line = PAST_EVERY_ROW;
+        RtWorker worker = {.launch = launch,
+                           .globals = globals,
+                           .store = store,
+                           .births = births,
+                           .elements = elements,
+                           .visible = visible,
+                           .heap = heap,
+                           .log = records,
+                           .control = control,
+                           .order = order,
+                           .points = points,
+                           .boxes = boxes,
+                           .samples = {NULL IMAGE_ARGUMENTS},
+                           .row = row,
+                           .last_record = NO_ROW,
+                           .last_birth = NO_ROW,
+                           .outside_line = PAST_EVERY_ROW};
         if (row <= launch.failed_row && take_row(&worker, &group)) {
             place = atomic_inc(&group.queued);
             atomic_min(&group.first_queued, row);

@@ -100,7 +100,7 @@ INLINE sequence start_sequence(global ulong *heap, uint top, uint length, uint c
 #define integer_min real_min
 #define integer_max real_max
 #define integer_negative(a) ((integer)(0 - (wrapping)(a)))
-#define integer_abs(a) ((a) < 0 ? integer_negative(a) : (a))
+#define integer_abs(a) ((integer)abs((integer)(a)))
 #define integer_to_real(a) ((real)(a))
 #define integer_random(seed, n) ((real)random_real(seed, n))
 
