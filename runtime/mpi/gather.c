@@ -1,10 +1,12 @@
 /* runtime/mpi/gather.c: bringing text and outputs to the leader, in list order. */
 #include "runtime/mpi/node.h"
 
+#include <string.h>
+
 /* What is left of one process's spans, and of the bytes that they count. */
 typedef struct {
-    const Span *next, *end;
-    const char *data;
+    const Span *first, *end;
+    size_t size;
 } Cursor;
 
 /* Takes the contents of `bytes`, and gives everyone's to the leader as `incoming`. */
@@ -15,13 +17,22 @@ static void send_to_leader(Cluster *cluster, Bytes *bytes)
     bytes->size = 0;
 }
 
-static Cursor *earliest(Cursor *cursors, int count)
+static Cursor *latest(Cursor *cursors, int count)
 {
     Cursor *best = NULL;
     for (Cursor *c = cursors; c < cursors + count; c++)
-        if (c->next < c->end && (!best || c->next->id < best->next->id))
+        if (c->first < c->end && (!best || c->end[-1].id > best->end[-1].id))
             best = c;
     return best;
+}
+
+/* Those of the `count` spans that are not after the id `last`. */
+static Cursor spans_until(const Span *spans, size_t count, uint64_t last)
+{
+    Cursor c = {spans, spans, 0};
+    for (size_t i = 0; i < count && (uint64_t)spans[i].id <= last; i++)
+        c.size += (size_t)c.end++->count;
+    return c;
 }
 
 /* `spans` count the bytes of `data`, in order of id. Leaves `data` empty, except at the leader,
@@ -36,15 +47,24 @@ static void merge_at_leader(Node *node, Bytes *spans, Bytes *data, uint64_t last
     for (int p = 0; p < cluster->size; p++)
         worker_append(host, &node->merged, cluster->incoming[p].data, cluster->incoming[p].size);
     const Span *next = node->merged.data;
-    for (int p = 0; p < cluster->size; next = cursors[p++].end)
-        cursors[p] = (Cursor){.next = next, .end = next + cluster->incoming[p].size / sizeof *next};
+    size_t total = 0;
+    for (int p = 0; p < cluster->size; p++) {
+        size_t count = cluster->incoming[p].size / sizeof *next;
+        cursors[p] = spans_until(next, count, last);
+        total += cursors[p].size;
+        next += count;
+    }
 
+    /* Merging from the end lets the leader's own bytes spread out in place. */
     send_to_leader(cluster, data);
-    for (int p = 0; p < cluster->size; p++)
-        cursors[p].data = cluster->incoming[p].data;
-    for (Cursor *c; (c = earliest(cursors, cluster->size)) && (uint64_t)c->next->id <= last;) {
-        worker_append(host, data, c->data, (size_t)c->next->count);
-        c->data += c->next++->count;
+    bytes_swap(data, &cluster->incoming[0]);
+    char *all = worker_resize(host, data, total);
+    for (Cursor *c; (c = latest(cursors, cluster->size));) {
+        const char *from = c == cursors ? all : cluster->incoming[c - cursors].data;
+        size_t size = (size_t)(--c->end)->count;
+        c->size -= size;
+        total -= size;
+        memmove(all + total, from + c->size, size);
     }
     for (int p = 0; p < cluster->size; p++) {
         bytes_free(&cluster->incoming[p]);
