@@ -263,6 +263,26 @@ def test_probes_stay_inside_images_of_each_type(work):
         assert result.stderr == warning and "program.diderot:9: warning" in warning
 
 
+def test_a_reduction_can_probe_a_local_field(work):
+    source = """#version 2.0
+    image(2)[] img = load_image("data/hills.nrrd");
+    int step = 0;
+    strand S (int i) {
+        output real x = 0.1 * i;
+        update { if (step == 1) stabilize; }
+    }
+    update {
+        step += 1;
+        field#0(2)[] G = step * (tent ⊛ clamp(img));
+        print(sum { G([s.x, 0]) | s in S.all }, "\\n");
+    }
+    create_array { S(i) | i in 0..4 }
+    """
+    right = split_numbers(expect(work, source)[0])[1]
+    assert split_numbers(grind(work, build(work, source)).stdout)[1] == pytest.approx(right, rel=1e-5)
+    assert right[1] == pytest.approx(2 * right[0]) and right[0] != 0
+
+
 # Its grid is no whole number of tiles, and its rays leap over empty space.
 RAYS = """#version 2.0
 input image(3)[] img = load_image("ball.nhdr");

@@ -250,14 +250,19 @@ Function *lower_method(Lowering *l, FunctionKind kind, const char *name, const S
     return function_close(l, &frame);
 }
 
-/* A local reaches the reducer through Globals, which the initialization sets to zero. */
+/* A local reaches the reducer through Globals, which the initialization sets to zero. A leaf that
+ * is a Global which never changes, as an image is, is read from there instead. */
 static Stored pass_local(Lowering *l, const Variable *variable)
 {
     const Flat value = lookup(l, variable);
     const Stored stored = store_changing(l, variable, value);
     Builder start = ir_at_end(l->program, l->program->initialize->body, variable->at);
-    for (int i = 0; i < value.count; i++)
-        ir_store_global(&start, stored.globals[i], ir_zero(l->program, value.leaves[i]->type));
+    for (int i = 0; i < value.count; i++) {
+        const Value *leaf = value.leaves[i];
+        ir_store_global(&start, stored.globals[i], ir_zero(l->program, leaf->type));
+        if (value_is(leaf, OP_GLOBAL) && !leaf->def->attr.global->changes)
+            stored.globals[i] = leaf->def->attr.global;
+    }
     return stored;
 }
 
