@@ -3,6 +3,23 @@
 #include "codegen/opencl/opencl.h"
 #include "simple/edit.h"
 
+static void count_if_bulky(Inst *inst, void *count)
+{
+    *(int *)count += inst->op == OP_ITEM || inst->op == OP_POW || inst->op == OP_EXP;
+}
+
+/* See BULKY in runtime/lanes/scalars.h. */
+static bool is_large(const Program *p)
+{
+    enum { MOST_INLINE = 32 };
+    int count = 0;
+    FOR_EACH (f, p->functions) {
+        if (f->kind != FUNCTION_GLOBAL)
+            block_walk(f->body, count_if_bulky, &count);
+    }
+    return count > MOST_INLINE;
+}
+
 static void emit_prelude(Emitter *e)
 {
     const Settings *settings = &e->p->compiler->settings;
@@ -11,6 +28,8 @@ static void emit_prelude(Emitter *e)
         "/* Written by diderotc. A value whose type begins with v has a lane for each strand. */");
     write_line(&e->out, "#define REAL_BITS %d", settings->use_double ? 64 : 32);
     write_line(&e->out, "#define INT_BITS %d", settings->long_int ? 64 : 32);
+    if (is_large(e->p))
+        write_line(&e->out, "#define LARGE_PROGRAM");
     write_line(&e->out, "#include \"runtime/lanes/prelude.h\"");
     if (settings->target == TARGET_OPENCL)
         write_line(&e->out, "#include \"runtime/opencl/kernels.h\"");

@@ -198,16 +198,15 @@ static void emit_check(Emitter *e, const Inst *inst)
                                          [FAULT_INDEX] = "FAULT_INDEX",
                                          [FAULT_NAN] = "FAULT_NAN"};
     const char *holds = operand_as(e, inst_arg(inst, 0), e->packets);
-    if (e->packets)
-        open_lanes(e, FORMAT(e, "%s & ~%s", e->live, holds));
-    else
-        write_open(&e->out, "if (!%s)", holds);
-    write_line(&e->out, "rt_fail(w, %s, %d, %s, %s, %s);", e->row, line_of(e, inst),
-               faults[inst->attr.fault], arg(e, inst, 1), arg(e, inst, 2));
-    if (e->packets)
-        close_lanes(e);
-    else
-        write_close(&e->out);
+    const char *details = FORMAT(e, "%d, %s, %s", line_of(e, inst), faults[inst->attr.fault],
+                                 operands_as(e, inst, 1, e->packets));
+    if (e->packets) {
+        write_line(&e->out, "if (!vflag_all(%s, %s))", e->live, holds);
+        write_line(&e->out, "    packet_fail(w, rows, %s & ~%s, %s);", e->live, holds, details);
+    } else {
+        write_line(&e->out, "if (!%s)", holds);
+        write_line(&e->out, "    rt_fail(w, %s, %s);", e->row, details);
+    }
 }
 
 static void emit_spawn(Emitter *e, const Inst *inst)

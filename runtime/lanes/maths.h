@@ -78,14 +78,14 @@ DEFINE_BY_LANE_2(fmod)
 /* libmvec hands a lane whose result is zero to scalar code. Gaussians and highlights make many
  * such lanes, so these two answer them first. */
 
-INLINE vreal vreal_exp(vreal x)
+BULKY vreal vreal_exp(vreal x)
 {
     const vflag vanishes = vreal_less(x, (real)(REAL_BITS == 64 ? -746 : -104));
     const vreal zero = vreal_splat(0);
     return vreal_select(vanishes, zero, packet_exp(vreal_select(vanishes, zero, x)));
 }
 
-INLINE vreal vreal_pow(vreal x, vreal y)
+BULKY vreal vreal_pow(vreal x, vreal y)
 {
     const vflag vanishes = ((vflag)x == 0) & vreal_less(0, y);
     return vreal_select(vanishes, x, packet_pow(vreal_select(vanishes, vreal_splat(1), x), y));

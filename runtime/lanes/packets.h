@@ -88,7 +88,7 @@ INLINE vinteger vreal_to_int(vreal x)
 }
 
 /* No CPU divides a vector of integers, but doubles divide 32-bit ones exactly. */
-INLINE vinteger vinteger_quot(vinteger a, vinteger b)
+OUT_OF_LINE vinteger vinteger_quot_any(vinteger a, vinteger b)
 {
 #if INT_BITS == 32
     const vflag awkward = vinteger_equal(b, 0) | vinteger_equal(b, -1);
@@ -102,7 +102,13 @@ INLINE vinteger vinteger_quot(vinteger a, vinteger b)
 #endif
 }
 
-INLINE vreal vinteger_random(vinteger seed, vinteger n)
+/* The C compiler turns division by a literal, which every lane shares, into a multiplication. */
+INLINE vinteger vinteger_quot(vinteger a, vinteger b)
+{
+    return __builtin_constant_p(b[0]) && b[0] > 0 ? a / b[0] : vinteger_quot_any(a, b);
+}
+
+OUT_OF_LINE vreal vinteger_random(vinteger seed, vinteger n)
 {
     vreal result;
     for (int lane = 0; lane < LANES; lane++)
@@ -198,7 +204,7 @@ static inline vsequence vsequence_gather(const void *array, vinteger index, vfla
 #define ITEMS_OF(s) (rt_length(s) ? (s)->items : (const void *)no_items)
 
 #define DEFINE_SHARED_ITEM(T)                                                             \
-    INLINE v##T v##T##_shared_item(sequence s, vinteger i)                                \
+    BULKY v##T v##T##_shared_item(sequence s, vinteger i)                                 \
     {                                                                                     \
         const vflag fits = INDEX_FITS(i, sequence_length(s));                             \
         return v##T##_select(fits, v##T##_gather(ITEMS_OF(s), i, fits), v##T##_splat(0)); \
@@ -212,7 +218,7 @@ DEFINE_SHARED_ITEM(sequence)
 
 #define LANE_ITEM(lane) ((const Item *)s->items[lane])[at[lane]]
 #define DEFINE_ITEM(T, fix)                                                     \
-    INLINE v##T v##T##_item(const vsequence *s, vinteger i)                     \
+    BULKY v##T v##T##_item(const vsequence *s, vinteger i)                      \
     {                                                                           \
         typedef T Item;                                                         \
         const vflag fits = INDEX_FITS(i, s->length);                            \

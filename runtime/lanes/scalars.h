@@ -13,6 +13,14 @@
 /* For what is large and seldom hot: a copy at each use would only slow the C compiler. */
 #define OUT_OF_LINE static __attribute__((noinline, unused))
 
+/* For what is large and may be hot. gcc's time grows faster than a function does, so a program
+ * with many of these gives up a little speed. */
+#ifdef LARGE_PROGRAM
+#define BULKY OUT_OF_LINE
+#else
+#define BULKY INLINE
+#endif
+
 #if REAL_BITS == 64
 typedef double real;
 #define REAL_MEMBER f64

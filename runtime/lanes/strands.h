@@ -80,6 +80,13 @@ INLINE vword status_after(vflag stabilized, vflag died)
     return vstrand_select(died, vstrand_splat(STRAND_DEAD), alive);
 }
 
+OUT_OF_LINE __attribute__((cold)) void packet_fail(RtWorker *w, vstrand rows, vflag failed,
+                                                   int line, Fault fault, vinteger a, vinteger b)
+{
+    FOR_LANES (lane, vflag_lanes(failed))
+        rt_fail(w, rows[lane], line, fault, a[lane], b[lane]);
+}
+
 static inline vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live,
                                           const vreal *centre, int dim)
 {
