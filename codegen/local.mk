@@ -15,3 +15,7 @@ libcompiler_a_SOURCES += \
     %D%/writer.c %D%/writer.h
 
 include %D%/opencl/local.mk
+
+check_PROGRAMS += tests/unit/codegen
+TESTS += tests/unit/codegen
+tests_unit_codegen_LDADD = $(UNIT_LIBS)

@@ -154,6 +154,7 @@ static void start_helpers(Pool *pool, int workers)
         return;
     sigset_t all, previous;
     sigfillset(&all);
+    sigdelset(&all, SIGILL); /* a thread raises this itself; blocked, it would kill with no word */
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (; pool->started < workers; pool->started++) {
         Seat *seat = &pool->seats[pool->started];

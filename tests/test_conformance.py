@@ -27,7 +27,8 @@ WAYS = {
     "sequential": (["--flags=--target=sequential"], {}),
     "unoptimised": (["--flags=--disable=all"], {}),
     "clang": ([], {"CC": "clang"}),
-    "opencl": (["--flags=--target=opencl"], {}),
+    # PoCL would otherwise compile each kernel again for each size of work-group.
+    "opencl": (["--flags=--target=opencl"], {"POCL_WORK_GROUP_SPECIALIZATION": "0"}),
     "mpi": (["--flags=--target=mpi", "--launcher=mpirun -n 3"], OPEN_MPI),
 }
 

@@ -116,7 +116,7 @@ def test_check_builds_nothing_and_needs_no_c_compiler(hello):
 
 def test_each_pass_can_be_dumped_and_each_optimisation_disabled(hello):
     names = [line.split()[0] for line in hello.diderotc("--list-passes").stdout.splitlines()]
-    assert (names[0], names[-1]) == ("lower", "probes")
+    assert (names[0], names[-3:]) == ("lower", ["probes", "overwrite", "sweep"])
 
     def dumped(*flags):
         text = hello.diderotc("--check", *flags, "hello.diderot").stdout

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,7 +23,10 @@ static void on_interrupt(int signal_number)
 
 static void on_illegal_instruction(int signal_number)
 {
+    static atomic_flag said = ATOMIC_FLAG_INIT;
     (void)signal_number;
+    while (atomic_flag_test_and_set(&said)) /* another thread is ending the process */
+        pause();
     say_in_handler("error: this program was built for a CPU with instructions that this one "
                    "lacks; compile it again here, or name this CPU with --march\n");
     _exit(EXIT_FAILURE);

@@ -1,0 +1,131 @@
+/* tests/unit/codegen.c: probes share their work, lanes are told apart, and text stays text. */
+#include "codegen/codegen.h"
+#include "codegen/expand.h"
+#include "codegen/varying.h"
+#include "codegen/writer.h"
+
+#include <CUnit/Basic.h>
+
+/* An `update` whose parameters are a position, for tests to add to. */
+typedef struct {
+    Compiler c;
+    Builder b;
+    Value *operands[1 + MAX_DIM];
+} Fixture;
+
+static void begin(Fixture *f)
+{
+    *f = (Fixture){.c.source = {.path = "test.diderot", .text = ""}};
+    Program *p = ir_new_program(&f->c);
+    p->update = ir_new_function(p, FUNCTION_METHOD, "update", (Span){0});
+    f->b = ir_at_end(p, p->update->body, (Span){0});
+    f->operands[0] = ir_read_global(&f->b, ir_new_global(p, TY_IMAGE, "img", (Span){0}));
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        f->operands[1 + axis] = ir_add_param(p, p->update->body, TY_REAL);
+}
+
+static Value *probe(Builder *b, Value *const *operands, int x, int y, int z)
+{
+    Value *v = ir_apply(b, OP_PROBE, 1 + MAX_DIM, operands);
+    v->def->attr.probe = (ProbeInfo){
+        .leaf = {KERNEL_BSPLN3, BORDER_CLAMP, 0, {x, y, z}}, .dim = MAX_DIM, .components = 1};
+    return v;
+}
+
+static void tally(Inst *inst, void *counts)
+{
+    ((int *)counts)[inst->op]++;
+}
+
+static void a_gradient_under_a_branch_fetches_nothing_again(void)
+{
+    Fixture f;
+    begin(&f);
+    Program *p = f.b.program;
+    Value *value = probe(&f.b, f.operands, 0, 0, 0);
+    Inst *branch = ir_if(&f.b, IR_OP(&f.b, OP_LESS, ir_real(p, 40), value));
+    Builder arm = ir_at_end(p, branch->blocks[0], (Span){0});
+    probe(&arm, f.operands, 1, 0, 0);
+    probe(&arm, f.operands, 0, 1, 0);
+    probe(&arm, f.operands, 0, 0, 1);
+    codegen_expand_probes(p);
+
+    int counts[256] = {0};
+    block_walk(p->update->body, tally, counts);
+    CU_ASSERT_EQUAL(counts[OP_PROBE], 0);
+    CU_ASSERT_EQUAL(counts[OP_STENCIL], 1);
+    CU_ASSERT_EQUAL(counts[OP_FETCH], 16);
+    CU_ASSERT_EQUAL(counts[OP_PROBE_ANY], 2);
+    arena_free(&f.c.arena);
+}
+
+static void independent_probes_come_before_those_that_wait(void)
+{
+    Fixture f;
+    begin(&f);
+    Value *first = probe(&f.b, f.operands, 0, 0, 0);
+    Value *waiting = probe(&f.b, (Value *[]){f.operands[0], first, first, first}, 0, 0, 0);
+    Value *free_to_go = probe(&f.b, f.operands, 1, 0, 0);
+    IR_OP(&f.b, OP_ADD, waiting, free_to_go);
+    interleave_probes(f.b.program);
+    CU_ASSERT_PTR_EQUAL(first->def->next, free_to_go->def);
+    CU_ASSERT_PTR_EQUAL(free_to_go->def->next, waiting->def);
+    arena_free(&f.c.arena);
+}
+
+static void general_code_gives_derivatives_in_order(void)
+{
+    const Inst inst = {.attr.probe = {.leaf = {.component = 2, .order = {2}}, .dim = MAX_DIM}};
+    int k = 0;
+    for (int component = 2; component < 4; component++)
+        for (int x = 0; x <= 2; x++)
+            for (int y = 0; x + y <= 2; y++)
+                for (int z = 0; x + y + z <= 2; z++) {
+                    const RtProbe got = probe_any_leaf(&inst, k++);
+                    CU_ASSERT(got.component == component && got.order[0] == x &&
+                              got.order[1] == y && got.order[2] == z);
+                }
+    CU_ASSERT_EQUAL(k, 2 * derivative_count(MAX_DIM, 2));
+}
+
+static void a_counter_is_uniform_though_lanes_leave_at_different_turns(void)
+{
+    Fixture f;
+    begin(&f);
+    Program *p = f.b.program;
+    Inst *loop = ir_loop(&f.b, ir_int(p, 0), IR_OP(&f.b, OP_TO_INT, f.operands[1]));
+    Value *counter = loop->blocks[0]->params.items[0];
+    const int k = ir_add_carried(p, loop, ir_int(p, 0));
+    loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k] = counter;
+    mark_varying(p->update, true);
+    CU_ASSERT_FALSE(counter->varying);
+    CU_ASSERT_TRUE(inst_result(loop)->varying);
+    mark_varying(p->update, false);
+    CU_ASSERT_FALSE(inst_result(loop)->varying);
+    arena_free(&f.c.arena);
+}
+
+static void text_and_names_cannot_change_the_c(void)
+{
+    Arena a = {0};
+    CU_ASSERT_STRING_EQUAL(quote_bytes(&a, "a\"\\?\0001\n", 7), "\"a\\042\\134\\077\\0001\\n\"");
+    CU_ASSERT_STRING_EQUAL(safe_name(&a, "M_PI", 2), "mpi_2");
+    CU_ASSERT_STRING_EQUAL(safe_name(&a, "λ1'", 7), "v7");
+    arena_free(&a);
+}
+
+int main(void)
+{
+    if (CU_initialize_registry() != CUE_SUCCESS)
+        return 1;
+    CU_pSuite suite = CU_add_suite("codegen", NULL, NULL);
+    CU_ADD_TEST(suite, a_gradient_under_a_branch_fetches_nothing_again);
+    CU_ADD_TEST(suite, independent_probes_come_before_those_that_wait);
+    CU_ADD_TEST(suite, general_code_gives_derivatives_in_order);
+    CU_ADD_TEST(suite, a_counter_is_uniform_though_lanes_leave_at_different_turns);
+    CU_ADD_TEST(suite, text_and_names_cannot_change_the_c);
+    CU_basic_run_tests();
+    const unsigned failures = CU_get_number_of_failures();
+    CU_cleanup_registry();
+    return failures != 0;
+}
