@@ -240,6 +240,18 @@ static const char *image_entry(Emitter *e, const Inst *inst)
     return FORMAT(e, "%s, %d)", start, inst->attr.entry.column);
 }
 
+/* Every lane of a vstrand is a row that exists, so none is masked. */
+static const char *neighbour_state(Emitter *e, const Inst *inst, const char *type)
+{
+    const StateVar *var = inst->attr.state;
+    const char *others = operands_as(e, inst, 0, true);
+    for (int axis = 0; e->p->position.count > 1 && axis < e->p->position.count; axis++)
+        if (e->p->position.items[axis] == var)
+            return FORMAT(e, "neighbour_position(batch, %d, %d, %s)", var->index, axis, others);
+    return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), vflag_splat(true))", type,
+                  var->index, others);
+}
+
 /* The instructions that are one expression, though not a template's. */
 static const char *expression(Emitter *e, const Inst *inst)
 {
@@ -270,9 +282,7 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_SPHERE:
         return FORMAT(e, "neighbours_within(w, rows, %s, (vreal[]){%s}, %d)", e->live,
                       operands_as(e, inst, 0, true), inst->args.count - 1);
-    case OP_NEIGHBOUR: /* every lane of a vstrand is a row that exists, so none is masked */
-        return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), vflag_splat(true))",
-                      type, inst->attr.state->index, operands_as(e, inst, 0, true));
+    case OP_NEIGHBOUR: return neighbour_state(e, inst, type);
     default:
         assert(inst->op == OP_REDUCE);
         return FORMAT(e, "%s_from_cell(rt_reduce(w, %d))", type,

@@ -45,6 +45,7 @@ typedef struct {
     const int32_t *const *ordinals; /* for `create`: each iterator's place in its sequence */
     void *elements;                 /* for a reducer: a column for its results */
     const void *const *shared;      /* by column: every strand's value when the step began */
+    const float (*positions)[4];    /* the same of `pos`, side by side, if it is 2 or 3 floats */
 } RtBatch;
 
 /* What running code sees of its thread. The runtime keeps more after it. */

@@ -5,6 +5,8 @@
 
 enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 
+typedef float Position __attribute__((vector_size(4 * sizeof(float))));
+
 /* ---- Showing strands to each other ---- */
 
 static bool is_visible(const Cpu *cpu, int column)
@@ -13,6 +15,17 @@ static bool is_visible(const Cpu *cpu, int column)
     return column < program->column_count
                ? program->columns[column].shared
                : column == store_id_column(&cpu->store) && cpu->store.shuffled;
+}
+
+static void interleave_positions(const Cpu *cpu, size_t first, size_t end)
+{
+    const RtProgram *program = cpu->world->program;
+    const int *columns = program->position_columns;
+    const float *x = cpu->shared[columns[0]], *y = cpu->shared[columns[1]];
+    const float *z = cpu->shared[columns[program->position_dim - 1]];
+    Position *positions = cpu->positions.data;
+    for (size_t row = first; row < end; row++)
+        positions[row] = (Position){x[row], y[row], z[row]};
 }
 
 static bool copy_shared(void *context, int worker, int64_t part)
@@ -25,6 +38,8 @@ static bool copy_shared(void *context, int worker, int64_t part)
         if (is_visible(cpu, c))
             memcpy((char *)cpu->visible[c].data + first * cpu->store.sizes[c],
                    store_at(&cpu->store, c, (int64_t)first), rows * cpu->store.sizes[c]);
+    if (cpu->positions.size > 0)
+        interleave_positions(cpu, first, first + rows);
     return true;
 }
 
@@ -39,6 +54,8 @@ void cpu_publish(Cpu *cpu)
         cpu->shared[c] = is_visible(cpu, c) ? worker_resize(&world->host, &cpu->visible[c],
                                                             store->sizes[c] * (size_t)store->count)
                                             : NULL;
+    if (program->position_dim > 1 && !program->use_double)
+        worker_resize(&world->host, &cpu->positions, sizeof(Position) * (size_t)store->count);
     pool_run(cpu->pool,
              &(PoolJob){copy_shared, cpu, copying_parts(store->count), .workers = world->workers});
     Points points = {.count = store->count,

@@ -135,6 +135,7 @@ struct Cpu {
      * cluster, other processes' strands follow the store's. */
     Bytes *visible;
     const void **shared;
+    Bytes positions; /* for RtBatch */
     Space *space;
 
     /* This is process `rank` of `processes`. If there are others, text is kept, not delivered. */

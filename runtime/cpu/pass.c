@@ -121,6 +121,7 @@ void cpu_close(Cpu *cpu)
     free(cpu->shared);
     bytes_free_all(cpu->visible, (size_t)cpu->store.width);
     bytes_free_all(cpu->spare, (size_t)cpu->store.width);
+    bytes_free(&cpu->positions);
     bytes_free(&cpu->numbers);
     bytes_free(&cpu->parents);
     bytes_free(&cpu->sorting);
@@ -225,7 +226,8 @@ static void open_batch(Runner *r, int64_t chunk)
     r->batch = (RtBatch){.count = count,
                          .columns = r->columns,
                          .status = store_status(r->store) + r->first_row,
-                         .shared = cpu->shared};
+                         .shared = cpu->shared,
+                         .positions = cpu->positions.data};
 }
 
 static bool needs_order(const Cpu *cpu)

@@ -96,6 +96,21 @@ static inline vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live,
     return vsequence_from(found, vflag_lanes(live));
 }
 
+/* One coordinate of a `pos` of two or three. The C compiler shares the loads among them all. */
+#define LANE_POSITION(lane) sizeof *batch->positions *(size_t)others[lane]
+
+INLINE vreal neighbour_position(const RtBatch *batch, int column, int axis, vstrand others)
+{
+#if REAL_BITS == 32
+    (void)column;
+    return (vreal)words_4((const char *)batch->positions, (size_t[]){EACH_LANE(LANE_POSITION)})
+        .word[axis];
+#else
+    (void)axis;
+    return vreal_gather(batch->shared[column], CONVERT(others, vinteger), vflag_splat(true));
+#endif
+}
+
 /* ---- Parking ----
  * Strands that do not interact stay in registers from one update to the next. When too few of a
  * packet are left, the survivors are parked on a stack, and leave it as a full packet. Topping a
