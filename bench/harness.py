@@ -61,12 +61,19 @@ class Bench:
             times.append(time.perf_counter() - start)
         return min(times)
 
+    def ratio(self, first: list[str], second: list[str], runs: int = RUNS) -> float:
+        """The first command's least time over the second's. They take turns, as a shared host drifts."""
+        times = [(self.seconds(*first), self.seconds(*second)) for _ in range(runs)]
+        return min(a for a, _ in times) / min(b for _, b in times)
+
+    def command(self, program: str, arguments: str, workers: int = 1) -> list[str]:
+        return [f"./{program}", *arguments.split(), "--nworkers", str(workers), "-o", str(self.output)]
+
     def compile(self, b: Benchmark, *flags: str) -> float:
         return self.seconds(self.compiler, "--exec", *flags, "-o", b.program, HERE / f"{b.program}.diderot")
 
-    def run(self, b: Benchmark, arguments: str, workers: int = 1, runs: int = RUNS) -> float:
-        options = [*arguments.split(), "--nworkers", str(workers)]
-        return self.seconds(f"./{b.program}", *options, "-o", self.output, runs=runs)
+    def run(self, b: Benchmark, arguments: str, runs: int = RUNS) -> float:
+        return self.seconds(*self.command(b.program, arguments), runs=runs)
 
     def run_teem(self, name: str, arguments: str = "") -> float:
         self.seconds("make", "-s", "-C", HERE / "teem", f"OUT={self.folder}/teem")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import timeit
 import inputs
 import nibabel
 import numpy as np
-from harness import BENCHMARKS, HERE, RUNS, Bench
+from harness import BENCHMARKS, HERE, RUNS, Bench, Benchmark
 
 
 def beside_teem(bench: Bench, names: list[str]) -> bool:
@@ -21,7 +22,8 @@ def beside_teem(bench: Bench, names: list[str]) -> bool:
         compile_s = bench.compile(b)
         right = bench.is_right(b)
         run_s = bench.run(b, b.timed)
-        gain = bench.run(b, b.long, runs=2) / bench.run(b, b.long, len(os.sched_getaffinity(0)), runs=2)
+        cores = len(os.sched_getaffinity(0))
+        gain = bench.ratio(bench.command(b.program, b.long), bench.command(b.program, b.long, cores), 3)
         over_teem = bench.teem_time(b.peer) / run_s
         teem = f"{over_teem:7.1f}" if b.peer == name else f"{'-':>7}"
         print(
@@ -37,16 +39,20 @@ def without_each_pass(bench: Bench, names: list[str]) -> bool:
     listing = subprocess.run([bench.compiler, "--list-passes"], capture_output=True, text=True, check=True)
     passes = [line.split()[0] for line in listing.stdout.splitlines() if "always runs" not in line]
 
-    def time_with(name: str, *flags: str) -> float:
-        bench.compile(BENCHMARKS[name], *flags)
-        return bench.run(BENCHMARKS[name], BENCHMARKS[name].timed, runs=3)
+    def worth(b: Benchmark, off: str) -> str:
+        bench.compile(b, f"--disable={off}")
+        if filecmp.cmp(bench.folder / b.program, bench.folder / f"usual-{b.program}", shallow=False):
+            return "-"
+        usual = bench.command(f"usual-{b.program}", b.timed)
+        return f"{bench.ratio(bench.command(b.program, b.timed), usual, 3):.2f}"
 
-    print("Time without a pass, over time with all")
+    for b in (BENCHMARKS[name] for name in names):
+        bench.compile(b)
+        (bench.folder / b.program).rename(bench.folder / f"usual-{b.program}")
+    print("Time without a pass, over time with all; - where the executable is the same")
     print(" " * 12 + "".join(f"{name:>10}" for name in names))
-    usual = {name: time_with(name) for name in names}
     for off in [*passes, "all"]:
-        ratios = (time_with(name, f"--disable={off}") / usual[name] for name in names)
-        print(f"{off:12}" + "".join(f"{ratio:10.2f}" for ratio in ratios), flush=True)
+        print(f"{off:12}" + "".join(f"{worth(BENCHMARKS[name], off):>10}" for name in names), flush=True)
     return True
 
 
@@ -94,12 +100,12 @@ def where_skipping_fails(bench: Bench, _: list[str]) -> bool:
         "rays miss the empty blocks": "-res 500 -depth 20 -fov 8 -opacity 0.001 -valLo 5",
     }
     print("vr-lite's time with skipping, over its time without")
-    times = []
-    for flags in ([], ["--disable=skip,leap"]):
-        bench.compile(b, *flags)
-        times.append([bench.run(b, arguments, runs=2 * RUNS) for arguments in cases.values()])
-    for case, on, off in zip(cases, *times, strict=True):
-        print(f"{case:28}{on / off:6.2f}")
+    bench.compile(b, "--disable=skip,leap")
+    (bench.folder / b.program).rename(bench.folder / "plain")
+    bench.compile(b)
+    for case, arguments in cases.items():
+        ratio = bench.ratio(bench.command(b.program, arguments), bench.command("plain", arguments), 3 * RUNS)
+        print(f"{case:28}{ratio:6.2f}")
     return True
 
 
@@ -113,18 +119,17 @@ def with_ten_times_the_strands(bench: Bench, names: list[str]) -> bool:
     print("Time with ten times the strands, over time with fewer")
     for name in (name for name in sizes if name in names):
         bench.compile(BENCHMARKS[name])
-        few, many = (bench.run(BENCHMARKS[name], size, runs=3) for size in sizes[name])
-        print(f"{name:12}{many / few:6.1f}", flush=True)
+        few, many = (bench.command(name, size) for size in sizes[name])
+        print(f"{name:12}{bench.ratio(many, few):6.1f}", flush=True)
     return True
 
 
 def over_two_processes(bench: Bench, _: list[str]) -> bool:
     print("Time in one MPI process of one thread, over time in two")
-    for name, size in (("vr-lite", "-res 3000"), ("particles", "-count 200000")):
+    for name, size in (("vr-lite", "-res 1600 -opacity 0.01"), ("particles", "-count 200000")):
         bench.compile(BENCHMARKS[name], "--target=mpi")
-        program = [f"./{name}", *size.split(), "--nworkers", "1", "-o", str(bench.output)]
-        one, two = (bench.seconds("mpirun", "-n", count, *program, runs=3) for count in "12")
-        print(f"{name} {size}: {one:.2f} s over {two:.2f} s, {one / two:.2f}", flush=True)
+        one, two = (["mpirun", "-n", count, *bench.command(name, size)] for count in "12")
+        print(f"{name} {size}: {bench.ratio(one, two, 3):.2f}", flush=True)
     return True
 
 
