@@ -8,7 +8,19 @@
 #include "runtime/image/image.h"
 #include "runtime/services.h"
 
+#ifdef __has_feature
+#define CLANG_HAS(feature) __has_feature(feature)
+#else
+#define CLANG_HAS(feature) 0
+#endif
+
+/* Inlining pays only if the optimiser then folds what is constant. With no optimiser, or with a
+ * sanitizer's checks in each copy, it would make the C compiler many times slower for nothing. */
+#if !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__) || CLANG_HAS(address_sanitizer)
+#define INLINE static __attribute__((noinline, unused))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 /* For what is large and seldom hot: a copy at each use would only slow the C compiler. */
 #define OUT_OF_LINE static __attribute__((noinline, unused))
