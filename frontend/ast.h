@@ -202,10 +202,9 @@ struct AstFunction {
     Span at;
     Variables params;
     const Type *result;
-    Stmt *body;        /* returns on every path; `= e;` has become `return e;` */
-    bool prints;       /* itself, or through a function that it calls */
-    bool reads_counts; /* likewise: numActive, numStable or numStrands */
-    int call_count;    /* the calls of it in the source */
+    Stmt *body;     /* returns on every path; `= e;` has become `return e;` */
+    bool prints;    /* itself, or through a function that it calls */
+    int call_count; /* the calls of it in the source */
 };
 
 typedef struct {

@@ -150,7 +150,7 @@ static Expr *check_function_call(Checker *k, const Syntax *s, Callee *callee)
     f->call_count++;
     if (k->callee)
         k->callee->function->prints |= f->prints;
-    if (f->reads_counts)
+    if (callee->reads_counts)
         note_count_read(k);
     flow_call(k, callee, s->at);
     add_weight(k, callee->weight, s->at);
@@ -186,7 +186,7 @@ static Expr *check_probe(Checker *k, const Syntax *s, const Type *hope)
 {
     Exprs args = check_operands(k, s, NULL);
     Expr *position = args.count == 1 ? args.items[0] : NULL;
-    Expr *field = check_unsettled(k, part(s, 0), hope_for_probed(k, position, hope));
+    Expr *field = check_unsettled(k, part(s, 0), hope_for_probed(k, args, hope));
     if (field->type->kind != TYPE_FIELD) {
         if (!is_error(field))
             report_not_a_field(k, part(s, 0), field);

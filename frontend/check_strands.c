@@ -182,9 +182,12 @@ Binding *check_sphere(Checker *k, Span at)
     return NULL;
 }
 
+/* A field function reads the count when it is probed, and fields are handed about too freely to
+ * tell by whom, so a strand is taken to do it. */
 void note_count_read(Checker *k)
 {
     if (k->callee)
-        k->callee->function->reads_counts = true;
-    k->counts_inside |= (k->place & IN_STRAND) != 0;
+        k->callee->reads_counts = true;
+    else
+        k->counts_inside |= (k->place & (IN_STRAND | IN_FUNCTION)) != 0;
 }

@@ -50,7 +50,8 @@ typedef struct Callee Callee;
 struct Callee {
     AstFunction *function;
     Weight weight;
-    Bindings awaits; /* globals that it reads, which had no value where it was defined */
+    bool reads_counts; /* numActive, numStable or numStrands: itself, or through a call */
+    Bindings awaits;   /* globals that it reads, which had no value where it was defined */
     LIST(Callee *) calls;
     int cleared; /* the flow's epoch when all of those were last found to have values */
 };
@@ -94,7 +95,7 @@ typedef struct {
     Stmt *new_or_die;   /* the first of either */
     bool continues;     /* the method being checked has a `continue` */
     bool strands_end;   /* a `stabilize` or `die` can be reached */
-    bool counts_inside; /* the strand reads a strand count */
+    bool counts_inside; /* the strand may read a strand count */
 } Checker;
 
 static inline const char *spell(const Checker *k, const Type *t)
@@ -194,7 +195,7 @@ void note_count_read(Checker *k);
 Expr *check_load(Checker *k, const Syntax *s, const Type *hope);
 const Type *hope_for_operand(Checker *k, const Syntax *call, int index, const Type *hope,
                              Exprs known);
-const Type *hope_for_probed(Checker *k, const Expr *position, const Type *hope);
+const Type *hope_for_probed(Checker *k, Exprs args, const Type *hope);
 
 /* fold.c: the literal, or sequence of literals, that a constant expression comes to; or NULL. */
 Expr *fold(Checker *k, Expr *e);

@@ -98,11 +98,14 @@ const Type *hope_for_operand(Checker *k, const Syntax *call, int index, const Ty
     return type_image(k->arena, dim, shape);
 }
 
-const Type *hope_for_probed(Checker *k, const Expr *position, const Type *hope)
+/* Several arguments are taken for coordinates, so that it is they that draw the message. */
+const Type *hope_for_probed(Checker *k, Exprs args, const Type *hope)
 {
-    if (!position || is_error(position) || (hope && hope->kind == TYPE_ERROR))
+    const Expr *position = args.count == 1 ? args.items[0] : NULL;
+    if ((position && is_error(position)) || (hope && hope->kind == TYPE_ERROR))
         return &type_error;
-    return type_image(k->arena, shape_count(position->type->shape), shape_or_unknown(hope));
+    const int dim = position ? shape_count(position->type->shape) : args.count;
+    return type_image(k->arena, dim, shape_or_unknown(hope));
 }
 
 /* NULL if the hope does not tell enough. */
@@ -131,9 +134,11 @@ Expr *check_load(Checker *k, const Syntax *s, const Type *hope)
     }
     Expr *file = k->in_default ? check_constant(k, part(s, 1), &type_string, "a default file name")
                                : check_as(k, part(s, 1), &type_string, "a file name");
-    if (hope && type_innermost(hope)->kind == TYPE_ERROR)
+    /* Such a hope comes from an earlier mistake, or else from a `{}`, which tells nothing. */
+    const bool hopeless = hope && type_innermost(hope)->kind == TYPE_ERROR;
+    if (hopeless && k->c->error_count > 0)
         return expr_error(k, s->at);
-    const Type *type = loaded_type(k, keyword, hope);
+    const Type *type = hopeless ? NULL : loaded_type(k, keyword, hope);
     if (!type) {
         diag_error(k->c, s->at, "load-type", "cannot tell what type `%s` should give here",
                    keyword->text);

@@ -296,6 +296,17 @@ FAILURES = {
 }
 
 STRANDS = {
+    "a-field-function-sees-the-count-of-each-super-step": Case(
+        """#version 2.0
+        function real scaled (real x) = x*numStable();
+        field(1)[] F(x) = scaled(x);
+        strand S (int i) {
+            output int steps = 0;
+            update { print(F(10), " "); if (steps == i) stabilize; steps += 1; }
+        }
+        create_array { S(i) | i in 0..2 }""",
+        "0 0 0 10 10 20",
+    ),
     "creation-over-any-sequences": Case(
         """#version 2.0
         input int low = 4;
