@@ -170,7 +170,7 @@ static bool set_name_space(Compiler *c, const char *name)
            complain(c, "--namespace needs a C identifier other than 'diderot', not '%s'", name);
 }
 
-/* `word` is --CNAME=VALUE. */
+/* `word` is --CNAME=VALUE. The last one for a name wins. */
 static bool fix_value(Compiler *c, const char *word)
 {
     const char *name = word + strlen("--C"), *equals = strchr(name, '=');

@@ -48,11 +48,10 @@ struct Variable {
     Expr *init;              /* or NULL. An input's default is constant, or is one EXPR_LOAD */
     const char *description; /* of an input; or NULL */
     bool output;
-    bool fixed;    /* an input that --C turned into a VAR_GLOBAL */
-    bool used;     /* something reads it */
-    bool assigned; /* some STMT_ASSIGN names it */
-    bool changes;  /* ... in a method, or in the global `start` or `update` */
-    bool shared;   /* state that an EXPR_STATE reads */
+    bool fixed;   /* an input that --C turned into a VAR_GLOBAL */
+    bool used;    /* something reads it */
+    bool changes; /* a method assigns it, or the global `start` or `update` does */
+    bool shared;  /* state that an EXPR_STATE reads */
 };
 
 typedef enum {
@@ -202,9 +201,8 @@ struct AstFunction {
     Span at;
     Variables params;
     const Type *result;
-    Stmt *body;     /* returns on every path; `= e;` has become `return e;` */
-    bool prints;    /* itself, or through a function that it calls */
-    int call_count; /* the calls of it in the source */
+    Stmt *body;  /* returns on every path; `= e;` has become `return e;` */
+    bool prints; /* itself, or through a function that it calls */
 };
 
 typedef struct {
@@ -243,7 +241,6 @@ typedef struct {
     AstCreation creation;
 
     int variable_count;
-    bool uses_new, uses_die, uses_sphere;
     bool stepped; /* strands must run in super-steps: there is a global `update`, a `new`, a
                    * `sphere`, a count read from inside the strand, or Settings.force_steps */
 } AstProgram;

@@ -388,7 +388,7 @@ bool frontend_check(Compiler *c, AstProgram *program)
     if (c->error_count > errors_before)
         return false;
     warn(k);
-    program->stepped = program->update || program->uses_new || program->uses_sphere ||
+    program->stepped = program->update || k->uses_new || program->strand.position ||
                        k->counts_inside || c->settings.force_steps;
     return true;
 }

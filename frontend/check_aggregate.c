@@ -80,7 +80,7 @@ Expr *check_sequence(Checker *k, const Syntax *s, const Type *hope)
         return expr_error(k, s->at);
     const Type *element = &type_error;
     FOR_EACH (item, items) {
-        const Type *common = common_type(k->arena, element, item->type);
+        const Type *common = type_common(k->arena, element, item->type);
         if (type_is_abstract(item->type))
             diag_error(k->c, item->at, "type", "a sequence cannot hold a %s", spell(k, item->type));
         else if (!common)
@@ -226,7 +226,7 @@ Expr *check_comprehension(Checker *k, const Syntax *s)
     scope_close(k, mark);
     if (is_error(element))
         return element;
-    if (type_is_abstract(element->type) || holds_dynamic(element->type)) {
+    if (type_is_abstract(element->type) || type_holds_dynamic(element->type)) {
         diag_error(k->c, element->at, "type", "a dynamic sequence cannot hold %s",
                    spell(k, element->type));
         return expr_error(k, s->at);

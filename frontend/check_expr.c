@@ -84,7 +84,7 @@ static Expr *check_conditional(Checker *k, const Syntax *s, const Type *hope)
     Expr *otherwise = check_unsettled(k, part(s, 2), hope ? hope : then->type);
     if (is_error(then) || is_error(otherwise))
         return expr_error(k, s->at);
-    const Type *type = common_type(k->arena, then->type, otherwise->type);
+    const Type *type = type_common(k->arena, then->type, otherwise->type);
     if (!type) {
         diag_error(k->c, s->at, "type", "the arms of this conditional differ in type: %s and %s",
                    spell(k, then->type), spell(k, otherwise->type));

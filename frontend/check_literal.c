@@ -91,12 +91,10 @@ Expr *check_literal(Checker *k, const Syntax *s)
         e->text.length = s->length;
         return e;
     case SYN_REAL: return check_real(k, s);
-    case SYN_ZEROS: return real_expr(k, s->at, check_tensor_type(k, part(s, 0), 0), 0);
+    case SYN_ZEROS: return real_expr(k, s->at, check_tensor_type(k, part(s, 0)), 0);
     case SYN_NAN:
-        return real_expr(k, s->at, part(s, 0) ? check_tensor_type(k, part(s, 0), 0) : &type_real,
-                         NAN);
-    case SYN_IDENTITY:
-        return expr_new(k, EXPR_IDENTITY, s->at, check_tensor_type(k, part(s, 0), 2));
+        return real_expr(k, s->at, part(s, 0) ? check_tensor_type(k, part(s, 0)) : &type_real, NAN);
+    case SYN_IDENTITY: return expr_new(k, EXPR_IDENTITY, s->at, check_square_type(k, part(s, 0)));
     default: return check_int(k, s);
     }
 }

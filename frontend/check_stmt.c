@@ -151,7 +151,6 @@ static Stmt *check_assignment(Checker *k, const Syntax *s)
         Expr *old = depth ? expr_new(k, EXPR_TARGET, at, type) : expr_read(k, b, at);
         stmt->assign.value = coerce(k, check_update(k, s, old), type, quoted(k, target));
     }
-    v->assigned = true;
     v->changes |= (k->place & (IN_METHOD | IN_STABILIZE | IN_GLOBAL_BLOCK)) != 0;
     flow_assign(k, b);
     return stmt;
@@ -252,7 +251,7 @@ static Stmt *check_new(Checker *k, const Syntax *s)
     if (!allowed(k, s, IN_METHOD, "new", "the `start` and `update` methods"))
         return stmt;
     stmt->args = check_spawn(k, s);
-    k->program->uses_new = true;
+    k->uses_new = true;
     k->new_or_die = k->new_or_die ? k->new_or_die : stmt;
     return stmt;
 }
@@ -277,10 +276,8 @@ static Stmt *check_ending(Checker *k, const Syntax *s)
     if (!allowed(k, s, IN_METHOD | IN_GLOBAL_BLOCK, dies ? "die" : "stabilize",
                  "the `start` and `update` methods, and the global blocks after the strand"))
         return stmt;
-    if (dies) {
-        k->program->uses_die = true;
-        k->new_or_die = k->new_or_die ? k->new_or_die : stmt;
-    }
+    if (dies && !k->new_or_die)
+        k->new_or_die = stmt;
     k->strands_end |= !k->flow.unreachable;
     k->flow.unreachable |= k->place == IN_METHOD;
     return stmt;

@@ -171,7 +171,6 @@ Binding *check_sphere(Checker *k, Span at)
     if (t->kind == TYPE_TENSOR && t->shape.rank <= 1 && shape_count(t->shape) <= MAX_DIM) {
         pos->variable->used = true;
         k->program->strand.position = pos->variable;
-        k->program->uses_sphere = true;
         return pos;
     }
     if (t->kind != TYPE_ERROR)

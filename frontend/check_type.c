@@ -6,11 +6,6 @@
 
 enum { BAD_NUMBER = -1 };
 
-bool holds_dynamic(const Type *t)
-{
-    return t->kind == TYPE_DYNAMIC || (t->element && holds_dynamic(t->element));
-}
-
 const Type *within_limits(Checker *k, Span at, const Type *t)
 {
     double width = 1; /* cannot overflow */
@@ -57,10 +52,22 @@ static int check_size(Checker *k, const Syntax *s, const char *what, int least, 
     return BAD_NUMBER;
 }
 
-/* `sizes` is a list of them; or, if `repeats` is not 0, the one size of that many axes. */
-const Type *check_tensor_type(Checker *k, const Syntax *sizes, int repeats)
+static int check_axis(Checker *k, const Syntax *size)
 {
-    int rank = repeats ? repeats : sizes->parts.count;
+    return check_size(k, size, "the size of an axis", 2, LIMIT_WIDTH);
+}
+
+const Type *check_square_type(Checker *k, const Syntax *size)
+{
+    const int n = check_axis(k, size);
+    if (n == BAD_NUMBER)
+        return &type_error;
+    return within_limits(k, size->at, type_tensor(k->arena, (Shape){2, {n, n}}));
+}
+
+const Type *check_tensor_type(Checker *k, const Syntax *sizes)
+{
+    int rank = sizes->parts.count;
     if (rank > LIMIT_RANK) {
         diag_error(k->c, sizes->at, "limit", "this has %d axes, over the limit of %d", rank,
                    LIMIT_RANK);
@@ -68,8 +75,7 @@ const Type *check_tensor_type(Checker *k, const Syntax *sizes, int repeats)
     }
     Shape shape = {.rank = rank};
     for (int axis = 0; axis < rank; axis++) {
-        const Syntax *size = repeats ? sizes : part(sizes, axis);
-        shape.sizes[axis] = check_size(k, size, "the size of an axis", 2, LIMIT_WIDTH);
+        shape.sizes[axis] = check_axis(k, part(sizes, axis));
         if (shape.sizes[axis] == BAD_NUMBER)
             return &type_error;
     }
@@ -142,7 +148,7 @@ static const Type *check_spatial_type(Checker *k, const Syntax *s)
 {
     int last = s->parts.count - 1;
     int dim = check_size(k, part(s, last - 1), "the dimension", 1, MAX_DIM);
-    const Type *range = check_tensor_type(k, part(s, last), 0);
+    const Type *range = check_tensor_type(k, part(s, last));
     if (dim == BAD_NUMBER || range->kind == TYPE_ERROR)
         return &type_error;
     if (s->kind == SYN_IMAGE_TYPE)
@@ -155,7 +161,7 @@ const Type *check_type(Checker *k, const Syntax *s)
 {
     switch (s->kind) {
     case SYN_WORD: return check_named_type(k, s);
-    case SYN_TENSOR_TYPE: return check_tensor_type(k, part(s, 0), 0);
+    case SYN_TENSOR_TYPE: return check_tensor_type(k, part(s, 0));
     case SYN_KERNEL_TYPE: return type_kernel(k->arena, check_continuity(k, part(s, 0)));
     case SYN_IMAGE_TYPE:
     case SYN_FIELD_TYPE: return check_spatial_type(k, s);

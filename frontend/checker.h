@@ -91,8 +91,9 @@ typedef struct {
     int depth;     /* of the checker's own recursion */
     Weight weight; /* the greatest so far in the innermost expression or function */
 
-    Exprs integers;     /* literals too large for an int, unless they turn out to be reals */
-    Stmt *new_or_die;   /* the first of either */
+    Exprs integers;   /* literals too large for an int, unless they turn out to be reals */
+    Stmt *new_or_die; /* the first of either */
+    bool uses_new;
     bool continues;     /* the method being checked has a `continue` */
     bool strands_end;   /* a `stabilize` or `die` can be reached */
     bool counts_inside; /* the strand may read a strand count */
@@ -138,15 +139,13 @@ void flow_join(Checker *k, const Arm *first, const Arm *second);
 
 /* check_type.c */
 const Type *check_type(Checker *k, const Syntax *s);
-const Type *check_tensor_type(Checker *k, const Syntax *sizes, int repeats);
+const Type *check_tensor_type(Checker *k, const Syntax *sizes);
+const Type *check_square_type(Checker *k, const Syntax *size);
 int check_continuity(Checker *k, const Syntax *s);
 const Type *within_limits(Checker *k, Span at, const Type *t);
-bool holds_dynamic(const Type *t);
 
-/* coerce.c. The elements of `{}` have `type_error` until it is coerced or settled. */
+/* coerce.c */
 Expr *coerce(Checker *k, Expr *e, const Type *to, const char *what);
-const Type *common_type(Arena *a, const Type *first, const Type *second);
-const Type *settled_type(Arena *a, const Type *t);
 Expr *settle(Checker *k, Expr *e);
 void warn_of_leeway(Checker *k, Span at, const Type *field);
 

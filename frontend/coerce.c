@@ -1,39 +1,9 @@
 /* frontend/coerce.c: making a value fit the type of the place that it goes to. */
 #include "frontend/checker.h"
 
-/* Whether it is the type of `{}`, or of a sequence of them. */
-static bool is_unsettled(const Type *t)
-{
-    return t->element && type_innermost(t)->kind == TYPE_ERROR;
-}
-
-const Type *settled_type(Arena *a, const Type *t)
-{
-    if (!is_unsettled(t))
-        return t;
-    const Type *element = t->element->element ? settled_type(a, t->element) : &type_int;
-    return t->kind == TYPE_FIXED ? type_fixed(a, element, t->length) : type_dynamic(a, element);
-}
-
 Expr *settle(Checker *k, Expr *e)
 {
-    return coerce(k, e, settled_type(k->arena, e->type), "this");
-}
-
-/* The one of the two that the other coerces to, or NULL. */
-const Type *common_type(Arena *a, const Type *first, const Type *second)
-{
-    if (first->kind == TYPE_ERROR || (is_unsettled(first) && type_coerces(first, second)))
-        return second;
-    if (type_coerces(second, first))
-        return first;
-    if (type_coerces(first, second))
-        return second;
-    const Type *full = is_unsettled(first) ? second : first,
-               *empty = full == first ? second : first;
-    if (is_unsettled(empty) && empty->length == 0 && full->element && !holds_dynamic(full))
-        return type_dynamic(a, full->element);
-    return NULL;
+    return coerce(k, e, type_settled(k->arena, e->type), "this");
 }
 
 void warn_of_leeway(Checker *k, Span at, const Type *field)
@@ -87,7 +57,7 @@ Expr *coerce(Checker *k, Expr *e, const Type *to, const char *what)
         *e = (Expr){EXPR_REAL, e->at, to, .real = round_real(k, (double)e->integer)};
         return e;
     }
-    if (is_unsettled(e->type) || e->kind == EXPR_SEQUENCE)
+    if (type_is_unsettled(e->type) || e->kind == EXPR_SEQUENCE)
         e = retype(k, e, to);
     if (type_equal(e->type, to))
         return e;

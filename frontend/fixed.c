@@ -1,14 +1,12 @@
 /* frontend/fixed.c: --CNAME=VALUE, which sets a constant or fixes an input. */
 #include "frontend/checker.h"
 
-/* The last repetition wins. */
 static const char *given_value(const Checker *k, const char *name)
 {
-    const char *value = NULL;
     FOR_EACH (fixed, k->c->settings.fixed)
         if (strcmp(fixed.name, name) == 0)
-            value = fixed.value;
-    return value;
+            return fixed.value;
+    return NULL;
 }
 
 static Expr *check_text(Checker *k, const Syntax *name, const char *text, const Type *type)

@@ -26,9 +26,7 @@ static Shape appended(Shape first, Shape second)
 {
     if (first.rank < 0 || second.rank < 0 || first.rank + second.rank > LIMIT_RANK)
         return unknown;
-    for (int axis = 0; axis < second.rank; axis++)
-        first.sizes[first.rank++] = second.sizes[axis];
-    return first;
+    return shape_append(first, second);
 }
 
 /* One operand of a product that sums over `axes` axes, from the other and the result. */

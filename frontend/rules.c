@@ -1,17 +1,13 @@
 /* frontend/rules.c: the typing rules that frontend/builtins.def names. */
 #include "frontend/overloads.h"
 
-#include "frontend/checker.h"
-
 static Shape shape_join(Overload *o, Shape first, Shape second)
 {
     if (first.rank + second.rank > LIMIT_RANK) {
         o->too_many_axes = true;
         return first;
     }
-    memcpy(first.sizes + first.rank, second.sizes, (size_t)second.rank * sizeof(int));
-    first.rank += second.rank;
-    return first;
+    return shape_append(first, second);
 }
 
 static const Type *arg(const Overload *o, int i)
@@ -115,8 +111,7 @@ static const Type *pointwise(Overload *o, Shape range)
     return dim ? field_of(o, continuity, claimed, dim, range) : type_tensor(o->arena, range);
 }
 
-/* The same, for the operators whose result older compilers take to be as smooth as the left side.
- */
+/* The same, where older compilers take the result to be as smooth as the left side. */
 static const Type *pointwise_from_left(Overload *o, Shape range)
 {
     const Type *t = pointwise(o, range);
@@ -373,10 +368,10 @@ static const Type *rule_range(Overload *o)
 /* Proposes two dynamic sequences of what these have in common. Either may be NULL. */
 static const Type *joins(Overload *o, const Type *first, const Type *second)
 {
-    const Type *element = first && second ? common_type(o->arena, first, second) : NULL;
-    if (!element || type_is_abstract(element) || holds_dynamic(element))
+    const Type *element = first && second ? type_common(o->arena, first, second) : NULL;
+    if (!element || type_is_abstract(element) || type_holds_dynamic(element))
         return NULL;
-    takes(o, 2, settled_type(o->arena, type_dynamic(o->arena, element)));
+    takes(o, 2, type_settled(o->arena, type_dynamic(o->arena, element)));
     return o->params[0];
 }
 
@@ -403,7 +398,7 @@ static const Type *rule_length(Overload *o)
 {
     if (o->args.count != 1 || !arg(o, 0)->element)
         return NULL;
-    o->params[0] = settled_type(o->arena, arg(o, 0));
+    o->params[0] = type_settled(o->arena, arg(o, 0));
     return &type_int;
 }
 
@@ -443,8 +438,8 @@ static const Type *rule_convolve(Overload *o)
 {
     if (!takes_kind(o, 2, TYPE_IMAGE) && !takes_kind(o, 2, TYPE_KERNEL))
         return NULL;
-    int first = arg(o, 0)->kind == TYPE_IMAGE;
-    const Type *image = arg(o, !first), *kernel = arg(o, first);
+    int kernel_at = arg(o, 0)->kind == TYPE_IMAGE ? 1 : 0;
+    const Type *image = arg(o, 1 - kernel_at), *kernel = arg(o, kernel_at);
     if (image->kind != TYPE_IMAGE || kernel->kind != TYPE_KERNEL)
         return NULL;
     return type_field(o->arena, kernel->continuity, image->dim, image->shape);

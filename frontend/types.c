@@ -63,6 +63,13 @@ Shape shape_slice(Shape shape, int from, int to)
     return slice;
 }
 
+Shape shape_append(Shape first, Shape second)
+{
+    for (int axis = 0; axis < second.rank; axis++)
+        first.sizes[first.rank++] = second.sizes[axis];
+    return first;
+}
+
 Shape shape_of_space(int dim)
 {
     return dim > 1 ? (Shape){1, {dim}} : (Shape){0};
@@ -120,6 +127,40 @@ bool type_coerces(const Type *from, const Type *to)
     return type_equal(from, to);
 }
 
+bool type_holds_dynamic(const Type *t)
+{
+    return t->kind == TYPE_DYNAMIC || (t->element && type_holds_dynamic(t->element));
+}
+
+bool type_is_unsettled(const Type *t)
+{
+    return t->element && type_innermost(t)->kind == TYPE_ERROR;
+}
+
+const Type *type_settled(Arena *a, const Type *t)
+{
+    if (!type_is_unsettled(t))
+        return t;
+    const Type *element = t->element->element ? type_settled(a, t->element) : &type_int;
+    return t->kind == TYPE_FIXED ? type_fixed(a, element, t->length) : type_dynamic(a, element);
+}
+
+const Type *type_common(Arena *a, const Type *first, const Type *second)
+{
+    if (first->kind == TYPE_ERROR || (type_is_unsettled(first) && type_coerces(first, second)))
+        return second;
+    if (type_coerces(second, first))
+        return first;
+    if (type_coerces(first, second))
+        return second;
+    const Type *full = type_is_unsettled(first) ? second : first,
+               *empty = full == first ? second : first;
+    if (type_is_unsettled(empty) && empty->length == 0 && full->element &&
+        !type_holds_dynamic(full))
+        return type_dynamic(a, full->element);
+    return NULL;
+}
+
 static const char *shape_spelling(Arena *a, Shape shape)
 {
     const char *sizes = "";
@@ -143,8 +184,8 @@ static const char *tensor_spelling(Arena *a, Shape shape, int version)
 const char *type_spelling(Arena *a, const Type *t, int version)
 {
     const char *element = t->element ? type_spelling(a, t->element, version) : NULL;
-    if (t->element && t->element->kind == TYPE_ERROR)
-        return "an empty sequence";
+    if (type_is_unsettled(t))
+        return t->element->element ? "a sequence of empty sequences" : "an empty sequence";
     switch (t->kind) {
     case TYPE_ERROR: return "?";
     case TYPE_BOOL: return "bool";

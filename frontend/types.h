@@ -57,6 +57,9 @@ bool type_equal(const Type *a, const Type *b);
 /* Axes `from` up to, but not including, `to`. */
 Shape shape_slice(Shape shape, int from, int to);
 
+/* The axes of one and then those of the other, which must be at most LIMIT_RANK in all. */
+Shape shape_append(Shape first, Shape second);
+
 /* The shape of a position: a scalar in one dimension, else a vector. */
 Shape shape_of_space(int dim);
 
@@ -77,8 +80,20 @@ bool type_is_abstract(const Type *t);
 
 bool type_is_real(const Type *t);
 
+/* A dynamic sequence, or fixed sequences of them. */
+bool type_holds_dynamic(const Type *t);
+
+/* The type of `{}`, or of a sequence of them. Its elements have `type_error` until it is coerced to
+ * some other type, or else settled, which makes them ints. */
+bool type_is_unsettled(const Type *t);
+const Type *type_settled(Arena *a, const Type *t);
+
 /* Whether `from` is `to`, or is converted to it silently. */
 bool type_coerces(const Type *from, const Type *to);
+
+/* The one of the two that the other coerces to; a dynamic sequence, for `{}` and a fixed one; or
+ * NULL. */
+const Type *type_common(Arena *a, const Type *first, const Type *second);
 
 /* As that version of the language (1 or 2) writes it: "vec3", "real{}", "field#1(2)[]". */
 const char *type_spelling(Arena *a, const Type *t, int version);

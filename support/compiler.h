@@ -29,7 +29,7 @@ typedef enum {
     TARGET_INTERPRETER
 } Target;
 
-/* One --CNAME=VALUE. */
+/* A name, and the text that the command line gives for it, as in --CNAME=VALUE. */
 typedef struct {
     const char *name, *value;
 } FixedValue;
@@ -42,7 +42,7 @@ typedef struct {
     bool snapshot, force_steps, debug;
     bool library;
     const char *name_space;
-    LIST(FixedValue) fixed;
+    LIST(FixedValue) fixed;    /* each name once */
     LIST(FixedValue) expected; /* what --run gives to image and string inputs; only a guess */
     LIST(FixedValue) guesses;  /* each --guess: an image input, and the name of a sample type */
 } Settings;

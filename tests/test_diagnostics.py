@@ -60,6 +60,7 @@ ACCEPTED = {
         "const int N = 2; const int[2] D = {N + 1, 2*N}; const bool big = N > 1 && !false;"
         "tensor[D[0], D[1] if big else 9, length(D), int(2.5)] t = zeros[3,4,2,2];"
     ),
+    "sizes within sizes": program("mat2 m = " + "identity[2 if true else int(|" * 40 + "1.0" + "|)]" * 40 + ";"),
     "constant expressions": program("const real h = π/2; input mat2 m = sin(h)*identity[2];"),
     "defaults in 1.0": old("input tensor[3,3] m = identity[3]; input real{} s = {-1, 2.5};"),
     "variables hide functions": method("real sum = 1; out = sum { x*sum | x in {1,2} };"),

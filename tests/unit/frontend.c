@@ -127,7 +127,7 @@ static void statements(void)
     CU_ASSERT_EQUAL(body.items[0]->assign.path.count, 1);
     CU_ASSERT_STRING_EQUAL(show(&c->arena, body.items[0]->assign.value), "(ADD target 1.0)");
     CU_ASSERT_STRING_EQUAL(show(&c->arena, body.items[1]->variable->init), "(SPHERE pos 2.0)");
-    CU_ASSERT(p->uses_die && p->uses_sphere && !p->uses_new && p->strand.position->changes);
+    CU_ASSERT(p->stepped && p->strand.position->changes);
     free_compiler(c);
 }
 
