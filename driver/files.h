@@ -6,12 +6,18 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/types.h>
 
 typedef struct {
     const char *data;
     size_t size;
 } Bytes;
+
+static inline Bytes bytes_of(const char *text)
+{
+    return (Bytes){text, strlen(text)};
+}
 
 /* All of a regular file, with a NUL after it. */
 bool file_read(Arena *a, int descriptor, Bytes *content);

@@ -1,14 +1,10 @@
-/* driver/library.c: building a program as a C library.
- *
- * The object and the shared library each hold a private copy of the runtime, and show only the
- * names with the program's prefix, so any number of programs can be linked into one process. */
 #include "driver/library.h"
 
 #include "driver/cached_build.h"
 #include "driver/complain.h"
+#include "driver/products.h"
 #include "driver/translate.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -39,12 +35,7 @@ static bool check_settings(Compiler *c)
 
 static bool read_made(Compiler *c, const char *path, Product *product)
 {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const bool read = (descriptor >= 0 && file_read(&c->arena, descriptor, &product->content)) ||
-                      complain(c, "cannot read what the C compiler made: %s", strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return read;
+    return read_product(c, open(path, O_RDONLY | O_CLOEXEC), &product->content);
 }
 
 static bool hide_all_but_api(Compiler *c, const Toolchain *t, char *object)
@@ -72,11 +63,6 @@ static bool make_binaries(Compiler *c, const Toolchain *t, char *source, void *c
         return false;
     return !products->shared.path || (toolchain_run(c, t, program, shared, t->link) &&
                                       read_made(c, shared, &products->shared));
-}
-
-static Bytes bytes_of(const char *text)
-{
-    return (Bytes){text, strlen(text)};
 }
 
 static const char *command_line(Arena *a, char *const *argv)

@@ -1,5 +1,7 @@
 /* driver/library.h: building a program as a C library. Both return false if an error was reported.
- * Needs: the source, read into the Compiler. */
+ * Needs: the source, read into the Compiler.
+ * The object and the shared library each hold a private copy of the runtime, and show only the
+ * names with the program's prefix, so any number of programs can be linked into one process. */
 #ifndef DRIVER_LIBRARY_H
 #define DRIVER_LIBRARY_H
 

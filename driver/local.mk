@@ -11,6 +11,7 @@ libcompiler_a_SOURCES += \
     %D%/library.c %D%/library.h \
     %D%/options.c %D%/options.h \
     %D%/passes.c %D%/passes.h \
+    %D%/products.c %D%/products.h \
     %D%/tool.c %D%/tool.h \
     %D%/toolchain.c %D%/toolchain.h \
     %D%/translate.c %D%/translate.h

@@ -2,8 +2,8 @@
 #include "driver/cached_build.h"
 #include "driver/complain.h"
 #include "driver/library.h"
+#include "driver/products.h"
 #include "driver/translate.h"
-#include "frontend/frontend.h"
 
 #include <config.h>
 #include <errno.h>
@@ -33,13 +33,9 @@ static bool build_executable(Compiler *c, const Options *o)
         !check_destination(c, o->output))
         return false;
     const int built = toolchain_build(c, &toolchain, translation.c_text);
-    if (built < 0)
-        return false;
     Bytes executable;
-    const bool read = file_read(&c->arena, built, &executable) ||
-                      complain(c, "cannot read what the C compiler made: %s", strerror(errno));
-    close(built);
-    return read && write_product(c, o->output, executable, 0777);
+    return built >= 0 && read_product(c, built, &executable) &&
+           write_product(c, o->output, executable, 0777);
 }
 
 /* Returns only on failure. */

@@ -3,16 +3,14 @@
 #include "codegen/codegen.h"
 #include "driver/complain.h"
 #include "driver/explain.h"
+#include "driver/products.h"
 #include "eval/eval.h"
 #include "frontend/frontend.h"
 #include "runtime/command/options.h"
-#include "runtime/image/write.h"
 #include "simple/lower/lower.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* Room for the nesting that support/limits.h allows. Only the pages that are used cost memory. */
 enum { STACK_BYTES = 128 << 20 };
@@ -119,8 +117,8 @@ static void compile_on_large_stack(Job *job)
 static bool keep_sources(Compiler *c, const char *stem, Bytes c_text, const char *kernels)
 {
     return write_product(c, arena_format(&c->arena, "%s.c", stem), c_text, 0666) &&
-           (!kernels || write_product(c, arena_format(&c->arena, "%s.cl", stem),
-                                      (Bytes){(char *)kernels, strlen(kernels)}, 0666));
+           (!kernels ||
+            write_product(c, arena_format(&c->arena, "%s.cl", stem), bytes_of(kernels), 0666));
 }
 
 bool translate(Compiler *c, const Options *o, Translation *t)
@@ -148,22 +146,4 @@ int interpret(Compiler *c, const Options *o)
     Job job = {.compiler = c, .options = o, .runs = true};
     compile_on_large_stack(&job);
     return job.status;
-}
-
-bool check_destination(Compiler *c, const char *path)
-{
-    struct stat source, old;
-    if (stat(c->source.path, &source) == 0 && stat(path, &old) == 0 &&
-        source.st_dev == old.st_dev && source.st_ino == old.st_ino)
-        return complain(c, "writing '%s' would destroy the source file", path);
-    FileReport report = {0};
-    const bool writable = output_check_path(path, &report) || complain(c, "%s", report.error);
-    file_report_clear(&report);
-    return writable;
-}
-
-bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode)
-{
-    return file_write(&c->arena, path, content, mode) ||
-           complain(c, "cannot write '%s': %s", path, strerror(errno));
 }

@@ -21,10 +21,4 @@ bool translate(Compiler *c, const Options *o, Translation *t);
 /* Gives the exit status. */
 int interpret(Compiler *c, const Options *o);
 
-/* Say now, rather than after the build, if `path` will not do. */
-bool check_destination(Compiler *c, const char *path);
-
-/* Write one of the files that the user asked for, or report why not. */
-bool write_product(Compiler *c, const char *path, Bytes content, mode_t mode);
-
 #endif

@@ -182,7 +182,7 @@ Expr *check_apply(Checker *k, const Syntax *s, const Type *hope);
 Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at);
 Exprs check_arguments(Checker *k, const Syntax *call, Variables params);
 
-/* check_strands.c: reductions, and all that lets strands see each other. */
+/* check_others.c: reductions, and all that lets code see other strands. */
 bool find_reduction(const char *name, Reduction *reduction);
 const char *reduction_name(int index);
 Expr *check_reduction(Checker *k, const Syntax *call, Reduction reduction);
@@ -203,6 +203,19 @@ Expr *fold(Checker *k, Expr *e);
 Stmt *check_statement(Checker *k, const Syntax *s);
 Binding *check_variable(Checker *k, const Syntax *s, VariableKind kind);
 Exprs check_spawn(Checker *k, const Syntax *call);
+
+/* check.c */
+void refuse_type(Checker *k, const Syntax *s, const Type *t, const char *what);
+Variables check_parameters(Checker *k, const Syntax *list, VariableKind kind);
+Stmt *check_body(Checker *k, const Syntax *s, Place place, Arm *arm);
+
+/* check_outline.c */
+bool check_outline(Checker *k);
+
+/* check_strand.c */
+void check_strand(Checker *k, const Syntax *s);
+void check_creation(Checker *k, const Syntax *s);
+void check_shared_state(Checker *k);
 
 /* fixed.c: --CNAME=VALUE. The value given for the name, or NULL if there is none. */
 Expr *check_fixed_value(Checker *k, const Syntax *name, const Type *type, bool is_input);

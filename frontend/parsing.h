@@ -64,7 +64,7 @@ void parser_too_deep(Parser *p, Span at);
 void report_complaints(Parser *p, int up_to);
 void report_unexpected(Parser *p, const char *const *names, int count);
 
-/* Skips to the next item of the list that starts at `list`. False if parsing should end. */
+/* recovery.c: skips to the next item of the list at `list`. False if parsing should end. */
 bool parser_recover(Parser *p, Span list);
 
 #endif

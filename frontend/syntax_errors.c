@@ -1,67 +1,9 @@
-/* frontend/syntax_errors.c: wording a syntax error, and finding where to go on from. */
+/* frontend/syntax_errors.c: wording a syntax error, and guessing at its cure. */
 #include "frontend/parsing.h"
 
 #include "frontend/parser.h"
 #include "frontend/spelling.h"
 #include "support/diag.h"
-#include "support/limits.h"
-
-typedef struct {
-    const char *word;
-    int version; /* in which the word is foreign; 0 for both */
-    const char *hint;
-} ForeignWord;
-
-#define NEEDS_2 "start the file with `#version 2.0`"
-
-static const ForeignWord foreign_words[] = {
-    {"const", 1, "`const` belongs to version 2.0: " NEEDS_2},
-    {"initialize", 1, "`initialize` blocks belong to version 2.0: " NEEDS_2},
-    {"start", 1, "`start` blocks belong to version 2.0: " NEEDS_2},
-    {"create_array", 1, "version 1.0 writes `initially [ ... ];`; or " NEEDS_2},
-    {"create_collection", 1, "version 1.0 writes `initially { ... };`; or " NEEDS_2},
-    {"load_image", 1, "version 1.0 writes `image(...)`; or " NEEDS_2},
-    {"load_sequence", 1, "version 1.0 writes `load(...)`; or " NEEDS_2},
-    {"mat2", 1, "version 1.0 writes `tensor[2,2]`; or " NEEDS_2},
-    {"mat3", 1, "version 1.0 writes `tensor[3,3]`; or " NEEDS_2},
-    {"mat4", 1, "version 1.0 writes `tensor[4,4]`; or " NEEDS_2},
-    {"..", 1, "version 1.0 has ranges only in `initially`; for more, " NEEDS_2},
-    {"global", 2, "`global` belongs to version 1.0; version 2.0 writes `update { ... }`"},
-    {"initially", 2,
-     "`initially` belongs to version 1.0; version 2.0 writes `create_array { ... }` or "
-     "`create_collection { ... }`"},
-    {"load", 2, "`load` belongs to version 1.0; version 2.0 has `load_image` and `load_sequence`"},
-    {"for", 0, "the only loop is `foreach (int i in sequence) { ... }`"},
-    {"while", 0, "there is no `while`: use `foreach`, or take one turn in each `update`"},
-    {"break", 0, "there is no `break`; `continue` leaves the whole method"},
-    {"void", 0, "there is no `void`: every function returns a value"},
-    {"float", 0, "the floating-point type is `real`"},
-    {"double", 0, "the floating-point type is `real`; the option --double makes it 64 bits"},
-    {"and", 0, "\"and\" is written &&"},
-    {"or", 0, "\"or\" is written ||"},
-    {"not", 0, "\"not\" is written !"},
-};
-
-const char *foreign_word_hint(const char *word, int version)
-{
-    for (size_t i = 0; i < sizeof foreign_words / sizeof *foreign_words; i++) {
-        const ForeignWord *w = &foreign_words[i];
-        if ((w->version == 0 || w->version == version) && strcmp(w->word, word) == 0)
-            return w->hint;
-    }
-    return NULL;
-}
-
-void report_wrong_version(Compiler *c, Span at, int version, const char *what, const char *instead)
-{
-    diag_error(c, at, "version", "%s belongs to version %d.0, but this program is version %d.0",
-               what, version, 3 - version);
-    if (instead)
-        diag_note(c, at, "version %d.0 writes %s%s", 3 - version, instead,
-                  version == 2 ? "; or " NEEDS_2 : "");
-    else if (version == 2)
-        diag_note(c, at, NEEDS_2);
-}
 
 void report_complaints(Parser *p, int up_to)
 {
@@ -260,55 +202,4 @@ void report_unexpected(Parser *p, const char *const *names, int count)
     if (hint)
         diag_note(c, found->at, "%s", hint);
     note_open_bracket(p, found, expected);
-}
-
-/* The depth of the items in the list that starts at this offset. */
-static int list_depth(const Parser *p, int offset)
-{
-    int low = 0, high = p->tokens.count - 1;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (p->tokens.items[middle].at.end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
-        return 0;
-    const Token *opener = &p->tokens.items[low - 1];
-    return opener->depth + (opener->kind == '{');
-}
-
-/* A `}` may also end a sequence or a type, so it ends an item only if it ends its line. */
-static bool ends_item(Parser *p, const Token *token, int depth)
-{
-    if (token->depth != depth || token[1].kind == TOK_ELSE)
-        return false;
-    if (token->kind == '}')
-        return token[1].kind != ';' &&
-               source_line(p->c, token->at) < source_line(p->c, token[1].at);
-    return token->kind == ';';
-}
-
-bool parser_recover(Parser *p, Span list)
-{
-    /* When the braces do not match, there is no telling which block anything belongs to. */
-    if (p->stopped || p->unbalanced || p->c->error_count > LIMIT_MESSAGES)
-        return false;
-    const Token *tokens = p->tokens.items;
-    int depth = list_depth(p, list.start), at = p->next - 1;
-    if (!p->lacks_ending || tokens[at].depth > depth) {
-        int parentheses = 0; /* opened while skipping, as in a C `for`, whose `;`s end nothing */
-        while (tokens[at].kind != TOK_YYEOF && tokens[at].depth >= depth) {
-            const Token *token = &tokens[at++];
-            parentheses += (token->kind == '(') - (token->kind == ')');
-            if (parentheses <= 0 && ends_item(p, token, depth))
-                break;
-        }
-    }
-    if (tokens[at].kind == TOK_YYEOF || at <= p->resumed_at)
-        return false;
-    p->lacks_ending = false;
-    p->next = p->resumed_at = at;
-    return true;
 }

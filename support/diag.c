@@ -7,7 +7,6 @@
 #include "support/diag.h"
 
 #include "support/limits.h"
-#include "support/source.h"
 
 #include <utf8proc.h>
 
@@ -39,7 +38,7 @@ static void show_source(Compiler *c, Span at)
     fputs("| ", c->messages);
     if (at.start - line.start > SHOWN_BEFORE) {
         offset = at.start - SHOWN_BEFORE;
-        while (offset < at.start && (c->source.text[offset] & 0xC0) == 0x80)
+        while (offset < at.start && continues_character(c->source.text[offset]))
             offset++;
         indent = fprintf(c->messages, "...");
     }

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_DIAG_H
 #define SUPPORT_DIAG_H
 
-#include "support/compiler.h"
+#include "support/source.h"
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -22,11 +22,5 @@ _Noreturn void diag_fatal(Compiler *c, Span at, const char *name, const char *fo
 
 /* Record, in the programmer's own names, something that a pass did or could not do. */
 void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
-
-/* The line on which the span starts, from 1. */
-int source_line(Compiler *c, Span at);
-
-/* The span's text on one line, shortened if it is long. */
-const char *source_excerpt(Compiler *c, Span at);
 
 #endif

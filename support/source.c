@@ -120,11 +120,6 @@ Span source_line_span(Compiler *c, Span at)
     return (Span){start, start + (int)strcspn(c->source.text + start, "\r\n")};
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 int source_column(Compiler *c, Span at)
 {
     int column = 1;

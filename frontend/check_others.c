@@ -1,4 +1,5 @@
-/* frontend/check_strands.c: reductions, and all that lets strands see each other. */
+/* frontend/check_others.c: all that lets code see other strands: `s.x`, `sphere`, the counts, and
+ * reductions, which may run over a set of strands as well as over a sequence. */
 #include "frontend/checker.h"
 
 /* The names in the order of Reduction, and then NULL. */

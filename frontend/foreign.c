@@ -1,0 +1,61 @@
+/* frontend/foreign.c: what to say of the other version's syntax, and of other languages' words. */
+#include "frontend/syntax.h"
+
+#include "support/diag.h"
+
+typedef struct {
+    const char *word;
+    int version; /* in which the word is foreign; 0 for both */
+    const char *hint;
+} ForeignWord;
+
+#define NEEDS_2 "start the file with `#version 2.0`"
+
+static const ForeignWord foreign_words[] = {
+    {"const", 1, "`const` belongs to version 2.0: " NEEDS_2},
+    {"initialize", 1, "`initialize` blocks belong to version 2.0: " NEEDS_2},
+    {"start", 1, "`start` blocks belong to version 2.0: " NEEDS_2},
+    {"create_array", 1, "version 1.0 writes `initially [ ... ];`; or " NEEDS_2},
+    {"create_collection", 1, "version 1.0 writes `initially { ... };`; or " NEEDS_2},
+    {"load_image", 1, "version 1.0 writes `image(...)`; or " NEEDS_2},
+    {"load_sequence", 1, "version 1.0 writes `load(...)`; or " NEEDS_2},
+    {"mat2", 1, "version 1.0 writes `tensor[2,2]`; or " NEEDS_2},
+    {"mat3", 1, "version 1.0 writes `tensor[3,3]`; or " NEEDS_2},
+    {"mat4", 1, "version 1.0 writes `tensor[4,4]`; or " NEEDS_2},
+    {"..", 1, "version 1.0 has ranges only in `initially`; for more, " NEEDS_2},
+    {"global", 2, "`global` belongs to version 1.0; version 2.0 writes `update { ... }`"},
+    {"initially", 2,
+     "`initially` belongs to version 1.0; version 2.0 writes `create_array { ... }` or "
+     "`create_collection { ... }`"},
+    {"load", 2, "`load` belongs to version 1.0; version 2.0 has `load_image` and `load_sequence`"},
+    {"for", 0, "the only loop is `foreach (int i in sequence) { ... }`"},
+    {"while", 0, "there is no `while`: use `foreach`, or take one turn in each `update`"},
+    {"break", 0, "there is no `break`; `continue` leaves the whole method"},
+    {"void", 0, "there is no `void`: every function returns a value"},
+    {"float", 0, "the floating-point type is `real`"},
+    {"double", 0, "the floating-point type is `real`; the option --double makes it 64 bits"},
+    {"and", 0, "\"and\" is written &&"},
+    {"or", 0, "\"or\" is written ||"},
+    {"not", 0, "\"not\" is written !"},
+};
+
+const char *foreign_word_hint(const char *word, int version)
+{
+    for (size_t i = 0; i < sizeof foreign_words / sizeof *foreign_words; i++) {
+        const ForeignWord *w = &foreign_words[i];
+        if ((w->version == 0 || w->version == version) && strcmp(w->word, word) == 0)
+            return w->hint;
+    }
+    return NULL;
+}
+
+void report_wrong_version(Compiler *c, Span at, int version, const char *what, const char *instead)
+{
+    diag_error(c, at, "version", "%s belongs to version %d.0, but this program is version %d.0",
+               what, version, 3 - version);
+    if (instead)
+        diag_note(c, at, "version %d.0 writes %s%s", 3 - version, instead,
+                  version == 2 ? "; or " NEEDS_2 : "");
+    else if (version == 2)
+        diag_note(c, at, NEEDS_2);
+}
