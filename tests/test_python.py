@@ -182,6 +182,7 @@ def test_every_type_goes_in_and_comes_out(echo, capsys):
     assert out["trail"].shape == (2, 3) and out["trail"][1, 0].shape == (0, 2)
     assert out["trail"][1, 2].tolist() == [[1, 0], [1, 1]] and out["ns"][0, 1].tolist() == [0, 1, 2]
     assert echo()["ns"][0, 0].shape == (0,)
+    assert (echo(ϕ=10**30)["r"] == 1e30).all()
 
 
 def test_nested_sequences_and_awkward_names():

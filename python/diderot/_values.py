@@ -56,6 +56,8 @@ def _check_numbers(variable: Variable, array: Array) -> None:
     kind = variable.dtype.kind
     if array.size == 0:
         return
+    if kind == "f" and array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
+        return  # an int too large for NumPy may still fit a real
     if kind == "i" and array.dtype.kind == "O":  # such as ints too large for NumPy
         for item in array.flat:
             operator.index(item)
