@@ -242,7 +242,7 @@ typedef struct {
 
     int variable_count;
     bool stepped; /* strands must run in super-steps: there is a global `update`, a `new`, a
-                   * `sphere`, a count read from inside the strand, or Settings.force_steps */
+                   * `sphere`, a count that the strand may read, or Settings.force_steps */
 } AstProgram;
 
 #endif
