@@ -189,6 +189,8 @@ def test_names_of_several_outputs(work):
         ("-print nowhere/log", "nowhere/log"),
         ("-o-a ./b.nrrd", "one file"),
         ("-print a.nrrd", "one file"),
+        ("-o-a x.nhdr -o-b x.raw", "one file"),
+        ("-o-a x.nhdr -o-b x.NHDR", "one file"),
         ("-o-a a.png", "a.png"),
         ("-o-c c.png", "is a sequence"),
         ("-s 1 -sp-b nowhere/b", "nowhere/b-0000.nrrd"),
@@ -199,6 +201,12 @@ def test_outputs_are_checked_before_the_run(work, words, message):
     source = program(body='print("ran");', outputs="output int a = i; output int b = i; output int[] c = {i};")
     result = work.interpret(source, *words.split(), flags=["--snapshot"], status=1)
     assert message in result.stderr and result.stdout == "" and not made(work)
+
+
+def test_a_link_to_another_output_is_refused_before_either_exists(work):
+    (work.folder / "link").symlink_to("b.nrrd")
+    result = work.interpret(program(outputs="output int a = i; output int b = i;"), "-o-a", "link", status=1)
+    assert "one file" in result.stderr and not (work.folder / "b.nrrd").exists()
 
 
 def test_range_and_like_reach_the_writer(work):

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* On the stack, as a long run names many snapshots. One too long is cut at a length that every
  * system call refuses. */
@@ -28,48 +26,19 @@ static void name_files(const Command *cmd, int index, bool snapshot, Paths *path
     snprintf(paths->lengths, sizeof paths->lengths, "%s-len%s", stem, ending);
 }
 
-/* The files checked so far, each by its one true name. */
-typedef struct {
-    const char **names;
-    int count;
-} Claims;
-
-/* NULL for a stream or a device, which several outputs may share. */
-static const char *true_name(Command *cmd, const char *path)
-{
-    char found[PATH_MAX];
-    struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return NULL;
-    if (realpath(path, found))
-        return command_format(cmd, "%s", found);
-    const char *name = basename(path);
-    const char *folder = command_format(cmd, "%.*s.", (int)(name - path), path);
-    return command_format(cmd, "%s/%s", realpath(folder, found) ? found : folder, name);
-}
-
-static bool claim(Command *cmd, Claims *claims, const char *path)
+static bool reserve(Command *cmd, OutputBatch *batch, const char *path)
 {
     FileReport report = {0};
-    output_check_path(path, &report);
-    if (!command_show_report(cmd, &report))
-        return false;
-    const char *name = true_name(cmd, path);
-    if (!name)
-        return true;
-    for (int i = 0; i < claims->count; i++)
-        if (strcmp(claims->names[i], name) == 0)
-            return command_error(cmd, "%s: two outputs would be written to this one file", path);
-    claims->names[claims->count++] = name;
-    return true;
+    output_reserve(batch, path, &report);
+    return command_show_report(cmd, &report);
 }
 
-static bool claim_output(Command *cmd, Claims *claims, int index, bool snapshot)
+static bool reserve_output(Command *cmd, OutputBatch *batch, int index, bool snapshot)
 {
     Paths paths;
     name_files(cmd, index, snapshot, &paths);
-    return (!cmd->program->outputs[index].type.dynamic || claim(cmd, claims, paths.lengths)) &&
-           claim(cmd, claims, paths.data);
+    return (!cmd->program->outputs[index].type.dynamic || reserve(cmd, batch, paths.lengths)) &&
+           reserve(cmd, batch, paths.data);
 }
 
 /* A dynamic sequence makes two NRRD files, whatever its stem ends in. */
@@ -94,13 +63,14 @@ bool outputs_check_paths(Command *cmd)
 {
     if (!cmd->leader)
         return true;
-    const int count = cmd->program->output_count;
-    Claims claims = {command_alloc(cmd, 4 * (size_t)count + 1, sizeof(char *)), 0};
-    for (int i = 0; i < count; i++)
-        if (!check_stem(cmd, i) || !claim_output(cmd, &claims, i, false) ||
-            (cmd->snapshot_period && !claim_output(cmd, &claims, i, true)))
-            return false;
-    return claim(cmd, &claims, cmd->print_path);
+    OutputBatch batch = {0};
+    bool writable = true;
+    for (int i = 0; writable && i < cmd->program->output_count; i++)
+        writable = check_stem(cmd, i) && reserve_output(cmd, &batch, i, false) &&
+                   (!cmd->snapshot_period || reserve_output(cmd, &batch, i, true));
+    writable = writable && reserve(cmd, &batch, cmd->print_path);
+    output_discard(&batch);
+    return writable;
 }
 
 static bool find_like(Command *cmd)

@@ -138,6 +138,21 @@ static bool create(StagedFile *file)
     return true;
 }
 
+static bool stat_folder(const char *path, struct stat *status)
+{
+    char folder[PATH_MAX + 1];
+    copy_folder(folder, path);
+    return stat(folder, status) == 0;
+}
+
+/* The files need not exist, so it is their folders that are compared. */
+static bool is_same_target(const char *a, const char *b)
+{
+    struct stat one, other;
+    return strcmp(path_base_name(a), path_base_name(b)) == 0 && stat_folder(a, &one) &&
+           stat_folder(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 /* Add a staged file for `path` to the batch, unless it is to be written `directly`. */
 static bool begin(OutputBatch *batch, const char *path, bool *directly, FileReport *report)
 {
@@ -146,6 +161,9 @@ static bool begin(OutputBatch *batch, const char *path, bool *directly, FileRepo
         return refuse(path, report);
     if (*directly)
         return true;
+    for (const StagedFile *other = batch->files; other; other = other->next)
+        if (is_same_target(other->target, target))
+            return report_fail(report, path, "two outputs would be written to this one file");
     const size_t path_bytes = strlen(path) + 1;
     StagedFile *file = calloc(1, sizeof *file + path_bytes);
     if (!file)
@@ -158,13 +176,16 @@ static bool begin(OutputBatch *batch, const char *path, bool *directly, FileRepo
     return create(file) || refuse(path, report);
 }
 
-bool staging_check(const char *path, FileReport *report)
+bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report)
 {
-    OutputBatch batch = {0};
     bool directly;
-    const bool writable = begin(&batch, path, &directly, report);
-    output_discard(&batch);
-    return writable;
+    if (!begin(batch, path, &directly, report))
+        return false;
+    if (!directly) { /* a run may reserve more files than it can have open */
+        close(batch->files->fd);
+        batch->files->fd = -1;
+    }
+    return true;
 }
 
 /* Closing a copy of the descriptor also brings out the errors that a network delays. */

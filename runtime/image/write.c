@@ -152,16 +152,24 @@ static char *raw_path(const char *path, FileReport *report)
     return raw;
 }
 
-bool output_check_path(const char *path, FileReport *report)
+bool output_reserve(OutputBatch *batch, const char *path, FileReport *report)
 {
     const locale_t previous = locale_use_c();
-    bool writable = staging_check(path, report);
+    bool writable = staging_reserve(batch, path, report);
     if (writable && format_of(path)->write == write_nrrd_header) {
         char *raw = raw_path(path, report);
-        writable = raw && staging_check(raw, report);
+        writable = raw && staging_reserve(batch, raw, report);
         free(raw);
     }
     locale_restore(previous);
+    return writable;
+}
+
+bool output_check_path(const char *path, FileReport *report)
+{
+    OutputBatch batch = {0};
+    const bool writable = output_reserve(&batch, path, report);
+    output_discard(&batch);
     return writable;
 }
 

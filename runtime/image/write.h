@@ -57,6 +57,10 @@ typedef struct {
     struct StagedFile *files;
 } OutputBatch;
 
+/* As output_check_path, but it also refuses a file that an earlier path in `batch` leads to. Such a
+ * batch is only for this check, and must be discarded. */
+bool output_reserve(OutputBatch *batch, const char *path, FileReport *report);
+
 /* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch. */
 bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
                   const OutputStyle *style, FileReport *report);

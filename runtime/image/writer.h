@@ -26,8 +26,8 @@ WriteFunction write_nrrd, write_nrrd_header, write_raw, write_text, write_nifti,
 /* Have `write` make the file at `path`, staged in `batch` if it is one that can be. */
 bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write);
 
-/* Whether staging_write could begin. */
-bool staging_check(const char *path, FileReport *report);
+/* Whether staging_write could begin. The file's place in `batch` is then taken. */
+bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
 const char *axis_kind_name(AxisKind kind); /* NRRD's */
 
