@@ -130,6 +130,10 @@ def test_help_lists_types_descriptions_and_defaults(work):
     assert brief.stdout == "" and brief.stderr.startswith("usage:")
 
 
+def test_an_input_with_no_components_takes_no_values(work):
+    assert "[-none]" in work.interpret(program("input int[0] none = {};"), "--help").stdout
+
+
 def test_inputs_named_like_standard_options(work):
     inputs = "".join(f"input int {name} = 0;" for name in ("t", "n", "o", "s", "limit", "range"))
     source = program(inputs, "print(t, n, o, s, limit, range);")

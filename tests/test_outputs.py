@@ -142,6 +142,13 @@ def test_a_hopeless_output_is_refused_before_the_run(work, path, cause):
     assert not files(work)
 
 
+@pytest.mark.parametrize("path", ["out.nii", "out.png"])
+def test_an_output_with_no_components_is_no_picture_or_volume(work, path):
+    source = RAMP.replace("output real v =", "output int[0] none = {}; real v =")
+    assert "has 0 components" in work.interpret(source, "-o", path, status=1).stderr
+    assert not files(work)
+
+
 def test_a_full_disk_leaves_every_earlier_file(work):
     source = RAMP.replace("output real v", "output bool small = true; output real v")
     for name in ("small.nrrd", "v.nrrd"):

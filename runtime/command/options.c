@@ -53,6 +53,8 @@ static const char *placeholder(Command *cmd, const RtInput *input)
         [TY_BOOL] = "BOOL", [TY_INT] = "INT", [TY_REAL] = "REAL", [TY_STRING] = "TEXT"};
     if (input_is_file(input))
         return "FILE";
+    if (input->type.width == 0)
+        return "";
     const char *name = names[input->type.item], *all = name;
     if (input->type.width > 4)
         return command_format(cmd, "%s... (%d)", name, input->type.width);

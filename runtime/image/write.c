@@ -50,12 +50,13 @@ static bool suits_text(const Writer *w)
 
 static bool suits_nifti(const Writer *w)
 {
-    return output_dim(w->array) <= 4;
+    return output_dim(w->array) <= 4 && output_components(w->array) >= 1;
 }
 
 static bool suits_png(const Writer *w)
 {
-    return output_dim(w->array) == 2 && output_components(w->array) <= 4;
+    const int64_t components = output_components(w->array);
+    return output_dim(w->array) == 2 && components >= 1 && components <= 4;
 }
 
 static bool suits_pnm(const Writer *w)
@@ -73,11 +74,13 @@ typedef struct {
     const char *needs;
 } Format;
 
+static const char nifti_needs[] = "NIfTI holds at most 4 axes of strands, and at least 1 component";
+
 static const Format formats[] = {
     {".nhdr", write_nrrd_header, true, suits_header,
      "a detached header needs a name with no line break"},
-    {".nii", write_nifti, true, suits_nifti, "NIfTI holds at most 4 axes of strands"},
-    {".nii.gz", write_nifti, true, suits_nifti, "NIfTI holds at most 4 axes of strands"},
+    {".nii", write_nifti, true, suits_nifti, nifti_needs},
+    {".nii.gz", write_nifti, true, suits_nifti, nifti_needs},
     {".txt", write_text, false, suits_text, "text holds at most 2 axes, counting the components"},
     {".png", write_png, false, suits_png,
      "PNG holds a 2-D array of strands with 1 to 4 components"},
