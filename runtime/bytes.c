@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 enum { MAPPED_FROM = 1 << 20, HUGE_PAGE = 2 << 20 };
 
@@ -117,25 +116,4 @@ void pick_values(void *to, int stride, const void *from, const int32_t *rows, in
         pick_sized(to, step, from, rows, count, 4);
     else
         pick_sized(to, step, from, rows, count, 8);
-}
-
-static size_t container_limit(void)
-{
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (!file)
-        return SIZE_MAX;
-    char line[32];
-    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
-    fclose(file);
-    return limit > 0 ? limit : SIZE_MAX;
-}
-
-size_t memory_limit(void)
-{
-    struct sysinfo info;
-    size_t container = container_limit();
-    if (sysinfo(&info) != 0)
-        return container;
-    size_t machine = ((size_t)info.totalram + info.totalswap) * info.mem_unit;
-    return machine < container ? machine : container;
 }

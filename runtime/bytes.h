@@ -42,7 +42,4 @@ static inline double real_value(const void *reals, bool use_double, int64_t inde
     return use_double ? ((const double *)reals)[index] : ((const float *)reals)[index];
 }
 
-/* The most memory that this process could ever be given: the machine's, or its container's. */
-size_t memory_limit(void);
-
 #endif

@@ -144,16 +144,11 @@ typedef struct {
     const RtCell *cells;
 } Setting;
 
-static bool comes_from_file(const RtInput *input)
-{
-    return input->type.dynamic || input->type.image_dim > 0;
-}
-
 static void store_input(RtWorld *world, const void *argument)
 {
     const Setting *setting = argument;
     const RtInput *input = setting->input;
-    int width = comes_from_file(input) ? 1 : input->type.width;
+    int width = input_is_file(input) ? 1 : input->type.width;
     for (int i = 0; i < width; i++) {
         ValueType type = world->program->global_types[input->global + i];
         RtCell cell = setting->cells[i], *global = &world->globals[input->global + i];
@@ -163,7 +158,7 @@ static void store_input(RtWorld *world, const void *argument)
             drop_image(world, global->image);
         *global = cell;
     }
-    if (comes_from_file(input) && input->given >= 0)
+    if (input_is_file(input))
         world->globals[input->given].flag = true;
     world->input_is_set[input - world->program->inputs] = true;
 }

@@ -2,20 +2,12 @@
 #include "runtime/engine.h"
 
 #include <string.h>
-#include <time.h>
 
 enum {
     SMALLEST_OLD_LIMIT = 8 << 20,
     /* Up to this many strands are stored rather than streamed, if making them can fail. */
     FEW_STRANDS = 1 << 16,
 };
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 void world_show_progress(RtWorld *world, int64_t done, int64_t total)
 {

@@ -4,6 +4,7 @@
 
 #include "runtime/bytes.h"
 #include "runtime/heap.h"
+#include "runtime/machine.h"
 #include "runtime/world.h"
 
 #include <locale.h>
@@ -180,8 +181,6 @@ void world_store_strands(RtWorld *world);
 
 /* Tell the watcher, if it is time. Only on the thread that called the world. */
 void world_show_progress(RtWorld *world, int64_t done, int64_t total);
-
-double seconds_now(void);
 
 void world_warn_of_mixed_spaces(RtWorld *world);
 void world_free_images(RtWorld *world);

@@ -1,19 +1,7 @@
 /* runtime/world.c: making and freeing a world, and its settings. */
 #include "runtime/engine.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-static int usable_cores(void)
-{
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    /* The machine has more cores than a cpu_set_t can name. */
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 1 ? (int)online : 1;
-}
 
 static void furnish(RtWorld *world, const void *unused)
 {

@@ -1,20 +1,14 @@
 #include "runtime/command/console.h"
 
+#include "runtime/machine.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BAR_CELLS = 24, QUIET_SECONDS = 1 };
-
-double console_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void erase_bar(Console *console)
 {
@@ -52,7 +46,7 @@ static void flush_text(Console *console)
 static void watch(void *data, const WorldProgress *progress)
 {
     Console *console = data;
-    const double seconds = console_clock() - console->began;
+    const double seconds = seconds_now() - console->began;
     pthread_mutex_lock(&console->lock);
     flush_text(console); /* so that a slow run shows its text, and an interrupt loses little */
     if (console->wants_bar && seconds > QUIET_SECONDS && !console->in_mid_line)
@@ -77,7 +71,7 @@ static bool print(void *data, const char *text, size_t length)
 
 bool console_open(Console *console, Command *cmd)
 {
-    *console = (Console){.cmd = cmd, .lock = PTHREAD_MUTEX_INITIALIZER, .began = console_clock()};
+    *console = (Console){.cmd = cmd, .lock = PTHREAD_MUTEX_INITIALIZER, .began = seconds_now()};
     if (!cmd->leader)
         return true;
     console->text = strcmp(cmd->print_path, "-") == 0 ? stdout : fopen(cmd->print_path, "we");

@@ -17,9 +17,6 @@ typedef struct {
     bool shares_terminal, in_mid_line; /* the bar must not overwrite printed text */
 } Console;
 
-/* Seconds from a fixed time in the past. */
-double console_clock(void);
-
 /* Opens the file of -print, and becomes the world's printer and watcher. */
 bool console_open(Console *console, Command *cmd);
 

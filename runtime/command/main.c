@@ -4,6 +4,7 @@
 #include "runtime/command/outputs.h"
 #include "runtime/command/parse.h"
 #include "runtime/command/process.h"
+#include "runtime/machine.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -31,8 +32,7 @@ static bool set_inputs(Command *cmd)
     return true;
 }
 
-/* Runs to the end or the limit, a period at a time. The time spent writing is added to `writing`.
- */
+/* Runs to the end or the limit, a period at a time. Adds the time spent writing to `writing`. */
 static bool run_with_snapshots(Command *cmd, Console *console, double *writing)
 {
     RtWorld *world = cmd->world;
@@ -40,10 +40,10 @@ static bool run_with_snapshots(Command *cmd, Console *console, double *writing)
     const uint64_t period = (uint64_t)cmd->snapshot_period;
     uint64_t steps;
     do {
-        const double began = console_clock();
+        const double began = seconds_now();
         if (!console_settle(console) || !outputs_write_snapshot(cmd))
             return false;
-        *writing += console_clock() - began;
+        *writing += seconds_now() - began;
         steps = world_steps(world);
         if (steps == limit || world_count(world, SET_ACTIVE) == 0)
             return true;
@@ -70,12 +70,12 @@ static bool run_strands(Command *cmd, Console *console, double *seconds)
     else
         command_verbose(cmd, "running %" PRId64 " strands on %d workers", strands,
                         world_workers(world));
-    const double began = console_clock();
+    const double began = seconds_now();
     double writing = 0;
     if ((cmd->snapshot_period && !run_with_snapshots(cmd, console, &writing)) ||
         !world_finish(world, (uint64_t)cmd->limit))
         return false;
-    *seconds = console_clock() - began - writing;
+    *seconds = seconds_now() - began - writing;
     return true;
 }
 

@@ -45,11 +45,6 @@ static inline const char *option_name(const Option *option)
     return option->one_dash ? option->one_dash : option->two_dashes;
 }
 
-static inline bool input_is_file(const RtInput *input)
-{
-    return input->type.image_dim || input->type.dynamic;
-}
-
 /* Whether a standard option keeps -NAME, so that an input of that name needs two dashes. */
 bool option_outranks_input(const char *name, bool snapshots, bool parallel_spelt_out);
 

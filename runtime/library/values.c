@@ -61,7 +61,7 @@ void rt_api_get_value(RtApi *api, int input, void *items)
     const RtInput *in = &api->program->inputs[input];
     if (!api_can_take(api, items, in->name))
         return;
-    if (in->type.dynamic || in->type.image_dim) {
+    if (input_is_file(in)) {
         *(void **)items = NULL;
         return;
     }
