@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAPPED_FROM = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { MAPPED_FROM = 1 << 20 };
 
 static size_t round_up(size_t size, size_t unit)
 {

@@ -1,9 +1,10 @@
-/* runtime/image/common.c: reports, file names and memory, for readers and writers alike. */
+/* runtime/image/common.c: sample codes, file names and memory, for readers and writers alike. */
 #include "runtime/image/common.h"
+
+#include "runtime/bytes.h"
 
 #include <inttypes.h>
 #include <nifti1.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,75 +12,17 @@
 #include <teem/nrrdEnums.h>
 
 const SampleCodes sample_codes[] = {
-    [SAMPLE_I8] = {"signed char", nrrdTypeChar, DT_INT8},
-    [SAMPLE_U8] = {"unsigned char", nrrdTypeUChar, DT_UINT8},
-    [SAMPLE_I16] = {"short", nrrdTypeShort, DT_INT16},
-    [SAMPLE_U16] = {"unsigned short", nrrdTypeUShort, DT_UINT16},
-    [SAMPLE_I32] = {"int", nrrdTypeInt, DT_INT32},
-    [SAMPLE_U32] = {"unsigned int", nrrdTypeUInt, DT_UINT32},
-    [SAMPLE_I64] = {"long long int", nrrdTypeLLong, DT_INT64},
-    [SAMPLE_U64] = {"unsigned long long int", nrrdTypeULLong, DT_UINT64},
-    [SAMPLE_F32] = {"float", nrrdTypeFloat, DT_FLOAT32},
-    [SAMPLE_F64] = {"double", nrrdTypeDouble, DT_FLOAT64},
+    [SAMPLE_I8] = {"int8", "signed char", nrrdTypeChar, DT_INT8},
+    [SAMPLE_U8] = {"uint8", "unsigned char", nrrdTypeUChar, DT_UINT8},
+    [SAMPLE_I16] = {"int16", "short", nrrdTypeShort, DT_INT16},
+    [SAMPLE_U16] = {"uint16", "unsigned short", nrrdTypeUShort, DT_UINT16},
+    [SAMPLE_I32] = {"int32", "int", nrrdTypeInt, DT_INT32},
+    [SAMPLE_U32] = {"uint32", "unsigned int", nrrdTypeUInt, DT_UINT32},
+    [SAMPLE_I64] = {"int64", "long long int", nrrdTypeLLong, DT_INT64},
+    [SAMPLE_U64] = {"uint64", "unsigned long long int", nrrdTypeULLong, DT_UINT64},
+    [SAMPLE_F32] = {"float", "float", nrrdTypeFloat, DT_FLOAT32},
+    [SAMPLE_F64] = {"double", "double", nrrdTypeDouble, DT_FLOAT64},
 };
-
-/* Stands in for a message that there was no memory for. */
-static const char no_memory[] = "out of memory";
-
-static void free_text(const char *text)
-{
-    if (text != no_memory)
-        free((char *)text);
-}
-
-void file_report_clear(FileReport *report)
-{
-    free_text(report->error);
-    free_text(report->warning);
-    free_text(report->note);
-    *report = (FileReport){0};
-}
-
-__attribute__((format(printf, 3, 0))) static void add_line(const char **text, const char *name,
-                                                           const char *format, va_list arguments)
-{
-    char *cause, *all = NULL;
-    const locale_t previous = locale_use_c();
-    if (vasprintf(&cause, format, arguments) >= 0) {
-        if (asprintf(&all, "%s%s%s: %s", *text ? *text : "", *text ? "\n" : "", name, cause) < 0)
-            all = NULL;
-        free(cause);
-    }
-    locale_restore(previous);
-    free_text(*text);
-    *text = all ? all : no_memory;
-}
-
-void report_error(FileReport *report, const char *name, const char *format, ...)
-{
-    if (report->error)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    add_line(&report->error, name, format, arguments);
-    va_end(arguments);
-}
-
-void report_warn(FileReport *report, const char *name, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_line(&report->warning, name, format, arguments);
-    va_end(arguments);
-}
-
-void report_note(FileReport *report, const char *name, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_line(&report->note, name, format, arguments);
-    va_end(arguments);
-}
 
 locale_t locale_use_c(void)
 {
@@ -96,12 +39,6 @@ bool path_has_extension(const char *path, const char *extension)
 {
     const size_t length = strlen(path), wanted = strlen(extension);
     return length >= wanted && strcasecmp(path + length - wanted, extension) == 0;
-}
-
-const char *path_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 char *path_with_ending(const char *path, size_t keep, const char *ending)
@@ -123,7 +60,6 @@ SizesText sizes_text(const int64_t *size, int count)
 void *samples_allocate(size_t bytes)
 {
     /* Huge pages take one fault where small ones take 512, and spare the TLB when probing. */
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
     const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
     const size_t room = (bytes + IMAGE_SLACK + unit - 1) / unit * unit;
     char *block = aligned_alloc(unit, room);

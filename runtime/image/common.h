@@ -25,9 +25,6 @@ void locale_restore(locale_t previous);
 /* Whether `path` ends in `extension`, in either case. */
 bool path_has_extension(const char *path, const char *extension);
 
-/* What follows the last slash. */
-const char *path_base_name(const char *path);
-
 /* The first `keep` bytes of `path` and then `ending`, malloc'd; or NULL. */
 char *path_with_ending(const char *path, size_t keep, const char *ending);
 
@@ -44,24 +41,14 @@ void *samples_allocate(size_t bytes);
 void samples_copy(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t bytes,
                   int64_t count);
 
-static inline int64_t image_sample_count(const RtImage *image)
-{
-    return image->components * image->size[0] * image->size[1] * image->size[2];
-}
-
-static inline bool sample_is_real(SampleType type)
-{
-    return type == SAMPLE_F32 || type == SAMPLE_F64;
-}
-
 static inline bool machine_is_big_endian(void)
 {
     return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 }
 
-/* Each format's own code for a sample type. */
+/* Our name for a sample type, and each format's own. */
 typedef struct {
-    const char *nrrd_name;
+    const char *name, *nrrd_name;
     int nrrd, nifti;
 } SampleCodes;
 extern const SampleCodes sample_codes[SAMPLE_F64 + 1];

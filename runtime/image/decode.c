@@ -139,8 +139,7 @@ static int next_hex_digit(Stream *source)
     return -1;
 }
 
-/* Hexadecimal and text give one item a call, so as never to look at what follows the last sample.
- */
+/* Hexadecimal and text give one item a call, so as never to look past the last sample. */
 static size_t produce_from_hex(Stream *s, uint8_t *to, size_t room)
 {
     (void)room;

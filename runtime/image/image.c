@@ -28,6 +28,19 @@ double sample_value(SampleType type, const void *samples, int64_t index)
     return ((const double *)samples)[index];
 }
 
+const char *sample_type_name(SampleType type)
+{
+    return sample_codes[type].name;
+}
+
+bool sample_type_named(const char *name, SampleType *type)
+{
+    for (*type = SAMPLE_I8; *type <= SAMPLE_F64; ++*type)
+        if (strcmp(name, sample_type_name(*type)) == 0)
+            return true;
+    return false;
+}
+
 static int64_t modulo(int64_t i, int64_t period)
 {
     const int64_t rest = i % period;
@@ -146,4 +159,21 @@ void image_pad(RtImage *image, Border border)
             to =
                 pad_row(to, (char *)image->samples + row * size[0] * bytes, size[0], bytes, border);
         }
+}
+
+void image_free(RtImage *image)
+{
+    if (!image)
+        return;
+    for (int border = 0; border < COUNT_OF(image->padded); border++)
+        free(image->padded[border].samples);
+    free(image->storage);
+    free(image);
+}
+
+const char *image_space_name(ImageSpace space)
+{
+    static const char *const names[] = {
+        [SPACE_RAS] = "RAS", [SPACE_LAS] = "LAS", [SPACE_LPS] = "LPS"};
+    return names[space];
 }

@@ -28,6 +28,11 @@ typedef struct RtImage {
     void *storage;                         /* the malloc'd block that holds `samples` */
 } RtImage;
 
+static inline int64_t image_sample_count(const RtImage *image)
+{
+    return image->components * image->size[0] * image->size[1] * image->size[2];
+}
+
 /* One probe, plainly, in double precision, at the index position `x`. It is safe at any position.
  * `fill` is the sample beyond the edge under BORDER_CONSTANT. */
 double image_probe(const RtImage *image, const RtProbe *probe, const double *x, double fill);
@@ -43,5 +48,14 @@ double sample_value(SampleType type, const void *samples, int64_t index);
 
 /* Give a small image its padded copy for `border`; a large one is left alone. Not thread-safe. */
 void image_pad(RtImage *image, Border border);
+
+void image_free(RtImage *image); /* NULL is allowed */
+
+/* "RAS", "LAS" or "LPS"; NULL for SPACE_UNNAMED. */
+const char *image_space_name(ImageSpace space);
+
+/* "int8", "uint8" and so on to "uint64"; "float" and "double". */
+const char *sample_type_name(SampleType type);
+bool sample_type_named(const char *name, SampleType *type); /* false if there is none */
 
 #endif

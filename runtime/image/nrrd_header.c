@@ -73,8 +73,10 @@ static bool record_line(Fields *f, char *line, int number)
     if (is_pair && (field == nrrdField_unknown || colon[1] != ' '))
         return true;
     if (field == nrrdField_unknown)
-        return reader_fail(f->r, "line %d: `%.40s` is not a NRRD field; the header is %s", number,
-                           line, "mistyped or truncated, or lacks the empty line at its end");
+        return reader_fail(f->r,
+                           "line %d: `%.40s` is not a NRRD field; the header is "
+                           "mistyped or truncated, or lacks the empty line at its end",
+                           number, line);
 
     const char *text = trimmed(colon + 1);
     if (f->text[field])

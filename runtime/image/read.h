@@ -33,15 +33,6 @@ typedef struct {
 RtImage *image_from_array(const ImageArray *array, const char *name, const RtType *type,
                           FileReport *report);
 
-void image_free(RtImage *image); /* NULL is allowed */
-
-/* "RAS", "LAS" or "LPS"; NULL for SPACE_UNNAMED. */
-const char *image_space_name(ImageSpace space);
-
-/* "int8", "uint8" and so on to "uint64"; "float" and "double". */
-const char *sample_type_name(SampleType type);
-bool sample_type_named(const char *name, SampleType *type); /* false if there is none */
-
 /* The sample type of a program's bools, ints or reals. */
 static inline SampleType sample_type_of(ValueType item, bool use_double, bool long_int)
 {
@@ -50,7 +41,7 @@ static inline SampleType sample_type_of(ValueType item, bool use_double, bool lo
     return item == TY_BOOL ? SAMPLE_U8 : long_int ? SAMPLE_I64 : SAMPLE_I32;
 }
 
-/* A dynamic sequence of `type`, as items of the sample type `item`: see sample_type_of. Its length
+/* A dynamic sequence of bools, ints or reals, as items of the sample type `item`. Its length
  * counts items. The caller frees `sequence->items`, which has IMAGE_SLACK bytes after it. */
 bool sequence_read(const char *path, const RtType *type, SampleType item, RtSequence *sequence,
                    FileReport *report);

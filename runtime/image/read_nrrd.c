@@ -73,7 +73,7 @@ static const char *find_conversion(const char *pattern)
 static char *data_path(const Reader *r, const DataFiles *files, int64_t index)
 {
     const char *name = files->pattern ? files->pattern : files->names[index];
-    const int folder = name[0] == '/' ? 0 : (int)(path_base_name(r->path) - r->path);
+    const int folder = name[0] == '/' ? 0 : (int)(basename(r->path) - r->path);
     if (!files->pattern)
         return path_with_ending(r->path, folder, name);
     const char *percent = find_conversion(name);

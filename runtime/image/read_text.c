@@ -19,9 +19,10 @@ typedef struct {
     char *numbers;
     size_t used, room; /* in bytes */
     int64_t rows, columns, line;
+    bool has_heading;
 
     /* The first line with each of these, or 0. */
-    int64_t heading, fraction, decimal_point, decimal_comma;
+    int64_t fraction, decimal_point, decimal_comma;
     bool comma_is_certain; /* some decimal comma could not be a thousands separator */
 } Table;
 
@@ -151,8 +152,10 @@ static bool add_row(Table *t, char *line)
 {
     const char separator = choose_separator(t, line);
     if (!separator)
-        return refuse_line(t, "cannot tell if the commas in `%.60s` are decimal marks; %s", line,
-                           "write decimal points, or part the columns with semicolons");
+        return refuse_line(t,
+                           "cannot tell if the commas in `%.60s` are decimal marks; "
+                           "write decimal points, or part the columns with semicolons",
+                           line);
     const char *ends = separator == ',' ? BLANKS "," : BLANKS ";";
     t->comma_is_certain |= strchr(line, ';') != NULL;
     int64_t columns = 0;
@@ -197,7 +200,7 @@ static bool read_rows(Table *t, Stream *file)
         if (!line[strspn(line, BLANKS ",;\"")])
             continue;
         if (t->rows == 0 && is_heading(line))
-            t->heading = t->line;
+            t->has_heading = true;
         else if (!add_row(t, line))
             return false;
     }
@@ -209,7 +212,7 @@ static bool check_table(const Table *t)
     Reader *r = t->r;
     if (t->rows == 0 && !r->as_sequence)
         return reader_fail(r, UNKNOWN_FORMAT);
-    if (t->rows == 0 && t->heading)
+    if (t->rows == 0 && t->has_heading)
         return reader_fail(r, "has words but no numbers");
     if (t->decimal_comma && t->decimal_point)
         return reader_fail(r,
@@ -225,10 +228,6 @@ static bool check_table(const Table *t)
     if (t->fraction)
         report_warn(r->report, r->name, "line %" PRId64 ": as %s, its numbers lose their fractions",
                     t->fraction, r->type->spelling);
-    if (t->heading)
-        report_note(r->report, r->name,
-                    "line %" PRId64 " is skipped as a heading; columns are read in order",
-                    t->heading);
     return true;
 }
 

@@ -164,9 +164,7 @@ bool reader_finish_sequence(Reader *r, bool succeeded, RtSequence *sequence)
     const RtImage *image = &r->image;
     const int64_t count = succeeded ? image_sample_count(image) : 0;
     void *items = NULL;
-    if (succeeded && r->type->item == TY_STRING) {
-        report_error(r->report, r->name, "holds numbers, not the strings of %s", r->type->spelling);
-    } else if (count > 0 && image->type == r->wanted && r->type->item != TY_BOOL) {
+    if (count > 0 && image->type == r->wanted && r->type->item != TY_BOOL) {
         items = image->storage;
         if (items != image->samples)
             memmove(items, image->samples, count * sample_bytes(r->wanted));

@@ -40,7 +40,7 @@ static bool fail_with(int cause)
 
 static int folder_length(const char *path)
 {
-    return (int)(path_base_name(path) - path);
+    return (int)(basename(path) - path);
 }
 
 static void copy_folder(char folder[PATH_MAX + 1], const char *path)
@@ -91,7 +91,7 @@ static bool locate(const char *path, char target[PATH_MAX], bool *directly)
         if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
             return false;
         *directly = !S_ISREG(status.st_mode);
-    } else if (errno != ENOENT || !*path_base_name(path)) {
+    } else if (errno != ENOENT || !*basename(path)) {
         return false;
     }
     return *directly || (replace_ending(target, 0, path) && follow_links(target, directly));
@@ -149,7 +149,7 @@ static bool stat_folder(const char *path, struct stat *status)
 static bool is_same_target(const char *a, const char *b)
 {
     struct stat one, other;
-    return strcmp(path_base_name(a), path_base_name(b)) == 0 && stat_folder(a, &one) &&
+    return strcmp(basename(a), basename(b)) == 0 && stat_folder(a, &one) &&
            stat_folder(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 

@@ -60,8 +60,7 @@ void stream_close(Stream *s)
 {
     if (!s)
         return;
-    if (s->release)
-        s->release(s);
+    s->release(s);
     free(s->line);
     free(s);
 }

@@ -2,7 +2,6 @@
 #include "runtime/image/write.h"
 #include "runtime/image/writer.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +39,7 @@ bool output_array_add_axis(OutputArray *array, int64_t size, AxisKind kind)
 
 static bool suits_header(const Writer *w)
 {
-    return !strpbrk(path_base_name(w->path), "\r\n");
+    return !strpbrk(basename(w->path), "\r\n");
 }
 
 static bool suits_text(const Writer *w)
@@ -99,15 +98,19 @@ static const Format *format_of(const char *path)
     return format;
 }
 
+static bool is_in_space(const OutputArray *array)
+{
+    return output_dim(array) > 0 && array->kind[array->axis_count - 1] == AXIS_SPACE;
+}
+
 static Writer writer_for(const char *path, const OutputArray *array, const OutputStyle *style,
                          FileReport *report)
 {
-    const bool in_space = output_dim(array) > 0 && array->kind[array->axis_count - 1] == AXIS_SPACE;
     return (Writer){.path = path,
                     .name = strcmp(path, "-") == 0 ? "standard output" : path,
                     .array = array,
                     .style = style,
-                    .like = in_space ? style->like : NULL,
+                    .like = is_in_space(array) ? style->like : NULL,
                     .report = report};
 }
 
@@ -127,23 +130,17 @@ static bool matches_like(const Writer *w)
 static bool check_array(const Writer *w)
 {
     const OutputArray *array = w->array;
-    const OutputStyle *style = w->style;
     const Format *format = format_of(w->path);
-    if (format->suits && !format->suits(w))
-        return writer_fail(w,
-                           "%s, but this output has %d component%s of type %s for each of %s %s; "
-                           "write it as .nrrd",
-                           format->needs, (int)output_components(array),
-                           output_components(array) == 1 ? "" : "s",
-                           sample_codes[array->type].nrrd_name,
-                           array->kind[array->axis_count - 1] == AXIS_SPACE
-                               ? sizes_text(output_sizes(array), output_dim(array)).text
-                               : "a collection's",
-                           "strands");
-    if (style->has_range && (!isfinite(style->high - style->low) || style->low == style->high))
-        return writer_fail(w, "--range needs two different finite numbers, not %g and %g",
-                           style->low, style->high);
-    return matches_like(w);
+    if (!format->suits || format->suits(w))
+        return matches_like(w);
+    const int components = (int)output_components(array);
+    const SizesText sizes = sizes_text(output_sizes(array), output_dim(array));
+    return writer_fail(w,
+                       "%s, but this output has %d component%s of type %s for each of %s strands; "
+                       "write it as .nrrd",
+                       format->needs, components, components == 1 ? "" : "s",
+                       sample_codes[array->type].nrrd_name,
+                       is_in_space(array) ? sizes.text : "a collection's");
 }
 
 /* Where a detached header's samples go; malloc'd. */
@@ -191,7 +188,7 @@ static void warn_of_foreign_name(const Writer *w)
 {
     static const char *const extensions[] = {".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif",
                                              ".csv", ".npy",  ".vtk", ".mha",  ".dcm"};
-    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
+    for (int i = 0; i < COUNT_OF(extensions); i++)
         if (path_has_extension(w->path, extensions[i]))
             report_warn(w->report, w->name,
                         "is written as a NRRD; the other formats are .nii, .nii.gz, .png and .txt");

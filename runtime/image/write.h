@@ -38,8 +38,8 @@ OutputArray output_array_of(const RtType *type, SampleType sample);
 bool output_array_add_axis(OutputArray *array, int64_t size, AxisKind kind);
 
 typedef struct {
-    bool has_range; /* --range: the values that a PNG shows as black and as white */
-    double low, high;
+    bool has_range;        /* --range: the values that a PNG shows as black and as white */
+    double low, high;      /* they differ by a finite amount, and not by 0 */
     const RtImage *like;   /* --like, or NULL; an array with no AXIS_SPACE axis ignores it */
     const char *like_name; /* for messages */
 } OutputStyle;

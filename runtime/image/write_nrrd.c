@@ -76,7 +76,7 @@ bool write_nrrd_header(const Writer *w, FILE *to)
 {
     print_fields(w, to);
     /* The ./ keeps a name that starts with a blank or with LIST from meaning anything else. */
-    const char *name = path_base_name(w->path);
+    const char *name = basename(w->path);
     return fprintf(to, "data file: ./%.*s.raw\n", (int)(strlen(name) - strlen(".nhdr")), name) > 0;
 }
 

@@ -88,7 +88,7 @@ const char *rt_api_peek_image(RtApi *api, const char *name, const char *path, in
     file_report_clear(&report); /* reading the file will say it again */
     if (!read)
         return NULL;
-    *count = header.size[0] * header.size[1] * header.size[2] * header.components;
+    *count = image_sample_count(&header);
     return sample_type_name(header.type);
 }
 
