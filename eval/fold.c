@@ -18,7 +18,7 @@ Value *eval_fold(Program *p, const Inst *inst)
     if (inst->results.count != 1)
         return NULL;
     FOR_EACH (arg, inst->args)
-        if (ir_resolve(arg)->kind != VALUE_CONSTANT)
+        if (!value_is_constant(ir_resolve(arg)))
             return NULL;
     Table strings = {0};
     Machine m = {.program = p, .host = decline, .strings = &strings, .fuel = FOLD_FUEL};

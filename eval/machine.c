@@ -1,8 +1,7 @@
 /* eval/machine.c: values, and control flow. */
 #include "eval/machine.h"
 
-#include "runtime/services.h"
-#include "simple/edit.h"
+#include "simple/build.h"
 
 Machine machine_new(Program *p, MachineHost *host, void *context)
 {
@@ -19,7 +18,7 @@ Datum machine_get(Machine *m, const Value *v)
         v = v->replacement;
     if (!value_is_literal(v))
         return m->values[v->id];
-    if (v->kind == VALUE_UNDEFINED)
+    if (value_is_undefined(v))
         return DATUM_ZERO;
     switch (v->type) {
     case TY_BOOL: return DATUM(flag, v->flag);
@@ -134,8 +133,7 @@ static void run_loop(Machine *m, const Inst *inst)
     for (int64_t counter = first.integer; counter <= last.integer && !m->stopped; counter++) {
         m->values[body->params.items[0]->id] = DATUM(integer, counter);
         for (int k = 0; k < inst->results.count; k++)
-            m->values[body->params.items[LOOP_FIRST_CARRIED + k]->id] =
-                m->values[inst->results.items[k]->id];
+            m->values[loop_param(inst, k)->id] = m->values[inst->results.items[k]->id];
         machine_run_block(m, body);
         assign(m, &inst->results, &body->yields, LOOP_FIRST_CARRIED);
         if (sweeps)

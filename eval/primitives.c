@@ -33,7 +33,7 @@ static uint64_t quotient(int64_t a, int64_t b)
 
 static int64_t saturate(const Machine *m, double x)
 {
-    const int64_t most = m->program->compiler->settings.long_int ? INT64_MAX : INT32_MAX;
+    const int64_t most = largest_int(m->program);
     const int64_t least = -most - 1;
     if (isnan(x))
         return 0;

@@ -19,11 +19,11 @@ static RtSequence *allocate_static(Machine *m, ValueType type, int64_t length)
 
 const RtSequence *machine_string(Machine *m, const Value *constant)
 {
-    RtSequence *s = table_get(m->strings, &constant->id, sizeof constant->id);
+    RtSequence *s = value_entry(m->strings, constant);
     if (!s) {
         s = allocate_static(m, TY_STRING, constant->text.length);
         memcpy(s->items, constant->text.bytes, (size_t)constant->text.length);
-        *table_place(m->program->arena, m->strings, &constant->id, sizeof constant->id) = s;
+        *value_place(m->program->arena, m->strings, constant) = s;
     }
     return s;
 }

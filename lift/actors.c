@@ -13,8 +13,6 @@ enum { COST_OF_DEAR_WORK = 8, COST_WORTH_KEEPING = 4 };
 /* Each `new` gets its own copy of what is hoisted; past this many the program would swell. */
 enum { MOST_SPAWNS = 8 };
 
-typedef LIST(Inst *) Insts;
-
 typedef struct {
     Program *program;
     Insts spawns;
@@ -38,12 +36,6 @@ static Births find_births(Program *p)
     return births;
 }
 
-static bool takes_state(const Function *f)
-{
-    return f->kind == FUNCTION_METHOD || f->kind == FUNCTION_STABILIZE ||
-           f->kind == FUNCTION_REDUCER;
-}
-
 /* ---- State that is the same in every strand ---- */
 
 static Global *fixed_global(const Value *v)
@@ -54,13 +46,13 @@ static Global *fixed_global(const Value *v)
 static bool is_uniform(const Births *births, const StateVar *var, const Value *initial)
 {
     const Global *global = fixed_global(initial);
-    if (state_changes(births->program, var) || (!global && initial->kind != VALUE_CONSTANT))
+    if (state_changes(births->program, var) || (!global && !value_is_constant(initial)))
         return false;
     FOR_EACH (spawn, births->spawns) {
         const Value *given = inst_arg(spawn, var->index);
         const Function *parent = spawn->parent->function;
         const bool inherited =
-            takes_state(parent) && given == parent->body->params.items[var->index];
+            function_takes_state(parent) && given == parent->body->params.items[var->index];
         if (!inherited && (global ? fixed_global(given) != global : given != initial))
             return false;
     }
@@ -102,7 +94,7 @@ bool hoist_uniform_state(Program *p)
     }
     if (found)
         FOR_EACH (f, p->functions)
-            if (takes_state(f))
+            if (function_takes_state(f))
                 replace_state(p, f, &initials);
     return found;
 }
@@ -212,16 +204,16 @@ static void keep(Program *p, Value *v)
     const char *name = arena_format(p->arena, "kept %s", v->name ? v->name : "value");
     ir_new_state(p, v->type, name, v->def->at);
     FOR_EACH (f, p->functions) {
-        Value *param = takes_state(f) ? add_last_variable(p, f) : NULL;
+        Value *param = function_takes_state(f) ? add_last_variable(p, f) : NULL;
         if (f == p->update)
             ir_replace(v, param);
     }
 }
 
-static bool updates_only_once(Program *p)
+static bool updates_only_once(const Program *p)
 {
     Value *const *stops = p->update->body->yields.items + p->state.count;
-    return stops[0] == ir_bool(p, true) || stops[1] == ir_bool(p, true);
+    return value_is_bool(stops[0], true) || value_is_bool(stops[1], true);
 }
 
 void hoist_to_state(Program *p)

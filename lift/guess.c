@@ -7,9 +7,9 @@
 #include "lift/guess.h"
 
 #include "lift/remarks.h"
-#include "lift/site.h"
 #include "runtime/image/read.h"
 #include "runtime/services.h"
+#include "simple/edit.h"
 
 enum { MOST_HEADERS = 256 };
 
@@ -63,7 +63,7 @@ static bool slice_block(Guesser *g, Block *block)
                 mark(&inst->args.items[0], g);
         } else if (steers || (inst->op == OP_LOOP && block_uses(inst->blocks[0], OP_LOAD_IMAGE))) {
             steers = true;
-            each_use(inst, mark, g);
+            ir_visit_uses(inst, mark, g);
             if (inst->op == OP_LOOP)
                 slice_block(g, inst->blocks[0]);
             if (inst->op == OP_GLOBAL)
@@ -183,12 +183,10 @@ static void follow_loop(Guesser *g, Inst *inst)
     Block *body = inst->blocks[0];
     forget(g, &body->params);
     for (int k = 0; k < inst->results.count; k++)
-        fall_back(g, body->params.items[LOOP_FIRST_CARRIED + k],
-                  header_of(g, inst_arg(inst, LOOP_FIRST_INITIAL + k)));
+        fall_back(g, loop_param(inst, k), header_of(g, loop_initial(inst, k)));
     follow_block(g, body);
     for (int k = 0; k < inst->results.count; k++)
-        fall_back(g, inst->results.items[k],
-                  header_of(g, body->yields.items[LOOP_FIRST_CARRIED + k]));
+        fall_back(g, inst->results.items[k], header_of(g, loop_next(inst, k)));
 }
 
 static void follow_inst(Guesser *g, Inst *inst)

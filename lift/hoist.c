@@ -14,7 +14,7 @@
 enum { SMALLEST_TABLE = 12 };
 
 typedef struct {
-    LIST(Inst *) calls;
+    Insts calls;
     bool runs_in_global_code; /* perhaps before the globals that it would gain are set */
 } Callers;
 
@@ -76,7 +76,7 @@ static Value **place_of_read(Hoister *h, const Function *f, const Global *global
 
 static void give_source(Hoister *h, Value *param, Global *global)
 {
-    *table_place(h->program->arena, &h->sources, &param->id, sizeof param->id) = global;
+    *value_place(h->program->arena, &h->sources, param) = global;
     *place_of_read(h, param->block->function, global) = param;
     param->stage = global->stage;
     Site *site = site_for(h, global->stage);
@@ -219,8 +219,7 @@ static void hoist_function(Hoister *h, Function *f)
 
 static Global *source_of(const Hoister *h, const Value *v)
 {
-    return value_is(v, OP_GLOBAL) ? v->def->attr.global
-                                  : table_get(&h->sources, &v->id, sizeof v->id);
+    return value_is(v, OP_GLOBAL) ? v->def->attr.global : value_entry(&h->sources, v);
 }
 
 /* A parameter is as early as a global or a literal if every call passes that same one. */

@@ -5,14 +5,14 @@
  * only loops that are sure to reach it. */
 #include "lift/hoist.h"
 #include "lift/remarks.h"
-#include "lift/site.h"
 #include "lift/stages.h"
+#include "simple/edit.h"
 
 typedef struct {
     Program *program;
-    LIST(Inst *) loops; /* around the current instruction, outermost first */
-    int *level;         /* by id */
-    int needed;         /* the deepest level among the operands seen so far */
+    Insts loops; /* around the current instruction, outermost first */
+    int *level;  /* by id */
+    int needed;  /* the deepest level among the operands seen so far */
 } Mover;
 
 /* A value that is deeper than the instruction is defined inside it, and goes with it. */
@@ -28,8 +28,7 @@ static bool surely_turns(const Inst *loop)
 {
     const Value *first = inst_arg(loop, 0);
     const Value *last = inst_arg(loop, 1);
-    return first->kind == VALUE_CONSTANT && last->kind == VALUE_CONSTANT &&
-           first->integer <= last->integer;
+    return value_is_constant(first) && value_is_constant(last) && first->integer <= last->integer;
 }
 
 static bool can_move(const Inst *inst)
@@ -51,7 +50,7 @@ static int place(Mover *m, Inst *inst, int sure)
     if (m->loops.count == 0 || !can_move(inst))
         return m->loops.count;
     m->needed = needs_guard(inst) ? sure : 0;
-    each_use(inst, note_level, m);
+    ir_visit_uses(inst, note_level, m);
     if (m->needed == m->loops.count)
         return m->needed;
     Inst *loop = m->loops.items[m->needed];

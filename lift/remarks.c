@@ -59,8 +59,7 @@ const char *datum_text(Program *p, ValueType type, Datum datum)
 static bool is_housekeeping(const Program *p, const Inst *inst)
 {
     const Op op = inst->op;
-    return op == OP_IMAGE_TO_INDEX || op == OP_IMAGE_AXIS || op == OP_IMAGE_ORIGIN ||
-           op == OP_IMAGE_SIZE || op == OP_TO_REAL || op == OP_LENGTH ||
+    return op_is(op, GEOMETRY) || op == OP_TO_REAL || op == OP_LENGTH ||
            inst->at.start == p->update->at.start;
 }
 

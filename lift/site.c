@@ -2,19 +2,6 @@
 
 #include "lift/stages.h"
 
-void each_use(Inst *inst, UseVisitor *visit, void *context)
-{
-    for (int i = 0; i < inst->args.count; i++)
-        visit(&inst->args.items[i], context);
-    for (int b = 0; b < 2 && inst->blocks[b]; b++) {
-        Block *block = inst->blocks[b];
-        FOR_EACH_INST (inner, block)
-            each_use(inner, visit, context);
-        for (int k = 0; k < block->yields.count; k++)
-            visit(&block->yields.items[k], context);
-    }
-}
-
 Value *read_on_entry(Program *p, Function *f, Global *global)
 {
     Builder entry = {p, f->body, f->body->first, global->at};
@@ -30,7 +17,7 @@ static Arena *arena_of(const Site *site)
 
 static void **by_id(Site *site, Table *table, const Value *v)
 {
-    return table_place(arena_of(site), table, &v->id, sizeof v->id);
+    return value_place(arena_of(site), table, v);
 }
 
 void site_bind(Site *site, const Value *v, Value *copy)
@@ -126,7 +113,7 @@ Value *site_value(Site *site, Value *v)
         return v;
     if (value_is(v, OP_GLOBAL))
         return site_read(site, v->def->attr.global);
-    Value *copy = table_get(&site->copies, &v->id, sizeof v->id);
+    Value *copy = value_entry(&site->copies, v);
     if (copy)
         return copy;
     copy = site_value(site->earlier, v);
@@ -200,7 +187,7 @@ void site_copy(Site *site, Inst *inst)
     site->builder.at = inst->at;
     Value *guard = needs_guard(inst) ? guard_of(site, inst->parent) : NULL;
     Copying copying = {.site = site, .inst = inst};
-    each_use(inst, map_operand, &copying);
+    ir_visit_uses(inst, map_operand, &copying);
     Inst *copy = ir_copy(&site->builder, inst, &copying.operands);
     forget_interior(copy, NULL);
     if (copy->blocks[0])
@@ -219,8 +206,8 @@ void site_copy_merge(Site *site, Inst *branch, int k)
     const Value *result = branch->results.items[k];
     Value *if_true = site_value(site, branch->blocks[0]->yields.items[k]);
     Value *if_false = site_value(site, branch->blocks[1]->yields.items[k]);
-    Value *copy = if_true->kind == VALUE_UNDEFINED ? if_false : if_true;
-    if (copy != if_false && if_false->kind != VALUE_UNDEFINED) {
+    Value *copy = value_is_undefined(if_true) ? if_false : if_true;
+    if (copy != if_false && !value_is_undefined(if_false)) {
         Value *test = site_value(site, inst_arg(branch, 0));
         copy = IR_OP(&site->builder, OP_SELECT, test, if_true, if_false);
         copy->name = result->name;

@@ -41,8 +41,4 @@ void site_copy_merge(Site *site, Inst *branch, int k);
 /* A read of the global as the first thing that the function does. */
 Value *read_on_entry(Program *p, Function *f, Global *global);
 
-/* Calls `visit` on each operand of the instruction, and each operand and yield inside it. */
-typedef void UseVisitor(Value **use, void *context);
-void each_use(Inst *inst, UseVisitor *visit, void *context);
-
 #endif

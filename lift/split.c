@@ -8,7 +8,7 @@
 
 typedef struct {
     Program *program;
-    LIST(Inst *) early;
+    Insts early;
     Site site;       /* the end of `before_load` */
     ValueMap copies; /* of the values that have gone there */
     ValueMap reads;  /* how `initialize` now gets them */
@@ -67,5 +67,5 @@ void lift_split(Program *p)
     }
     site_open(&s.site, p, p->before_load, NULL);
     FOR_EACH_INST (inst, p->initialize->body)
-        each_use(inst, read_from_globals, &s);
+        ir_visit_uses(inst, read_from_globals, &s);
 }

@@ -17,13 +17,11 @@ bool needs_guard(const Inst *inst)
 {
     switch (inst->op) {
     case OP_APPEND: return !value_is_literal(inst_arg(inst, 0));
-    case OP_CONCAT:
-    case OP_REPLACE:
     case OP_LOOP:
     case OP_CALL:
     case OP_PROBE:
     case OP_BLOCK_MAP: return true;
-    default: return false;
+    default: return op_is(inst->op, ALLOCATION);
     }
 }
 
@@ -164,7 +162,7 @@ void stages_of_function(Program *p, Function *f)
 {
     if (f->kind == FUNCTION_CREATE)
         set_all(&f->body->params, STAGE_PER_ACTOR);
-    else if (f->kind != FUNCTION_HELPER)
+    else if (function_takes_state(f))
         FOR_EACH (var, p->state)
             f->body->params.items[var->index]->stage =
                 state_changes(p, var) ? STAGE_PER_UPDATE : STAGE_PER_ACTOR;

@@ -48,9 +48,7 @@ static void take_arm(Reducer *r, Inst *branch, bool test)
         diag_remark(r->program->compiler, TOPIC_STATIC, branch->at, "the test is always %s",
                     test ? "true" : "false");
     Block *arm = branch->blocks[test ? 0 : 1];
-    Inst *next = branch->next;
-    FOR_EACH_INST (inst, arm)
-        ir_move(inst, branch->parent, next);
+    ir_move_all(arm, branch->parent, branch->next);
     for (int k = 0; k < branch->results.count; k++)
         ir_replace(branch->results.items[k], arm->yields.items[k]);
 }

@@ -3,11 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool is_undefined(const Value *v)
-{
-    return v->kind == VALUE_UNDEFINED;
-}
-
 /* Whether it is this int or real constant. The two real zeros differ. */
 static bool is_number(const Value *v, double number)
 {
@@ -138,8 +133,7 @@ static Value *simplify_pow(Builder *b, Value *x, Value *y)
 
 static bool is_whole(const Value *v)
 {
-    return value_is(v, OP_TO_REAL) || value_is(v, OP_FLOOR) || value_is(v, OP_CEIL) ||
-           value_is(v, OP_TRUNC) || value_is(v, OP_ROUND);
+    return v->kind == VALUE_RESULT && (v->def->op == OP_TO_REAL || op_is(v->def->op, ROUNDING));
 }
 
 /* ---- Tests and choices ---- */
@@ -181,18 +175,18 @@ static Value *simplify_connective(Builder *b, Op op, Value *x, Value *y)
     const Op dual = op == OP_OR ? OP_AND : OP_OR;
     if (value_is_constant(y))
         return y->flag == decisive ? y : x;
-    if (x == y || is_undefined(y) || joins(x, op, y) || joins(y, dual, x))
+    if (x == y || value_is_undefined(y) || joins(x, op, y) || joins(y, dual, x))
         return x;
-    if (is_undefined(x) || joins(y, op, x) || joins(x, dual, y))
+    if (value_is_undefined(x) || joins(y, op, x) || joins(x, dual, y))
         return y;
     return is_opposite(x, y) ? ir_bool(b->program, decisive) : NULL;
 }
 
 static Value *select_bool(Builder *b, Value *test, Value *x, Value *y)
 {
-    if (x == test || (value_is_constant(x) && x->flag))
+    if (x == test || value_is_bool(x, true))
         return IR_OP(b, OP_OR, test, y);
-    if (y == test || (value_is_constant(y) && !y->flag))
+    if (y == test || value_is_bool(y, false))
         return IR_OP(b, OP_AND, test, x);
     if (value_is_constant(x))
         return IR_OP(b, OP_AND, IR_OP(b, OP_NOT, test), y);
@@ -218,9 +212,9 @@ static Value *simplify_select(Builder *b, Value *test, Value *x, Value *y)
 {
     if (value_is_constant(test))
         return test->flag ? x : y;
-    if (x == y || is_undefined(test) || is_undefined(y))
+    if (x == y || value_is_undefined(test) || value_is_undefined(y))
         return x;
-    if (is_undefined(x))
+    if (value_is_undefined(x))
         return y;
     if (value_is(test, OP_NOT))
         return IR_OP(b, OP_SELECT, operand(test, 0), y, x);
@@ -281,19 +275,18 @@ static Value *simplify_item(Value *sequence, const Value *index)
  * the primitives that may ignore an operand, or keep it apart from the others. */
 static bool result_is_undefined(const Inst *inst)
 {
+    if (op_is(inst->op, ALLOCATION))
+        return false;
     switch (inst->op) {
     case OP_AND:
     case OP_OR:
     case OP_SELECT:
     case OP_PICK:
     case OP_CALL:
-    case OP_APPEND:
-    case OP_CONCAT:
-    case OP_REPLACE:
     case OP_BLOCK_MAP: return false;
     default:
         FOR_EACH (arg, inst->args)
-            if (is_undefined(arg))
+            if (value_is_undefined(arg))
                 return true;
         return false;
     }
@@ -305,13 +298,9 @@ static Value *simplify_unary(Builder *b, Op op, Value *x)
     case OP_NEG:
     case OP_NOT: return value_is(x, op) ? operand(x, 0) : NULL;
     case OP_ABS: return simplify_abs(b, x);
-    case OP_FLOOR:
-    case OP_CEIL:
-    case OP_TRUNC:
-    case OP_ROUND: return is_whole(x) ? x : NULL;
     case OP_TO_INT: return value_is(x, OP_TRUNC) ? IR_OP(b, op, operand(x, 0)) : NULL;
     case OP_LENGTH: return simplify_length(b, x);
-    default: return NULL;
+    default: return op_is(op, ROUNDING) && is_whole(x) ? x : NULL;
     }
 }
 

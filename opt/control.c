@@ -14,17 +14,11 @@ enum {
     JOIN_RESULTS = 128,
 };
 
-static void move_all(Block *from, Block *to, Inst *before)
-{
-    FOR_EACH_INST (inst, from)
-        ir_move(inst, to, before);
-}
-
 /* Put a block's code in the place of its owner, whose results become `values`. */
 static void dissolve(Inst *owner, Block *block, Value *const *values)
 {
     if (block)
-        move_all(block, owner->parent, owner);
+        ir_move_all(block, owner->parent, owner);
     for (int k = 0; k < owner->results.count; k++)
         ir_replace(owner->results.items[k], values[k]);
     ir_remove(owner);
@@ -35,7 +29,7 @@ static bool settle_branch(Inst *branch)
     const Value *test = inst_arg(branch, 0);
     if (!value_is_literal(test))
         return false;
-    Block *taken = branch->blocks[test->kind == VALUE_CONSTANT && test->flag ? 0 : 1];
+    Block *taken = branch->blocks[value_is_bool(test, true) ? 0 : 1];
     dissolve(branch, taken, taken->yields.items);
     return true;
 }
@@ -45,8 +39,7 @@ static bool settle_loop(Inst *loop)
     Value *first = inst_arg(loop, 0), *last = inst_arg(loop, 1);
     Value **initial = loop->args.items + LOOP_FIRST_INITIAL;
     Block *body = loop->blocks[0];
-    if (first->kind == VALUE_CONSTANT && last->kind == VALUE_CONSTANT &&
-        last->integer < first->integer) {
+    if (value_is_constant(first) && value_is_constant(last) && last->integer < first->integer) {
         dissolve(loop, NULL, initial);
         return true;
     }
@@ -54,7 +47,7 @@ static bool settle_loop(Inst *loop)
         return false;
     ir_replace(body->params.items[0], first);
     for (int k = 0; k < loop->results.count; k++)
-        ir_replace(body->params.items[LOOP_FIRST_CARRIED + k], initial[k]);
+        ir_replace(loop_param(loop, k), initial[k]);
     dissolve(loop, body, body->yields.items + LOOP_FIRST_CARRIED);
     return true;
 }
@@ -79,9 +72,9 @@ static Value *plain_result(Program *p, Inst *branch, int k)
 {
     Value *test = inst_arg(branch, 0), *yes = ir_bool(p, true), *no = ir_bool(p, false);
     Value *x = branch->blocks[0]->yields.items[k], *y = branch->blocks[1]->yields.items[k];
-    if (x == y || (y->kind == VALUE_UNDEFINED && value_block(x) != branch->blocks[0]))
+    if (x == y || (value_is_undefined(y) && value_block(x) != branch->blocks[0]))
         return x;
-    if (x->kind == VALUE_UNDEFINED && value_block(y) != branch->blocks[1])
+    if (value_is_undefined(x) && value_block(y) != branch->blocks[1])
         return y;
     if ((x == yes || x == test) && (y == no || y == test))
         return test;
@@ -116,8 +109,8 @@ bool control_is_cheap(const Inst *branch)
 void control_flatten(Program *p, Inst *branch)
 {
     Block *if_true = branch->blocks[0], *if_false = branch->blocks[1];
-    move_all(if_true, branch->parent, branch);
-    move_all(if_false, branch->parent, branch);
+    ir_move_all(if_true, branch->parent, branch);
+    ir_move_all(if_false, branch->parent, branch);
     Builder b = ir_before(p, branch);
     for (int k = 0; k < branch->results.count; k++)
         ir_replace(branch->results.items[k],
@@ -172,7 +165,7 @@ bool control_join(Program *p, Inst *branch)
     for (int arm = 0; arm < 2; arm++) {
         Block *from = branch->blocks[arm], *to = earlier->blocks[arm];
         read_from_arm(from, earlier, to);
-        move_all(from, to, NULL);
+        ir_move_all(from, to, NULL);
         FOR_EACH (yield, from->yields)
             ir_add_yield(p, to, yield);
     }

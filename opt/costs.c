@@ -5,12 +5,9 @@ int speculation_cost(const Inst *inst)
     const PrimFlags flags = prim_info[inst->op].flags;
     if ((flags & NESTS) || inst_effect(inst) != PURE)
         return TOO_DEAR;
+    if (inst->op == OP_GLOBAL || op_is(inst->op, GEOMETRY))
+        return 0;
     switch (inst->op) {
-    case OP_GLOBAL:
-    case OP_IMAGE_SIZE:
-    case OP_IMAGE_ORIGIN:
-    case OP_IMAGE_AXIS:
-    case OP_IMAGE_TO_INDEX: return 0;
     case OP_DIV:
     case OP_SQRT:
     case OP_INSIDE: return 7;

@@ -5,8 +5,6 @@
 #include "opt/opt.h"
 #include "simple/edit.h"
 
-typedef LIST(Inst *) Insts;
-
 /* A function that can run. */
 typedef struct {
     Insts calls;  /* the live ones */
@@ -158,8 +156,8 @@ static void follow_result(Liveness *l, Inst *inst, int k)
         need(l, inst->blocks[0]->yields.items[k]);
         need(l, inst->blocks[1]->yields.items[k]);
     } else if (inst->op == OP_LOOP) {
-        need(l, inst_arg(inst, LOOP_FIRST_INITIAL + k));
-        need(l, inst->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k]);
+        need(l, loop_initial(inst, k));
+        need(l, loop_next(inst, k));
     } else if (inst->op == OP_CALL) {
         need_yield(l, inst->callee, k);
     }
@@ -315,7 +313,7 @@ static void sweep_function(const Liveness *l, Function *f)
     sweep_block(l, f->body);
     if (f->kind == FUNCTION_HELPER)
         sweep_helper_signature(l, f);
-    if (f->kind == FUNCTION_METHOD || f->kind == FUNCTION_STABILIZE || f->kind == FUNCTION_REDUCER)
+    if (function_takes_state(f))
         keep_only(&f->body->params, 0, l->state, state_count);
     if (f->kind == FUNCTION_METHOD || f->kind == FUNCTION_STABILIZE || f->kind == FUNCTION_CREATE)
         keep_only(&f->body->yields, 0, l->state, state_count);

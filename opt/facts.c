@@ -19,7 +19,7 @@ typedef struct Bound {
 
 Facts facts_new(const Program *p, Arena *scratch)
 {
-    const Wide largest = p->compiler->settings.long_int ? INT64_MAX : INT32_MAX;
+    const Wide largest = largest_int(p);
     return (Facts){.scope.arena = scratch, .any_int = {-largest - 1, largest}};
 }
 
@@ -62,7 +62,7 @@ static bool fits(const Facts *f, Interval a)
 
 Interval facts_interval(const Facts *f, const Value *v)
 {
-    if (v->kind == VALUE_CONSTANT)
+    if (value_is_constant(v))
         return (Interval){v->integer, v->integer};
     const Interval *known =
         table_get(&f->scope.table, &(FactKey){ITS_INTERVAL, v->id}, sizeof(FactKey));
@@ -85,7 +85,7 @@ void facts_confine(Facts *f, const Value *v, Interval within)
 /* Take a constant addend off an int, unless the addition may have wrapped. Gives the addend. */
 static Wide strip_addend(const Facts *f, Value **v)
 {
-    if (!value_is(*v, OP_ADD) || operand(*v, 1)->kind != VALUE_CONSTANT)
+    if (!value_is(*v, OP_ADD) || !value_is_constant(operand(*v, 1)))
         return 0;
     const Wide addend = operand(*v, 1)->integer;
     const Interval base = facts_interval(f, operand(*v, 0));
@@ -108,7 +108,7 @@ static void confine_both(Facts *f, const Value *x, const Value *y, Wide gap)
 
 void facts_order(Facts *f, Value *x, Value *y, Wide gap)
 {
-    if (x->kind == VALUE_UNDEFINED || y->kind == VALUE_UNDEFINED)
+    if (value_is_undefined(x) || value_is_undefined(y))
         return;
     confine_both(f, x, y, gap);
     gap += strip_addend(f, &y) - strip_addend(f, &x);
@@ -234,12 +234,6 @@ bool facts_cover(const Facts *f, const Inst *probe)
 
 /* ---- Tests ---- */
 
-static bool compares_ints(const Value *test)
-{
-    return (value_is(test, OP_LESS) || value_is(test, OP_LESS_EQUAL) || value_is(test, OP_EQUAL)) &&
-           operand(test, 0)->type == TY_INT;
-}
-
 static void assume_comparison(Facts *f, Op op, Value *x, Value *y, bool outcome)
 {
     if (op != OP_EQUAL) {
@@ -261,7 +255,7 @@ static void assume_choice(Facts *f, Value *chooser, Value *if_true, Value *if_fa
 {
     for (int arm = 0; arm < 2; arm++) {
         const Value *other = arm == 0 ? if_false : if_true;
-        if (other->kind == VALUE_CONSTANT && other->flag != outcome) {
+        if (value_is_bool(other, !outcome)) {
             assume(f, chooser, arm == 0);
             assume(f, arm == 0 ? if_true : if_false, outcome);
             return;
@@ -286,7 +280,7 @@ static void assume(Facts *f, Value *test, bool outcome)
     } else if (inst->op == OP_INSIDE && outcome && !facts_cover(f, inst)) {
         const StencilKey key = place_of(inst);
         scope_set(&f->scope, &key, sizeof key, inst);
-    } else if (compares_ints(test)) {
+    } else if (inst_compares(inst, TY_INT)) {
         assume_comparison(f, inst->op, operand(test, 0), operand(test, 1), outcome);
     }
 }
@@ -308,7 +302,7 @@ static Verdict decide_comparison(Facts *f, Op op, Value *x, Value *y)
 
 static Verdict decide(Facts *f, Value *test)
 {
-    if (test->kind == VALUE_CONSTANT)
+    if (value_is_constant(test))
         return test->flag ? ALWAYS : NEVER;
     if (test->kind != VALUE_RESULT || --f->fuel < 0)
         return UNSURE;
@@ -324,8 +318,9 @@ static Verdict decide(Facts *f, Value *test)
     }
     if (op == OP_INSIDE)
         return facts_cover(f, test->def) ? ALWAYS : UNSURE;
-    return compares_ints(test) ? decide_comparison(f, op, operand(test, 0), operand(test, 1))
-                               : UNSURE;
+    return inst_compares(test->def, TY_INT)
+               ? decide_comparison(f, op, operand(test, 0), operand(test, 1))
+               : UNSURE;
 }
 
 Verdict facts_decide(Facts *f, Value *test)

@@ -15,7 +15,7 @@ enum { PROBE_BUDGET = 80, MATHS_BUDGET = 16, MAX_FEEDERS = 128 };
 
 /* One dear instruction, or all of an arm's probes that read the same samples. */
 typedef struct Job {
-    LIST(Inst *) insts;
+    Insts insts;
     struct Job *next_alike;
 } Job;
 

@@ -15,7 +15,7 @@ static Value *as_seen_inside(Arena *scratch, Table *first_with, const Inst *call
     Value *arg = inst_arg(call, k);
     if (value_is_literal(arg))
         return arg;
-    void **first = table_place(scratch, first_with, &arg->id, sizeof arg->id);
+    void **first = value_place(scratch, first_with, arg);
     if (!*first)
         *first = call->callee->body->params.items[k];
     return *first;

@@ -18,7 +18,7 @@ typedef struct {
     Arena *scratch;
     const Value **chain_of; /* by id: the parameter whose chain it was last found in */
     const Value *start;     /* the parameter whose chain is being followed */
-    LIST(Inst *) replaces;  /* in that chain */
+    Insts replaces;         /* in that chain */
 } Follower;
 
 static bool is_version(const Follower *f, const Value *v)
@@ -52,7 +52,7 @@ static bool hands_on(const Follower *f, const Block *block, const Value *newest,
 {
     const int found = find_version(f, &block->yields);
     if (found == NO_VERSION)
-        return block->yields.items[k]->kind == VALUE_UNDEFINED;
+        return value_is_undefined(block->yields.items[k]);
     return found == k && block->yields.items[k] == newest;
 }
 
@@ -115,8 +115,7 @@ static Value *follow_inst(Follower *f, Inst *inst, Value *newest)
     FOR_EACH (arg, inst->args)
         if (is_version(f, arg) && arg != newest)
             return NULL;
-    const bool makes = inst->op == OP_REPLACE || inst->op == OP_APPEND || inst->op == OP_CONCAT;
-    if (!makes || inst_arg(inst, 0) != newest)
+    if (!op_is(inst->op, ALLOCATION) || inst_arg(inst, 0) != newest)
         return only_reads(inst) ? newest : NULL;
     if (inst->op == OP_REPLACE && !inst->attr.original)
         LIST_PUSH(f->scratch, f->replaces, inst);
@@ -145,12 +144,12 @@ static void visit(Inst *inst, void *follower)
     if (inst->op == OP_REPLACE)
         explain(f->program->compiler, inst, inst->attr.original);
     for (int k = 0; inst->op == OP_LOOP && k < inst->results.count; k++) {
-        f->start = inst->blocks[0]->params.items[LOOP_FIRST_CARRIED + k];
+        f->start = loop_param(inst, k);
         f->replaces.count = 0;
         if (!type_is_sequence(f->start->type) || !carries_chain(f, inst, k))
             continue;
         FOR_EACH (replace, f->replaces)
-            replace->attr.original = inst_arg(inst, LOOP_FIRST_INITIAL + k);
+            replace->attr.original = loop_initial(inst, k);
     }
 }
 

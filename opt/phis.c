@@ -30,11 +30,6 @@ static Belief *belief_in(const Families *f, const Inst *loop, int k)
     return &f->beliefs[loop->results.items[k]->id];
 }
 
-static Value *carried(const Inst *loop, int k)
-{
-    return loop->blocks[0]->params.items[LOOP_FIRST_CARRIED + k];
-}
-
 static void number_as_believed(Families *f, const Inst *loop)
 {
     Numbering *n = &f->numbering;
@@ -42,8 +37,9 @@ static void number_as_believed(Families *f, const Inst *loop)
         Belief *belief = belief_in(f, loop, k);
         if (!f->trusting)
             *belief = (Belief){.changes = true, .head = k};
-        Value *initial = number_of(n, inst_arg(loop, LOOP_FIRST_INITIAL + k));
-        n->numbers[carried(loop, k)->id] = belief->changes ? carried(loop, belief->head) : initial;
+        Value *initial = number_of(n, loop_initial(loop, k));
+        n->numbers[loop_param(loop, k)->id] =
+            belief->changes ? loop_param(loop, belief->head) : initial;
         n->numbers[loop->results.items[k]->id] =
             belief->changes ? loop->results.items[belief->head] : initial;
     }
@@ -55,8 +51,8 @@ static void revise_beliefs(Families *f, const Inst *loop)
     Table heads = {0};
     for (int k = 0; k < loop->results.count; k++) {
         Belief *belief = belief_in(f, loop, k);
-        const Value *initial = number_of(n, inst_arg(loop, LOOP_FIRST_INITIAL + k));
-        const Value *next = number_of(n, loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k]);
+        const Value *initial = number_of(n, loop_initial(loop, k));
+        const Value *next = number_of(n, loop_next(loop, k));
         const bool changes = belief->changes || next != initial;
         const int key[] = {changes, belief->head, initial->id, next->id};
         void **head = table_place(n->arena, &heads, key, sizeof key);
@@ -88,8 +84,8 @@ static void merge_carried(const Families *f, Inst *loop)
         const Belief *belief = belief_in(f, loop, k);
         if (belief->changes && belief->head == k)
             continue;
-        Value *initial = inst_arg(loop, LOOP_FIRST_INITIAL + k);
-        ir_replace(carried(loop, k), belief->changes ? carried(loop, belief->head) : initial);
+        Value *initial = loop_initial(loop, k);
+        ir_replace(loop_param(loop, k), belief->changes ? loop_param(loop, belief->head) : initial);
         ir_replace(loop->results.items[k],
                    belief->changes ? loop->results.items[belief->head] : initial);
         ir_remove_result(loop, k);
@@ -106,7 +102,7 @@ static void merge_results(const Families *f, Inst *branch)
         Value *number = number_of(n, result), *equal = ir_resolve(number);
         if (equal == result ||
             !(value_is_literal(equal) || block_contains(value_block(equal), branch->parent))) {
-            void **first = table_place(n->arena, &fellows, &number->id, sizeof number->id);
+            void **first = value_place(n->arena, &fellows, number);
             equal = *first = *first ? *first : result;
         }
         ir_replace(result, equal);

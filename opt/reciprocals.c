@@ -66,7 +66,7 @@ static bool is_padded_length(const Value *v)
     if (!value_is(v, OP_ADD) || !value_is(inst_arg(v->def, 0), OP_SQRT))
         return false;
     const Value *pad = inst_arg(v->def, 1);
-    return pad->kind == VALUE_CONSTANT && pad->real >= TINY && pad->real < 0.25;
+    return value_is_constant(pad) && pad->real >= TINY && pad->real < 0.25;
 }
 
 static bool is_worth_inverting(const Exactness *e, const Inst *division)
@@ -84,8 +84,8 @@ static void multiply_instead(Program *p, Inst *division)
 {
     Builder b = ir_before(p, division);
     Value *x = inst_arg(division, 0), *u = inst_arg(division, 1), *one = ir_real(p, 1);
-    const bool is_normal = u->kind == VALUE_CONSTANT ? fabs(u->real) >= TINY
-                                                     : value_is(u, OP_SQRT) || is_padded_length(u);
+    const bool is_normal =
+        value_is_constant(u) ? fabs(u->real) >= TINY : value_is(u, OP_SQRT) || is_padded_length(u);
     const bool is_negated = value_is(x, OP_NEG);
     x = is_negated ? inst_arg(x->def, 0) : x;
     if (!is_normal) {

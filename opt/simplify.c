@@ -73,7 +73,7 @@ static void update_operands(Simplifier *s, Inst *inst)
 static bool simplify_check(Simplifier *s, Inst *check)
 {
     Value *test = inst_arg(check, 0);
-    if (test->kind == VALUE_UNDEFINED || (test->kind == VALUE_CONSTANT && test->flag)) {
+    if (value_is_undefined(test) || value_is_bool(test, true)) {
         ir_remove(check);
         return true;
     }
@@ -92,12 +92,12 @@ static void note_store(Simplifier *s, const Inst *store)
         return;
     s->stored[global->index] = v;
     Content *content = &s->contents[global->index];
-    if (v->kind == VALUE_CONSTANT) {
+    if (value_is_constant(v)) {
         content->constant = v;
     } else if (value_is(v, OP_GLOBAL) && !v->def->attr.global->changes) {
         content->same_as = v->def->attr.global;
     } else {
-        void **holder = table_place(s->scratch, &s->holders, &v->id, sizeof v->id);
+        void **holder = value_place(s->scratch, &s->holders, v);
         content->same_as = *holder;
         if (!*holder)
             *holder = global;
@@ -195,19 +195,11 @@ static bool reuse(Simplifier *s, Inst *inst)
     return true;
 }
 
-static bool has_constant_operands(const Inst *inst)
-{
-    FOR_EACH (arg, inst->args)
-        if (arg->kind != VALUE_CONSTANT)
-            return false;
-    return inst->args.count > 0;
-}
-
 static Value *simpler_value(Program *p, Inst *inst)
 {
     if (inst->results.count != 1 || inst->callee || inst_effect(inst) != PURE)
         return NULL;
-    Value *folded = has_constant_operands(inst) ? eval_fold(p, inst) : NULL;
+    Value *folded = eval_fold(p, inst);
     return folded ? folded : algebra_simplify(p, inst);
 }
 

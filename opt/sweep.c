@@ -41,9 +41,6 @@ static HeapUse mark_inst(Sweeper *s, Inst *inst)
         return use;
     }
     case OP_CALL: return *(HeapUse *)table_get(&s->helpers, &inst->callee, sizeof(Function *));
-    case OP_APPEND:
-    case OP_CONCAT:
-    case OP_REPLACE: return (HeapUse){.allocates = true};
     case OP_STORE:
     case OP_SPAWN: return (HeapUse){.leaks = has_heap_operand(inst)};
     case OP_LOAD_IMAGE:
@@ -53,7 +50,7 @@ static HeapUse mark_inst(Sweeper *s, Inst *inst)
     case OP_REDUCE:
     case OP_STABILIZE_ALL:
     case OP_KILL_ALL: return (HeapUse){.leaks = true};
-    default: return (HeapUse){0};
+    default: return (HeapUse){.allocates = op_is(inst->op, ALLOCATION)};
     }
 }
 

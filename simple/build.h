@@ -44,7 +44,7 @@ Value *ir_apply(Builder *b, Op op, int count, Value *const *args);
 Value *ir_read_global(Builder *b, Global *global);
 void ir_store_global(Builder *b, Global *global, Value *v);
 
-/* IMAGE_SIZE, IMAGE_ORIGIN, IMAGE_AXIS or IMAGE_TO_INDEX. */
+/* `op` is one of the GEOMETRY family. */
 Value *ir_image_entry(Builder *b, Op op, Value *image, int row, int column);
 
 /* An `if` with two empty arms. ir_add_merge gives it one more result. */
@@ -53,10 +53,6 @@ Value *ir_add_merge(Program *p, Inst *branch, Value *if_true, Value *if_false);
 
 /* A loop whose body has the counter as its parameter and yields `true`. */
 Inst *ir_loop(Builder *b, Value *first, Value *last);
-
-/* Where a loop's k-th carried value stands among its operands, and among its body's parameters
- * and yields. It is the loop's k-th result. */
-enum { LOOP_FIRST_INITIAL = 2, LOOP_FIRST_CARRIED = 1 };
 
 /* Carry one more value round a loop, unchanged until the caller sets its yield. Returns its k. */
 int ir_add_carried(Program *p, Inst *loop, Value *initial);

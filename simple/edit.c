@@ -22,6 +22,28 @@ void ir_move(Inst *inst, Block *block, Inst *before)
     ir_insert(inst, block, before);
 }
 
+void ir_move_all(Block *from, Block *to, Inst *before)
+{
+    FOR_EACH_INST (inst, from)
+        ir_move(inst, to, before);
+}
+
+void ir_visit_uses(Inst *inst, UseVisitor *visit, void *context)
+{
+    for (int i = 0; i < inst->args.count; i++)
+        visit(&inst->args.items[i], context);
+    for (int i = 0; i < 2 && inst->blocks[i]; i++)
+        ir_visit_uses_from(inst->blocks[i], inst->blocks[i]->first, visit, context);
+}
+
+void ir_visit_uses_from(Block *block, Inst *first, UseVisitor *visit, void *context)
+{
+    for (Inst *inst = first; inst; inst = inst->next)
+        ir_visit_uses(inst, visit, context);
+    for (int i = 0; i < block->yields.count; i++)
+        visit(&block->yields.items[i], context);
+}
+
 void ir_replace(Value *old, Value *with)
 {
     with = ir_resolve(with);
@@ -76,13 +98,13 @@ void ir_remove_result(Inst *inst, int k)
 
 void value_map_set(Program *p, ValueMap *map, const Value *from, Value *to)
 {
-    *table_place(p->arena, &map->table, &from->id, sizeof from->id) = to;
+    *value_place(p->arena, &map->table, from) = to;
 }
 
 Value *value_map_get(const ValueMap *map, Value *from)
 {
     from = ir_resolve(from);
-    Value *to = table_get(&map->table, &from->id, sizeof from->id);
+    Value *to = value_entry(&map->table, from);
     return to ? to : from;
 }
 

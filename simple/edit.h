@@ -10,6 +10,14 @@ void ir_remove(Inst *inst);
 
 /* Within one function. To take code to another, copy it. */
 void ir_move(Inst *inst, Block *block, Inst *before);
+void ir_move_all(Block *from, Block *to, Inst *before);
+
+/* Calls `visit` on each operand of the instruction, and each operand and yield inside it. */
+typedef void UseVisitor(Value **use, void *context);
+void ir_visit_uses(Inst *inst, UseVisitor *visit, void *context);
+
+/* The same from `first`, which may be NULL, to the end of its block, yields included. */
+void ir_visit_uses_from(Block *block, Inst *first, UseVisitor *visit, void *context);
 
 /* Have every use of `old` become a use of `with`. The uses change in ir_apply_replacements, which
  * a pass must call before it ends; until then ir_resolve sees through them. */

@@ -1,7 +1,9 @@
 #include "simple/ir.h"
 
+#include <float.h>
+
 const PrimInfo prim_info[] = {
-#define PRIM(id, ...) [OP_##id] = {__VA_ARGS__},
+#define PRIM(id, ...) [OP_##id] = {.name = __VA_ARGS__},
 #include "simple/prims.def"
 #undef PRIM
 };
@@ -93,6 +95,12 @@ bool block_uses(const Block *block, Op op)
     return found;
 }
 
+bool function_takes_state(const Function *f)
+{
+    return f->kind == FUNCTION_METHOD || f->kind == FUNCTION_STABILIZE ||
+           f->kind == FUNCTION_REDUCER;
+}
+
 bool function_runs_on_host(const Program *p, const Function *f)
 {
     return f->kind == FUNCTION_GLOBAL || p->compiler->settings.target != TARGET_OPENCL;
@@ -107,4 +115,14 @@ bool state_changes(const Program *p, const StateVar *var)
 {
     return method_changes(p->start, var->index) || method_changes(p->update, var->index) ||
            method_changes(p->stabilize, var->index);
+}
+
+int64_t largest_int(const Program *p)
+{
+    return p->compiler->settings.long_int ? INT64_MAX : INT32_MAX;
+}
+
+double real_epsilon(const Program *p)
+{
+    return p->compiler->settings.use_double ? DBL_EPSILON : FLT_EPSILON;
 }

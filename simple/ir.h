@@ -24,6 +24,7 @@ typedef struct Inst Inst;
 typedef struct Block Block;
 typedef struct Function Function;
 typedef LIST(Value *) Values;
+typedef LIST(Inst *) Insts;
 
 typedef enum {
 #define PRIM(id, ...) OP_##id,
@@ -40,13 +41,28 @@ typedef enum {
     COSTLY = 16, /* dearer than a few additions */
 } PrimFlags;
 
+/* Primitives that the passes treat alike. */
+typedef enum {
+    NO_FAMILY,
+    COMPARISON,
+    ROUNDING,   /* of a real to a whole number */
+    GEOMETRY,   /* reads one entry of an image's header */
+    ALLOCATION, /* makes a sequence or a string from its first operand */
+} PrimFamily;
+
 typedef struct {
     const char *name, *signature;
     unsigned flags;
     const char *c;
+    PrimFamily family;
 } PrimInfo;
 
 extern const PrimInfo prim_info[];
+
+static inline bool op_is(Op op, PrimFamily family)
+{
+    return prim_info[op].family == family;
+}
 
 /* The earliest time at which a value can be known. */
 typedef enum {
@@ -235,6 +251,37 @@ static inline Value *inst_result(const Inst *inst)
     return inst->results.items[0];
 }
 
+static inline bool inst_compares(const Inst *inst, ValueType operands)
+{
+    return op_is(inst->op, COMPARISON) && inst_arg(inst, 0)->type == operands;
+}
+
+/* Where a loop's first carried value stands among its operands, and among its body's parameters
+ * and yields. */
+enum { LOOP_FIRST_INITIAL = 2, LOOP_FIRST_CARRIED = 1 };
+
+/* The k-th carried value before the loop, as a turn starts, and as it ends. After the loop it is
+ * the k-th result. */
+static inline Value *loop_initial(const Inst *loop, int k)
+{
+    return inst_arg(loop, LOOP_FIRST_INITIAL + k);
+}
+
+static inline Value *loop_param(const Inst *loop, int k)
+{
+    return loop->blocks[0]->params.items[LOOP_FIRST_CARRIED + k];
+}
+
+static inline Value *loop_next(const Inst *loop, int k)
+{
+    return loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k];
+}
+
+static inline void loop_set_next(Inst *loop, int k, Value *next)
+{
+    loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k] = next;
+}
+
 static inline bool value_is(const Value *v, Op op)
 {
     return v->kind == VALUE_RESULT && v->def->op == op;
@@ -243,6 +290,17 @@ static inline bool value_is(const Value *v, Op op)
 static inline bool value_is_constant(const Value *v)
 {
     return v->kind == VALUE_CONSTANT;
+}
+
+static inline bool value_is_undefined(const Value *v)
+{
+    return v->kind == VALUE_UNDEFINED;
+}
+
+/* Whether it is this constant. It may be of any type, or NULL. */
+static inline bool value_is_bool(const Value *v, bool flag)
+{
+    return v && value_is_constant(v) && v->type == TY_BOOL && v->flag == flag;
 }
 
 /* Whether a real is this constant. Either zero counts as 0. */
@@ -254,7 +312,18 @@ static inline bool value_is_real(const Value *v, double real)
 /* A constant, or undefined: it has no place, and is visible everywhere. */
 static inline bool value_is_literal(const Value *v)
 {
-    return v->kind == VALUE_CONSTANT || v->kind == VALUE_UNDEFINED;
+    return value_is_constant(v) || value_is_undefined(v);
+}
+
+/* table_get and table_place, for a table whose keys are values. */
+static inline void *value_entry(const Table *t, const Value *v)
+{
+    return table_get(t, &v->id, sizeof v->id);
+}
+
+static inline void **value_place(Arena *a, Table *t, const Value *v)
+{
+    return table_place(a, t, &v->id, sizeof v->id);
 }
 
 /* The block that defines it; NULL for a literal. */
@@ -278,10 +347,17 @@ void block_walk(Block *block, InstVisitor *visit, void *context);
 /* Whether the block, or a helper that it calls, has an instruction with this primitive. */
 bool block_uses(const Block *block, Op op);
 
+/* Whether its parameters are a strand's state. */
+bool function_takes_state(const Function *f);
+
 /* Whether it is sure to run on the CPU, with the runtime's own heap, rather than on a device. */
 bool function_runs_on_host(const Program *p, const Function *f);
 
 /* Whether `start`, `update` or `stabilize` can change the variable. */
 bool state_changes(const Program *p, const StateVar *var);
+
+/* The limits of the program's numbers. The epsilon is the distance from 1 to the next real. */
+int64_t largest_int(const Program *p);
+double real_epsilon(const Program *p);
 
 #endif

@@ -72,9 +72,9 @@ static void print_value(const Printer *pr, const Value *v)
 {
     if (!v)
         fputs("<missing>", pr->out);
-    else if (v->kind == VALUE_CONSTANT)
+    else if (value_is_constant(v))
         print_constant(pr, v);
-    else if (v->kind == VALUE_UNDEFINED)
+    else if (value_is_undefined(v))
         fputs("undefined", pr->out);
     else
         fprintf(pr->out, "%s%%%d", v->name ? v->name : "", v->id);

@@ -37,7 +37,7 @@ static Value *flag(const Bounds *b, bool x)
 
 static void **memo(Bounds *b, Table *table, const Value *v)
 {
-    return table_place(program(b)->arena, table, &v->id, sizeof v->id);
+    return value_place(program(b)->arena, table, v);
 }
 
 static Value *parameter(Bounds *b, ValueType type, const char *name)
@@ -58,7 +58,7 @@ Bounds bounds_new(Terms terms, const Inst *probe)
 bool bounds_is_fixed(Bounds *b, Value *v)
 {
     if (v->kind != VALUE_RESULT)
-        return v->kind == VALUE_CONSTANT;
+        return value_is_constant(v);
     if (v->def->op == OP_GLOBAL)
         return !v->def->attr.global->changes;
     void **known = memo(b, &b->fixed, v);
@@ -70,7 +70,7 @@ bool bounds_is_fixed(Bounds *b, Value *v)
         b->depth--;
         *known = flag(b, fixed);
     }
-    return is_flag(*known, true);
+    return value_is_bool(*known, true);
 }
 
 static Value *capture(Bounds *b, Value *v)
@@ -310,20 +310,16 @@ static Interval apply_rule(Bounds *b, Value *v)
     case OP_LOG:
     case OP_LOG2:
     case OP_LOG10: return rising(b, inst->op, from_zero(b, x));
-    case OP_FLOOR:
-    case OP_CEIL:
-    case OP_TRUNC:
-    case OP_ROUND:
     case OP_EXP:
     case OP_ATAN:
     case OP_ERF: return rising(b, inst->op, x);
-    default: return fixed_or_unbounded(b, v);
+    default: return op_is(inst->op, ROUNDING) ? rising(b, inst->op, x) : fixed_or_unbounded(b, v);
     }
 }
 
 static Interval interval(Bounds *b, Value *v)
 {
-    if (v->kind == VALUE_CONSTANT && !isnan(v->real))
+    if (value_is_constant(v) && !isnan(v->real))
         return (Interval){v, v, flag(b, false)};
     if (v->kind != VALUE_RESULT || b->depth >= DEEPEST)
         return unbounded(b);
@@ -379,14 +375,10 @@ static Truth apply_logic(Bounds *b, Value *v)
     case OP_SELECT:
         return choice_of_truths(b, truth(b, alternative(v, 0)), truth(b, alternative(v, 1)),
                                 truth(b, alternative(v, 2)));
-    case OP_LESS:
-    case OP_LESS_EQUAL:
-    case OP_EQUAL:
-        if (inst_arg(inst, 0)->type == TY_REAL)
-            return comparison(b, inst);
-        break;
     default: break;
     }
+    if (inst_compares(inst, TY_REAL))
+        return comparison(b, inst);
     if (!bounds_is_fixed(b, v))
         return (Truth){{flag(b, false), flag(b, false)}};
     Value *x = capture(b, v);
@@ -396,7 +388,7 @@ static Truth apply_logic(Bounds *b, Value *v)
 static Truth truth(Bounds *b, Value *v)
 {
     if (v->kind != VALUE_RESULT || b->depth >= DEEPEST)
-        return (Truth){{flag(b, is_flag(v, false)), flag(b, is_flag(v, true))}};
+        return (Truth){{flag(b, value_is_bool(v, false)), flag(b, value_is_bool(v, true))}};
     Truth **known = (Truth **)memo(b, &b->truths, v);
     if (!*known) {
         b->depth++;

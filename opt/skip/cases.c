@@ -25,8 +25,7 @@ Border mapped_border(const Inst *probe)
     const Border border = probe->attr.probe.leaf.border;
     if (border != BORDER_CONSTANT)
         return border;
-    const Value *fill = inst_arg(probe, probe->args.count - 1);
-    return fill->kind == VALUE_CONSTANT && fill->real == 0 ? border : BORDER_NONE;
+    return value_is_real(inst_arg(probe, probe->args.count - 1), 0) ? border : BORDER_NONE;
 }
 
 Value *study_same(const Study *s, Value *v)
@@ -72,14 +71,14 @@ static void study_if(Study *s, const Inst *branch, Say control)
     const Say say = say_in(s, inst_arg(branch, 0));
     for (int arm = 0; arm < 2; arm++)
         study_block(s, branch->blocks[arm],
-                    is_flag(test, arm == 1) ? SAY_UNREACHED : greater(control, say));
+                    value_is_bool(test, arm == 1) ? SAY_UNREACHED : greater(control, say));
     for (int k = 0; k < branch->results.count; k++) {
         Value *result = branch->results.items[k];
         Value *first = branch->blocks[0]->yields.items[k];
         Value *second = branch->blocks[1]->yields.items[k];
-        if (is_flag(test, false))
+        if (value_is_bool(test, false))
             s->same[result->id] = study_same(s, second);
-        else if (is_flag(test, true) || study_same(s, first) == study_same(s, second))
+        else if (value_is_bool(test, true) || study_same(s, first) == study_same(s, second))
             s->same[result->id] = study_same(s, first);
         else
             record(s, result, greater(say, greater(say_in(s, first), say_in(s, second))));
@@ -158,7 +157,7 @@ static int cost_of_yields(const Study *s, const Block *body)
         const Value *v = study_same(s, body->yields.items[i]);
         if (i < body->params.count)
             cost += v == body->params.items[i] ? 0 : 4;
-        else if (is_flag(v, true) && i == body->params.count)
+        else if (value_is_bool(v, true) && i == body->params.count)
             cost += 64; /* it stabilizes */
     }
     return cost;

@@ -44,8 +44,8 @@ static void reduce_block(Idle *idle, const Block *block);
 static void reduce_if(Idle *idle, const Inst *branch)
 {
     Value *test = term_of(idle, inst_arg(branch, 0));
-    const Block *first = branch->blocks[is_flag(test, false)];
-    const Block *second = branch->blocks[!is_flag(test, true)];
+    const Block *first = branch->blocks[value_is_bool(test, false)];
+    const Block *second = branch->blocks[!value_is_bool(test, true)];
     reduce_block(idle, first);
     if (second != first)
         reduce_block(idle, second);
@@ -86,7 +86,7 @@ static void assume(Idle *idle, Value *term, bool outcome)
         return;
     }
     for (int arm = 1; arm <= 2 && value_is(term, OP_SELECT); arm++) {
-        if (is_flag(inst_arg(term->def, 3 - arm), !outcome)) {
+        if (value_is_bool(inst_arg(term->def, 3 - arm), !outcome)) {
             assume(idle, inst_arg(term->def, 0), arm == 1);
             assume(idle, inst_arg(term->def, arm), outcome);
             return;
@@ -106,7 +106,7 @@ static bool keeps_going(Idle *idle, const Block *body)
             TERM(idle->terms, OP_OR, term_of(idle, body->yields.items[body->params.count]),
                  term_of(idle, body->yields.items[body->params.count + 1]));
         if (value_is_literal(stops))
-            return is_flag(stops, false);
+            return value_is_bool(stops, false);
         assume(idle, stops, false);
     }
     return false;

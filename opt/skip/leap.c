@@ -106,15 +106,13 @@ static void emit_leap(Program *p, const Lull *lulls, int count)
     Builder b = ir_at_end(p, p->update->body, p->update->at);
     Value *asked = emit_request(&b, lulls, count);
     Inst *loop = ir_loop(&b, ir_int(p, 1), IR_OP(&b, OP_LEAP, asked));
-    Block *turn = loop->blocks[0];
-    Builder inside = ir_at_end(p, turn, b.at);
+    Builder inside = ir_at_end(p, loop->blocks[0], b.at);
     for (int i = 0; i < p->state.count; i++) {
         if (!lulls->idle.steps[i])
             continue;
         const int k = ir_add_carried(p, loop, yields[i]);
         Value *step = place(&inside, lulls, lulls->idle.steps[i]);
-        turn->yields.items[LOOP_FIRST_CARRIED + k] =
-            IR_OP(&inside, OP_ADD, turn->params.items[LOOP_FIRST_CARRIED + k], step);
+        loop_set_next(loop, k, IR_OP(&inside, OP_ADD, loop_param(loop, k), step));
         yields[i] = loop->results.items[k];
     }
 }

@@ -46,7 +46,7 @@ static bool repeats(const Program *p, const Inst *probe)
         if (block->owner->op == OP_LOOP)
             return true;
     return probe->parent->function == p->update &&
-           !is_flag(p->update->body->yields.items[p->state.count], true);
+           !value_is_bool(p->update->body->yields.items[p->state.count], true);
 }
 
 /* Whether the strands are likely to make enough probes to dwarf the cost of the map, if a strand

@@ -34,7 +34,7 @@ static Value *number(const Tracker *t, double x)
 
 static void **memo(Tracker *t, Table *table, const Value *v)
 {
-    return table_place(program(t)->arena, table, &v->id, sizeof v->id);
+    return value_place(program(t)->arena, table, v);
 }
 
 static Value *as_real(Tracker *t, Value *v)
@@ -53,7 +53,7 @@ static bool is_steady(Tracker *t, Value *v)
     if (v->kind == VALUE_PARAM)
         return !t->idle->steps[value_position(v)];
     if (!is_scratch(t, v))
-        return v->kind == VALUE_CONSTANT;
+        return value_is_constant(v);
     void **known = memo(t, &t->steady, v);
     if (!*known) {
         bool steady = true;
@@ -61,12 +61,12 @@ static bool is_steady(Tracker *t, Value *v)
             steady = steady && is_steady(t, arg);
         *known = ir_bool(program(t), steady);
     }
-    return is_flag(*known, true);
+    return value_is_bool(*known, true);
 }
 
 static bool is_small_count(const Value *v)
 {
-    return v->kind == VALUE_CONSTANT && v->integer >= -LARGEST_COUNT && v->integer <= LARGEST_COUNT;
+    return value_is_constant(v) && v->integer >= -LARGEST_COUNT && v->integer <= LARGEST_COUNT;
 }
 
 static Value *range_of(Tracker *t, Value *step)
@@ -190,10 +190,9 @@ static Value *lasts_by_rule(Tracker *t, Value *test)
             least = OP(OP_MIN, least, lasts(t, arg));
         return least;
     }
-    const bool compares = inst->op == OP_LESS || inst->op == OP_LESS_EQUAL || inst->op == OP_EQUAL;
-    Value *a = inst_arg(inst, 0);
-    if (!compares || (a->type != TY_REAL && a->type != TY_INT))
+    if (!inst_compares(inst, TY_REAL) && !inst_compares(inst, TY_INT))
         return fail(t).speed;
+    Value *a = inst_arg(inst, 0);
     Value *b = inst_arg(inst, 1);
     return steps_within(t, OP(OP_ABS, OP(OP_SUB, as_real(t, a), as_real(t, b))),
                         OP(OP_ADD, motion(t, a).speed, motion(t, b).speed));
@@ -215,8 +214,8 @@ static Value *lasts(Tracker *t, Value *test)
 static Value *stays_in_dead_blocks(Tracker *t, const Lookup *lookup, Value *byte)
 {
     Value *speed = number(t, 0);
-    for (int axis = 0; axis < lookup->dim;
-         axis++) /* a sum's NaN would be lost as a second operand */
+    /* MAX would pass over a speed that is NaN, so MIN first makes it infinite. */
+    for (int axis = 0; axis < lookup->dim; axis++)
         speed = OP(OP_MAX, speed,
                    OP(OP_MIN, number(t, INFINITY), motion(t, lookup->position[axis]).speed));
     return steps_within(t, OP(OP_SUB, OP(OP_TO_REAL, byte), number(t, 1)), speed);

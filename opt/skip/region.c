@@ -70,11 +70,6 @@ static Block *find_host(const Study *s)
     return host;
 }
 
-static bool is_among(const Table *set, const Value *v)
-{
-    return table_get(set, &v->id, sizeof v->id) != NULL;
-}
-
 /* Move the bystanders out, and give the set of the values that the rest define. */
 static Table thin_out(const Study *s, const Region *region)
 {
@@ -85,30 +80,15 @@ static Table thin_out(const Study *s, const Region *region)
         bool stays = inst->blocks[0] || inst_effect(inst) != PURE || inst == region->first ||
                      inst == region->last || needs_probe(s, &inst->results);
         FOR_EACH (arg, inst->args)
-            stays |= is_among(&defined, arg) || !study_same(s, arg);
+            stays |= value_entry(&defined, arg) || !study_same(s, arg);
         if (!stays) {
             ir_move(inst, inst->parent, region->first);
             continue;
         }
         FOR_EACH (result, inst->results)
-            *table_place(s->program->arena, &defined, &result->id, sizeof result->id) = result;
+            *value_place(s->program->arena, &defined, result) = result;
     }
     return defined;
-}
-
-typedef void UseVisitor(Value **use, void *context);
-
-/* Every use from `inst` to the end of the block. */
-static void visit_uses(Block *block, Inst *inst, UseVisitor *visit, void *context)
-{
-    for (; inst; inst = inst->next) {
-        for (int i = 0; i < inst->args.count; i++)
-            visit(&inst->args.items[i], context);
-        for (int i = 0; i < 2 && inst->blocks[i]; i++)
-            visit_uses(inst->blocks[i], inst->blocks[i]->first, visit, context);
-    }
-    for (int i = 0; i < block->yields.count; i++)
-        visit(&block->yields.items[i], context);
 }
 
 typedef struct {
@@ -120,9 +100,9 @@ typedef struct {
 static void note_export(Value **use, void *context)
 {
     Exporter *e = context;
-    if (!is_among(&e->unexported, *use))
+    if (!value_entry(&e->unexported, *use))
         return;
-    *table_place(e->arena, &e->unexported, &(*use)->id, sizeof(int)) = NULL;
+    *value_place(e->arena, &e->unexported, *use) = NULL;
     LIST_PUSH(e->arena, *e->exports, *use);
 }
 
@@ -157,7 +137,7 @@ bool region_find(const Study *s, Region *region)
     if (!region->first || enclosed > LARGEST_REGION || !starts_after_operands(s, region))
         return false;
     Exporter exporter = {s->program->arena, thin_out(s, region), &region->exports};
-    visit_uses(host, region->last->next, note_export, &exporter);
+    ir_visit_uses_from(host, region->last->next, note_export, &exporter);
     FOR_EACH (v, region->exports)
         if (v->type == TY_IMAGE)
             return false;
@@ -197,7 +177,7 @@ void region_guard(const Study *s, const Region *region, Value *live)
         merge->name = v->name;
         value_map_set(p, &merges, v, merge);
     }
-    visit_uses(guard->parent, guard->next, substitute, &merges);
+    ir_visit_uses_from(guard->parent, guard->next, substitute, &merges);
 
     for (int i = 0; i < s->assumed->count; i++) {
         const Premise premise = s->assumed->premises[i];

@@ -12,8 +12,6 @@ enum {
     STUDY_FUEL = 4 << 20,
 };
 
-typedef LIST(Inst *) Insts;
-
 /* The search for one probe's cases. */
 typedef struct {
     Study *study;
@@ -24,19 +22,13 @@ typedef struct {
     bool all_interior;
 } Search;
 
-static bool is_comparison(const Inst *inst)
-{
-    return (inst->op == OP_LESS || inst->op == OP_LESS_EQUAL || inst->op == OP_EQUAL) &&
-           inst_arg(inst, 0)->type == TY_REAL;
-}
-
 /* A candidate compares something that comes from the probe, and bounds can settle it. */
 static void note_candidate(Inst *inst, void *context)
 {
     Search *search = context;
     if (probes_same_place(inst, search->study->probe))
         search->all_interior &= inst->attr.probe.interior;
-    if (!is_comparison(inst) || study_same(search->study, inst_result(inst)))
+    if (!inst_compares(inst, TY_REAL) || study_same(search->study, inst_result(inst)))
         return;
     for (int outcome = 0; outcome < 2 && search->candidates.count < MOST_CANDIDATES; outcome++) {
         const Premise premise = {inst_result(inst), outcome};

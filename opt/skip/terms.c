@@ -2,8 +2,6 @@
 
 #include "eval/eval.h"
 
-#include <float.h>
-
 Terms terms_scratch(Program *p, Function *f, Span at)
 {
     Block *block = NEW(p->arena, Block);
@@ -22,21 +20,21 @@ Value *term_shortcut(Program *p, const Inst *model, Value **args)
     if (model->op == OP_AND || model->op == OP_OR) {
         const bool decisive = model->op == OP_OR;
         for (int i = 0; i < 2; i++)
-            if (is_flag(args[i], decisive) || is_flag(args[1 - i], !decisive))
+            if (value_is_bool(args[i], decisive) || value_is_bool(args[1 - i], !decisive))
                 return args[i];
     }
     if (model->op == OP_SELECT) {
-        if (is_flag(args[0], true) || args[1] == args[2])
+        if (value_is_bool(args[0], true) || args[1] == args[2])
             return args[1];
-        if (is_flag(args[0], false))
+        if (value_is_bool(args[0], false))
             return args[2];
     }
     for (int i = 0; i < model->args.count; i++)
-        if (!args[i] || args[i]->kind != VALUE_CONSTANT)
+        if (!args[i] || !value_is_constant(args[i]))
             return NULL;
     Inst twin = *model;
     twin.args.items = args;
-    return model->args.count && is_term(model) ? eval_fold(p, &twin) : NULL;
+    return is_term(model) ? eval_fold(p, &twin) : NULL;
 }
 
 /* The instruction that has just been emitted stays only if nothing at hand will do for it. */
@@ -67,11 +65,6 @@ Value *term_like(Terms *t, const Inst *model, Value **args)
 Value *term_apply(Terms *t, Op op, int count, Value **args)
 {
     return keep_or_reuse(t, ir_apply(&t->builder, op, count, args)->def);
-}
-
-double real_epsilon(const Program *p)
-{
-    return p->compiler->settings.use_double ? DBL_EPSILON : FLT_EPSILON;
 }
 
 Value *terms_copy(Builder *b, ValueMap *copies, Value *v, const Block *from)

@@ -32,15 +32,7 @@ static inline Value *term_real(const Terms *t, double x)
     return ir_real(t->builder.program, x);
 }
 
-/* The distance from 1 to the next real. */
-double real_epsilon(const Program *p);
-
 /* Copy `v` with all that it is made from in `from`, or anywhere if that is NULL. */
 Value *terms_copy(Builder *b, ValueMap *copies, Value *v, const Block *from);
-
-static inline bool is_flag(const Value *v, bool flag)
-{
-    return v && v->kind == VALUE_CONSTANT && v->type == TY_BOOL && v->flag == flag;
-}
 
 #endif

@@ -52,7 +52,7 @@ void calculus_variables(Calculus *c, Builder *b, int count, Value *const *positi
         Value *x = variables[i] = IR_OP(b, OP_ADD, position[i], ir_real(p, -0.0));
         Variable *variable = NEW(p->arena, Variable);
         *variable = (Variable){x, variables[0]};
-        *table_place(p->arena, &c->variable_of, &x->id, sizeof x->id) = variable;
+        *value_place(p->arena, &c->variable_of, x) = variable;
         LIST_PUSH(p->arena, c->variables, x);
     }
 }
@@ -96,7 +96,7 @@ static void remember(Request *r, Value *v, Value *derivative)
 static Value *carried_initial(const Value *param)
 {
     const int k = value_position(param) - LOOP_FIRST_CARRIED;
-    return inst_arg(param->block->owner, LOOP_FIRST_INITIAL + k);
+    return loop_initial(param->block->owner, k);
 }
 
 static Value *carried_yield(const Value *param)
@@ -106,7 +106,7 @@ static Value *carried_yield(const Value *param)
 
 static Value *carried_param(const Value *result)
 {
-    return result->def->blocks[0]->params.items[LOOP_FIRST_CARRIED + value_position(result)];
+    return loop_param(result->def, value_position(result));
 }
 
 static Value *arm_yield(const Value *result, int arm)
@@ -131,7 +131,7 @@ static Values sources(Request *r, const Value *v)
     } else if (v->def->op == OP_IF) {
         LIST_PUSH(r->arena, found, arm_yield(v, 0));
         LIST_PUSH(r->arena, found, arm_yield(v, 1));
-    } else if (!rule_is_flat(v->def->op)) {
+    } else if (!op_is(v->def->op, ROUNDING)) {
         found = v->def->args;
     }
     return found;
@@ -154,7 +154,7 @@ static bool carries_variable(Request *r, Value *param)
             const Value *derivative = known(r, source);
             if (derivative && !is_zero(derivative))
                 return true;
-            void **mark = table_place(r->arena, &seen, &source->id, sizeof source->id);
+            void **mark = value_place(r->arena, &seen, source);
             if (!*mark)
                 push_unknown(r, &reached, source);
             *mark = source;
@@ -174,7 +174,7 @@ static Value *derive_carried(Request *r, Value *param)
     Inst *loop = param->block->owner;
     const int k = ir_add_carried(r->calculus->program, loop, known(r, carried_initial(param)));
     LIST_PUSH(r->arena, r->open_params, param);
-    return param->block->params.items[LOOP_FIRST_CARRIED + k];
+    return loop_param(loop, k);
 }
 
 static Value *derive_loop_result(Request *r, Value *v)
@@ -195,7 +195,7 @@ static Value *derive_merge(Request *r, Value *v)
 static Value *derive_primitive(Request *r, Value *v)
 {
     Inst *inst = v->def;
-    if (rule_is_flat(inst->op))
+    if (op_is(inst->op, ROUNDING))
         return zero_like(r, v);
     Value **d = NEW_ARRAY(r->arena, Value *, (size_t)inst->args.count);
     bool moves = false;
@@ -222,7 +222,7 @@ static void derive_one(Request *r, Value *v)
         return;
     Origin *origin = NEW(c->program->arena, Origin);
     *origin = (Origin){v, r->by};
-    *table_place(c->program->arena, &c->origin_of, &d->id, sizeof d->id) = origin;
+    *value_place(c->program->arena, &c->origin_of, d) = origin;
 }
 
 static Value *derive_with_sources(Request *r, Value *root)
@@ -259,7 +259,7 @@ static Value *derive(Calculus *c, Value *v, const Variable *by)
 /* Partials by variables that commute are always taken in the same order, and so are shared. */
 static Value *derive_in_order(Calculus *c, Value *v, const Variable *by)
 {
-    const Origin *origin = table_get(&c->origin_of, &v->id, sizeof v->id);
+    const Origin *origin = value_entry(&c->origin_of, v);
     if (origin && origin->by->first == by->first && origin->by->value->id > by->value->id)
         return derive_in_order(c, derive_in_order(c, origin->of, by), origin->by);
     return derive(c, v, by);
@@ -267,8 +267,7 @@ static Value *derive_in_order(Calculus *c, Value *v, const Variable *by)
 
 Value *calculus_derivative(Calculus *c, Value *v, Value *variable)
 {
-    return derive_in_order(c, ir_resolve(v),
-                           table_get(&c->variable_of, &variable->id, sizeof variable->id));
+    return derive_in_order(c, ir_resolve(v), value_entry(&c->variable_of, variable));
 }
 
 void calculus_finish(Calculus *c)

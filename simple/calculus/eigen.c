@@ -308,10 +308,9 @@ void eigen_spread(Program *p, Inst *eigen, int order)
     const int n = dimension(eigen);
 
     /* A gap g costs an error of g, and rounding then costs epsilon / g^(order - 1). */
-    const double epsilon = is_double(&b) ? DBL_EPSILON : FLT_EPSILON;
     Value *size = IR_OP(&b, OP_MAX, exact[0], neg(&b, exact[n - 1]));
     size = IR_OP(&b, OP_SELECT, IR_OP(&b, OP_EQUAL, size, number(&b, 0)), number(&b, 1), size);
-    Value *gap = mul(&b, size, number(&b, pow(2 * epsilon, 1.0 / order)));
+    Value *gap = mul(&b, size, number(&b, pow(2 * real_epsilon(p), 1.0 / order)));
     for (int i = 0; i < eigen->results.count; i++) {
         Value *v = exact[i];
         if (i == 0)

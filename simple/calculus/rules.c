@@ -14,12 +14,12 @@ static Value *number(const Site *s, double x)
 
 static bool both_constant(const Value *a, const Value *b)
 {
-    return a->kind == VALUE_CONSTANT && b->kind == VALUE_CONSTANT;
+    return value_is_constant(a) && value_is_constant(b);
 }
 
 static Value *neg(Site *s, Value *a)
 {
-    if (a->kind == VALUE_CONSTANT)
+    if (value_is_constant(a))
         return number(s, 0 - a->real);
     return value_is(a, OP_NEG) ? ir_resolve(inst_arg(a->def, 0)) : TERM(s, OP_NEG, a);
 }
@@ -52,27 +52,27 @@ static Value *over(Site *s, Value *a, Value *b)
 {
     if (is_zero(a))
         return a;
-    const bool known = b->kind == VALUE_CONSTANT;
+    const bool known = value_is_constant(b);
     return mul(s, a, known ? number(s, 1 / b->real) : TERM(s, OP_DIV, number(s, 1), b));
 }
 
 static Value *choose(Site *s, Value *test, Value *a, Value *b)
 {
-    if (test->kind == VALUE_CONSTANT)
+    if (value_is_constant(test))
         return test->flag ? a : b;
     return a == b ? a : TERM(s, OP_SELECT, test, a, b);
 }
 
 static Value *equals_zero(Site *s, Value *a)
 {
-    if (a->kind == VALUE_CONSTANT)
+    if (value_is_constant(a))
         return ir_bool(s->clusters->program, a->real == 0);
     return TERM(s, OP_EQUAL, a, number(s, 0));
 }
 
 static Value *both_zero(Site *s, Value *a, Value *b)
 {
-    if (b->kind == VALUE_CONSTANT)
+    if (value_is_constant(b))
         return equals_zero(s, is_zero(b) ? a : b);
     return TERM(s, OP_AND, equals_zero(s, a), equals_zero(s, b));
 }
@@ -103,7 +103,7 @@ static Value *derive_pow(Site *s, Value *v, Value *a, Value *b, Value *da, Value
         Value *power = is_zero(lower)            ? one
                        : value_is_real(lower, 1) ? a
                                                  : TERM(s, OP_POW, a, lower);
-        const bool gentle = b->kind == VALUE_CONSTANT && b->real >= 1;
+        const bool gentle = value_is_constant(b) && b->real >= 1;
         sum = gentle ? mul(s, mul(s, b, power), da) : root_term(s, mul(s, b, power), a, da);
     }
     if (is_zero(db))
@@ -228,10 +228,8 @@ static Value *padded(Site *s, Value *d, Value *sequence)
     Value *first = IR_OP(&b, OP_ADD, IR_OP(&b, OP_LENGTH, d), ir_int(p, 1));
     Inst *loop = ir_loop(&b, first, IR_OP(&b, OP_LENGTH, sequence));
     ir_add_carried(p, loop, d);
-    Block *body = loop->blocks[0];
-    Builder inside = ir_at_end(p, body, b.at);
-    body->yields.items[LOOP_FIRST_CARRIED] =
-        IR_OP(&inside, OP_APPEND, body->params.items[LOOP_FIRST_CARRIED], number(s, 0));
+    Builder inside = ir_at_end(p, loop->blocks[0], b.at);
+    loop_set_next(loop, 0, IR_OP(&inside, OP_APPEND, loop_param(loop, 0), number(s, 0)));
     return inst_result(loop);
 }
 
@@ -242,14 +240,9 @@ static Value *derive_move(Site *s, const Inst *inst, Value *const *d)
     Value **args = NEW_ARRAY(s->clusters->program->arena, Value *, (size_t)count);
     for (int i = 0; i < count; i++)
         args[i] = d[i] ? d[i] : inst_arg(inst, i);
-    if (inst->op == OP_APPEND || inst->op == OP_CONCAT || inst->op == OP_REPLACE)
+    if (op_is(inst->op, ALLOCATION))
         args[0] = padded(s, d[0], inst_arg(inst, 0));
     return cluster_term(s, inst->op, count, args, NULL);
-}
-
-bool rule_is_flat(Op op)
-{
-    return op == OP_FLOOR || op == OP_CEIL || op == OP_TRUNC || op == OP_ROUND;
 }
 
 Value *rule_derive(Site *s, Value *v, Value *const *d)

@@ -9,14 +9,12 @@
 
 static inline bool is_zero(const Value *v)
 {
-    return v->kind == VALUE_CONSTANT && (v->type == TY_REALS || v->real == 0);
+    return value_is_constant(v) && (v->type == TY_REALS || v->real == 0);
 }
 
-/* Whether the primitive's result is a staircase, whose derivative is zero whatever its operands. */
-bool rule_is_flat(Op op);
-
 /* The derivative of the result `v`, given `d`: those of its instruction's operands, of which one
- * at least is not zero. An operand that has no derivative, such as an int, has NULL there. */
+ * at least is not zero. An operand that has no derivative, such as an int, has NULL there.
+ * A ROUNDING has no rule: it is a staircase, whose derivative is zero whatever its operand. */
 Value *rule_derive(Site *s, Value *v, Value *const *d);
 
 #endif

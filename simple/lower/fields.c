@@ -196,7 +196,7 @@ static Flat test(Lowering *l, Flat field, Flat position)
 
 static Value *both(Lowering *l, Value *a, Value *b)
 {
-    return a == ir_bool(l->program, true) || a == b ? b : EMIT(l, AND, a, b);
+    return value_is_bool(a, true) || a == b ? b : EMIT(l, AND, a, b);
 }
 
 static Value *parts_inside(Lowering *l, Flat field, Flat position)

@@ -126,7 +126,7 @@ Flat form_make(Lowering *l, Form head, int count, const Flat *parts)
         int *slots = NEW_ARRAY(l->arena, int, (size_t)parts[i].count);
         for (int k = 0; k < parts[i].count; k++) {
             Value *leaf = parts[i].leaves[k];
-            void **first = table_place(l->arena, &slot_of, &leaf->id, sizeof leaf->id);
+            void **first = value_place(l->arena, &slot_of, leaf);
             slots[k] = *first ? *(int *)*first : whole.count++;
             *first = &slots[k];
             whole.leaves[slots[k]] = leaf;

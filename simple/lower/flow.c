@@ -62,7 +62,7 @@ Value *flag_value(const Lowering *l, const Variable *flag)
 
 bool flag_is(const Lowering *l, const Variable *flag, bool value)
 {
-    return flag_value(l, flag) == ir_bool(l->program, value);
+    return value_is_bool(flag_value(l, flag), value);
 }
 
 /* Undo the bindings made since `mark`, and give their net effect. */
@@ -102,7 +102,7 @@ static Value *filler(Lowering *l, Flat value, ValueType type)
 static Value *carry(Lowering *l, Inst *loop, Value *initial, Value *next)
 {
     const int k = ir_add_carried(l->program, loop, initial);
-    loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k] = next;
+    loop_set_next(loop, k, next);
     return loop->results.items[k];
 }
 
@@ -148,7 +148,7 @@ static Value *merge_leaves(Program *p, Inst *branch, Value *a, Value *b)
 {
     if (a == b)
         return a;
-    if (a == ir_bool(p, true) && b == ir_bool(p, false))
+    if (value_is_bool(a, true) && value_is_bool(b, false))
         return inst_arg(branch, 0);
     return ir_add_merge(p, branch, a, b);
 }
@@ -229,7 +229,7 @@ Flat fork_choose(Lowering *l, Fork *fork, Flat if_true, Flat if_false)
 Value *loop_carry(Lowering *l, const Loop *loop, Value *initial)
 {
     const int k = ir_add_carried(l->program, loop->inst, initial);
-    return loop->inst->blocks[0]->params.items[LOOP_FIRST_CARRIED + k];
+    return loop_param(loop->inst, k);
 }
 
 Value *loop_yield(const Loop *loop, const Value *carried, Value *next)
@@ -290,7 +290,7 @@ void loop_close(Lowering *l, const Loop *loop)
         const Flat next = change_of(&body, variable)->value;
         const Flat after = flat_like(l, next);
         for (int i = 0; i < next.count; i++, k++) {
-            block->yields.items[LOOP_FIRST_CARRIED + k] = next.leaves[i];
+            loop_set_next(loop->inst, k, next.leaves[i]);
             after.leaves[i] = loop->inst->results.items[k];
         }
         assign(l, variable, after);

@@ -27,7 +27,7 @@ Stored store_once(Lowering *l, const Variable *variable, Flat value)
         Value *leaf = value.leaves[i];
         if (value_is_literal(leaf))
             continue;
-        void **home = table_place(l->arena, &l->homes, &leaf->id, sizeof leaf->id);
+        void **home = value_place(l->arena, &l->homes, leaf);
         if (!*home) {
             *home = new_global(l, variable, value, i);
             ir_store_global(&l->b, *home, leaf);

@@ -132,11 +132,6 @@ Flat iteration_element(Lowering *l, const Iteration *it, Value *counter)
     return sequence_element(l, it->type, it->sequence, counter);
 }
 
-static Value *largest_int(Lowering *l)
-{
-    return ir_int(l->program, l->compiler->settings.long_int ? INT64_MAX : INT32_MAX);
-}
-
 Value *iteration_length(Lowering *l, const Iteration *it)
 {
     if (it->sequence.leaves)
@@ -144,7 +139,8 @@ Value *iteration_length(Lowering *l, const Iteration *it)
     /* A range with more elements than an int can count must not wrap round to an empty one. */
     Value *zero = ir_int(l->program, 0);
     Value *count = EMIT(l, ADD, EMIT(l, SUB, it->last, it->first), ir_int(l->program, 1));
-    count = EMIT(l, SELECT, EMIT(l, LESS, zero, count), count, largest_int(l));
+    count = EMIT(l, SELECT, EMIT(l, LESS, zero, count), count,
+                 ir_int(l->program, largest_int(l->program)));
     return EMIT(l, SELECT, EMIT(l, LESS, it->last, it->first), zero, count);
 }
 
@@ -215,10 +211,10 @@ static Value *reduce(Lowering *l, const Stream *s, Reduction reduction, ValueTyp
     switch (reduction) {
     case REDUCE_ALL: return fold(l, s, OP_AND, ir_bool(p, true));
     case REDUCE_EXISTS: return fold(l, s, OP_OR, ir_bool(p, false));
-    case REDUCE_MIN: return fold(l, s, OP_MIN, real ? ir_real(p, INFINITY) : largest_int(l));
+    case REDUCE_MIN:
+        return fold(l, s, OP_MIN, real ? ir_real(p, INFINITY) : ir_int(p, largest_int(p)));
     case REDUCE_MAX:
-        return fold(l, s, OP_MAX,
-                    real ? ir_real(p, -INFINITY) : ir_int(p, -largest_int(l)->integer - 1));
+        return fold(l, s, OP_MAX, real ? ir_real(p, -INFINITY) : ir_int(p, -largest_int(p) - 1));
     case REDUCE_PRODUCT: return fold(l, s, OP_MUL, real ? ir_real(p, 1) : ir_int(p, 1));
     case REDUCE_SUM:
     case REDUCE_MEAN: break;

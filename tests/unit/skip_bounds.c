@@ -83,7 +83,7 @@ static bool proves(Value *test, bool outcome, double lo, double hi)
     Bounds bounds = bounds_new(terms_scratch(p, b.block->function, b.at), probe->def);
     bounds.lo = ir_real(p, lo);
     bounds.hi = ir_real(p, hi);
-    return is_flag(bounds_prove(&bounds, (Premise){test, outcome}), true);
+    return value_is_bool(bounds_prove(&bounds, (Premise){test, outcome}), true);
 }
 
 static void proofs_are_sound(void)
