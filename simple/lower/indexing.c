@@ -14,24 +14,9 @@ typedef struct {
 
 typedef LIST(Step) Steps;
 
-static bool is_known_within(const Value *index, int64_t length)
+bool is_known_within(const Value *index, int64_t length)
 {
     return value_is_constant(index) && index->integer >= 0 && index->integer < length;
-}
-
-void require(Lowering *l, Value *holds, Fault fault, Value *a, Value *b)
-{
-    if (!l->testing)
-        ir_emit(&l->b, OP_CHECK, 3, (Value *[]){holds, a, b})->attr.fault = fault;
-}
-
-void require_in_range(Lowering *l, Value *index, Value *length)
-{
-    if (value_is_constant(length) && is_known_within(index, length->integer))
-        return;
-    Value *not_negative = EMIT(l, LESS_EQUAL, ir_int(l->program, 0), index);
-    require(l, EMIT(l, AND, not_negative, EMIT(l, LESS, index, length)), FAULT_INDEX, index,
-            length);
 }
 
 /* Where leaf `i` of the part at `index` stands in the whole. */

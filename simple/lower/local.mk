@@ -1,5 +1,6 @@
 libcompiler_a_SOURCES += \
     %D%/calls.c \
+    %D%/checks.c \
     %D%/expressions.c \
     %D%/fields.c \
     %D%/flat.c \
@@ -7,6 +8,7 @@ libcompiler_a_SOURCES += \
     %D%/globals.c \
     %D%/images.c \
     %D%/indexing.c \
+    %D%/limits.c \
     %D%/lower.c %D%/lower.h \
     %D%/lowering.h \
     %D%/operators.c \
@@ -14,4 +16,5 @@ libcompiler_a_SOURCES += \
     %D%/sequences.c \
     %D%/statements.c \
     %D%/strand.c \
-    %D%/survey.c
+    %D%/survey.c \
+    %D%/types.c

@@ -118,7 +118,7 @@ typedef struct {
 /* EMIT(l, ADD, x, y) */
 #define EMIT(l, op, ...) IR_OP(&(l)->b, OP_##op, __VA_ARGS__)
 
-/* ---- flat.c: values, their forms and their names ---- */
+/* ---- flat.c: values and their forms ---- */
 
 Flat flat_new(Lowering *l, int count); /* for the caller to fill in */
 Flat flat_of(Lowering *l, Value *leaf);
@@ -140,10 +140,14 @@ typedef LIST(uintptr_t) Key;
 void key_add(Lowering *l, Key *key, const void *pointer);
 void **key_place(Lowering *l, Table *table, const Key *key);
 
+/* ---- types.c ---- */
+
 /* All the leaves of a value that has no form are of one type. */
 ValueType leaf_type(const Type *type);
 const char *leaf_name(Lowering *l, const Variable *variable, int index);
 const RtType *runtime_type(Lowering *l, const Type *type);
+
+/* ---- limits.c ---- */
 
 /* Brackets each recursive step, to refuse a program that grows too large or too deep. */
 void lowering_enter(Lowering *l);
@@ -223,17 +227,24 @@ Function *function_close(Lowering *l, const Frame *frame);
 
 /* ---- operators.c: what each pointwise operation does to tensors ---- */
 
-/* `e` is an EXPR_BUILTIN or an EXPR_TENSOR. The operand of a divergence or a curl is its Jacobian.
- */
+/* `e` is an EXPR_BUILTIN or an EXPR_TENSOR. A divergence or a curl is given the Jacobian. */
 Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
 
-/* ---- indexing.c ---- */
+/* ---- checks.c ---- */
 
-/* Report the fault, with its two numbers, unless the test holds. */
-void require(Lowering *l, Value *holds, Fault fault, Value *a, Value *b);
+/* Stop the run if an int is divided by 0. */
+void require_divisor(Lowering *l, Value *dividend, Value *divisor);
 
 /* Stop the run unless 0 <= index < length. */
 void require_in_range(Lowering *l, Value *index, Value *length);
+
+/* With -g, report a NaN that is about to be stored in an output. */
+void check_output(Lowering *l, const Variable *variable, Flat value);
+
+/* ---- indexing.c ---- */
+
+/* Whether the index is a constant in 0..length-1. */
+bool is_known_within(const Value *index, int64_t length);
 
 /* See `whole` as `outer` rows of `length` equal parts, and take one part of each row. */
 Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index);
@@ -335,8 +346,5 @@ Function *lower_method(Lowering *l, FunctionKind kind, const char *name, const S
 void lower_new(Lowering *l, Exprs args);
 Flat lower_state(Lowering *l, const Expr *e);
 Flat lower_strand_reduction(Lowering *l, const Expr *e);
-
-/* With -g, report a NaN that is about to be stored in an output. */
-void check_output(Lowering *l, const Variable *variable, Flat value);
 
 #endif

@@ -91,11 +91,7 @@ static Flat clamped_lerp(Lowering *l, int count, const Flat *args)
 
 static Flat divide_ints(Lowering *l, Op op, Flat a, Flat b)
 {
-    Value *divisor = b.leaves[0];
-    if (!value_is_constant(divisor) || divisor->integer == 0) {
-        Value *nonzero = EMIT(l, NOT, EMIT(l, EQUAL, divisor, ir_int(l->program, 0)));
-        require(l, nonzero, FAULT_DIVISION, a.leaves[0], divisor);
-    }
+    require_divisor(l, a.leaves[0], b.leaves[0]);
     return zip(l, op, a, b);
 }
 

@@ -105,41 +105,6 @@ Flat lower_state(Lowering *l, const Expr *e)
     return value;
 }
 
-/* ---- Looking for NaNs ---- */
-
-static void check_not_nan(Lowering *l, Value *x)
-{
-    Value *zero = ir_int(l->program, 0);
-    require(l, EMIT(l, EQUAL, x, x), FAULT_NAN, zero, zero);
-}
-
-/* Appending to an output is the common case, and there only the new items need a look. */
-static void check_items(Lowering *l, Flat old, Value *sequence)
-{
-    if (old.leaves && value_is(sequence, OP_APPEND) &&
-        inst_arg(sequence->def, 0) == old.leaves[0]) {
-        for (int i = 1; i < sequence->def->args.count; i++)
-            check_not_nan(l, inst_arg(sequence->def, i));
-        return;
-    }
-    Value *last = EMIT(l, SUB, EMIT(l, LENGTH, sequence), ir_int(l->program, 1));
-    const Loop loop = loop_open(l, ir_int(l->program, 0), last, (Variables){0});
-    check_not_nan(l, EMIT(l, ITEM, sequence, loop.counter));
-    loop_close(l, &loop);
-}
-
-void check_output(Lowering *l, const Variable *variable, Flat value)
-{
-    if (!variable->output || !l->compiler->settings.debug)
-        return;
-    for (int i = 0; i < value.count; i++) {
-        if (value.leaves[i]->type == TY_REAL)
-            check_not_nan(l, value.leaves[i]);
-        else if (value.leaves[i]->type == TY_REALS)
-            check_items(l, l->values[variable->id], value.leaves[i]);
-    }
-}
-
 /* ---- Making strands ---- */
 
 /* The state of a new strand. Its parent's, which is in the same variables, is left as it was. */

@@ -1,0 +1,61 @@
+/* simple/lower/checks.c: the faults that a running program looks for. */
+#include "simple/lower/lowering.h"
+
+/* Report the fault, with its two numbers, unless the test holds. */
+static void require(Lowering *l, Value *holds, Fault fault, Value *a, Value *b)
+{
+    if (!l->testing)
+        ir_emit(&l->b, OP_CHECK, 3, (Value *[]){holds, a, b})->attr.fault = fault;
+}
+
+void require_in_range(Lowering *l, Value *index, Value *length)
+{
+    if (value_is_constant(length) && is_known_within(index, length->integer))
+        return;
+    Value *not_negative = EMIT(l, LESS_EQUAL, ir_int(l->program, 0), index);
+    require(l, EMIT(l, AND, not_negative, EMIT(l, LESS, index, length)), FAULT_INDEX, index,
+            length);
+}
+
+void require_divisor(Lowering *l, Value *dividend, Value *divisor)
+{
+    if (value_is_constant(divisor) && divisor->integer != 0)
+        return;
+    Value *nonzero = EMIT(l, NOT, EMIT(l, EQUAL, divisor, ir_int(l->program, 0)));
+    require(l, nonzero, FAULT_DIVISION, dividend, divisor);
+}
+
+/* ---- Looking for NaNs ---- */
+
+static void check_not_nan(Lowering *l, Value *x)
+{
+    Value *zero = ir_int(l->program, 0);
+    require(l, EMIT(l, EQUAL, x, x), FAULT_NAN, zero, zero);
+}
+
+/* Appending to an output is the common case, and there only the new items need a look. */
+static void check_items(Lowering *l, Flat old, Value *sequence)
+{
+    if (old.leaves && value_is(sequence, OP_APPEND) &&
+        inst_arg(sequence->def, 0) == old.leaves[0]) {
+        for (int i = 1; i < sequence->def->args.count; i++)
+            check_not_nan(l, inst_arg(sequence->def, i));
+        return;
+    }
+    Value *last = EMIT(l, SUB, EMIT(l, LENGTH, sequence), ir_int(l->program, 1));
+    const Loop loop = loop_open(l, ir_int(l->program, 0), last, (Variables){0});
+    check_not_nan(l, EMIT(l, ITEM, sequence, loop.counter));
+    loop_close(l, &loop);
+}
+
+void check_output(Lowering *l, const Variable *variable, Flat value)
+{
+    if (!variable->output || !l->compiler->settings.debug)
+        return;
+    for (int i = 0; i < value.count; i++) {
+        if (value.leaves[i]->type == TY_REAL)
+            check_not_nan(l, value.leaves[i]);
+        else if (value.leaves[i]->type == TY_REALS)
+            check_items(l, l->values[variable->id], value.leaves[i]);
+    }
+}
