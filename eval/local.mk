@@ -4,8 +4,7 @@ libcompiler_a_SOURCES += \
     %D%/interpreter.c \
     %D%/machine.c %D%/machine.h \
     %D%/primitives.c \
-    %D%/sequences.c \
-    simple/describe.c simple/describe.h
+    %D%/sequences.c
 
 check_PROGRAMS += tests/unit/eval
 TESTS += tests/unit/eval

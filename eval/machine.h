@@ -27,8 +27,7 @@ typedef struct {
 
 typedef struct Machine Machine;
 
-/* Carries out one instruction, whose operands may be unknown, and gives its result if it has one.
- */
+/* Carries out one instruction, whose operands may be unknown, and gives any result. */
 typedef Datum MachineHost(Machine *m, const Inst *inst);
 
 struct Machine {

@@ -146,8 +146,7 @@ static void forget(Guesser *g, const Values *values)
         g->machine.values[v->id] = DATUM_UNKNOWN;
 }
 
-/* Whether the test says that the user has named a file, so that the default one is of no account.
- */
+/* Whether the test says that the user has named a file, so the default is of no account. */
 static bool overrides_default(Guesser *g, const Value *test)
 {
     if (value_is(test, OP_GLOBAL))
@@ -297,20 +296,17 @@ void guess_sample_types(Program *p)
     FOR_EACH (global, p->globals)
         g.global_steers[global->index] = global->type == TY_IMAGE;
 
-    Function *const initialization[] = {p->defaults, p->before_load, p->initialize};
-    for (int i = 2; i >= 0; i--)
-        if (initialization[i])
-            slice_block(&g, initialization[i]->body);
+    slice_block(&g, p->initialize->body);
+    if (p->defaults)
+        slice_block(&g, p->defaults->body);
     guess_inputs(&g);
-    if (p->before_load)
-        follow_function(&g, p->before_load);
     follow_function(&g, p->initialize);
     explain_inputs(&g);
 
     /* Backwards, so that a helper is followed after all its callers. */
     for (int i = p->functions.count - 1; i >= 0; i--) {
         Function *f = p->functions.items[i];
-        if (f != p->defaults && f != p->before_load && f != p->initialize)
+        if (f != p->defaults && f != p->initialize)
             follow_function(&g, f);
     }
 }

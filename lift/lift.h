@@ -1,6 +1,5 @@
 /* lift/lift.h: staged initialization. Each computation moves to the earliest time at which its
- * operands are known. Every pass takes and leaves verified Simple, and leaves dead code for opt/.
- */
+ * operands are known. Every pass takes and leaves verified Simple, with dead code for opt/. */
 #ifndef LIFT_LIFT_H
 #define LIFT_LIFT_H
 
@@ -15,7 +14,8 @@ void lift_statics(Program *p);
  * the invariant work of any loop to before the loop. */
 void lift_hoist(Program *p);
 
-/* Moves to `before_load` the part of `initialize` that needs no file. Effects keep their order. */
+/* Moves to `before_load` the part of `initialize` that needs no file. Effects keep their order.
+ * It runs once, after the other two, which know nothing of `before_load`. */
 void lift_split(Program *p);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lift/remarks.h"
 
 #include "runtime/services.h"
+#include "simple/print.h"
 
 #include <inttypes.h>
 
@@ -13,24 +14,17 @@ const char *variable_name(Program *p, const char *name)
     return arena_text(p->arena, name, strcspn(name, "["));
 }
 
+/* A long one is cut where a character starts. */
 static const char *string_text(Program *p, const RtSequence *s)
 {
     const int64_t length = rt_length(s);
-    const unsigned char *bytes = length ? s->items : NULL;
-    const char *text = "";
-    for (int64_t i = 0; i < length; i++) {
-        const bool starts_character = (bytes[i] & 0xC0) != 0x80;
-        if (i >= SHOWN_BYTES && starts_character)
-            return arena_format(p->arena, "\"%s...\"", text);
-        if (bytes[i] == '\n')
-            text = arena_format(p->arena, "%s\\n", text);
-        else if (bytes[i] < ' ' || bytes[i] == 0x7F)
-            text = arena_format(p->arena, "%s\\%03o", text, bytes[i]);
-        else
-            text = arena_format(p->arena, "%s%s%c", text, strchr("\"\\", bytes[i]) ? "\\" : "",
-                                bytes[i]);
-    }
-    return arena_format(p->arena, "\"%s\"", text);
+    const char *bytes = length ? s->items : "";
+    int shown = length < SHOWN_BYTES ? (int)length : SHOWN_BYTES;
+    while (shown < length && (bytes[shown] & 0xC0) == 0x80)
+        shown++;
+    const char *text = ir_quote(p->arena, bytes, shown);
+    return shown == length ? text
+                           : arena_format(p->arena, "%.*s...\"", (int)strlen(text) - 1, text);
 }
 
 static const char *sequence_text(Program *p, ValueType item, const RtSequence *s)

@@ -19,14 +19,14 @@ static void explain(Splitter *s, const Inst *inst, Stage stage)
     Program *p = s->program;
     const Topic topic = stage <= STAGE_BEFORE_LOAD ? TOPIC_BEFORE_LOAD : TOPIC_AFTER_LOAD;
     if (inst->op == OP_PRINT)
-        diag_remark(s->program->compiler, topic, inst->at, "`%s` runs",
+        diag_remark(p->compiler, topic, inst->at, "`%s` runs",
                     source_excerpt(p->compiler, inst->at));
     if (inst->op != OP_STORE || stage == STAGE_STATIC)
         return;
     const Global *global = inst->attr.global;
     const char *name = variable_name(p, global->name);
     if (name)
-        diag_remark(s->program->compiler, topic, global->at, "`%s` is %s", name,
+        diag_remark(p->compiler, topic, global->at, "`%s` is %s", name,
                     global->type == TY_IMAGE ? "loaded" : "computed");
 }
 
@@ -58,8 +58,7 @@ void lift_split(Program *p)
     stages_of_globals(p, sort, &s);
     if (s.early.count == 0)
         return;
-    if (!p->before_load)
-        p->before_load = ir_new_function(p, FUNCTION_GLOBAL, "before_load", p->initialize->at);
+    p->before_load = ir_new_function(p, FUNCTION_GLOBAL, "before_load", p->initialize->at);
     Builder end = ir_at_end(p, p->before_load->body, p->initialize->at);
     FOR_EACH (inst, s.early) {
         ir_copy(&end, inst, &s.copies);

@@ -84,9 +84,9 @@ static Stage under_guard(const Analysis *a, Stage stage, Stage guard)
     return stage == STAGE_PER_STEP && a->function != a->program->update ? STAGE_PER_UPDATE : stage;
 }
 
-static Stage analyse_inst(Analysis *a, const Inst *inst, Stage guard);
+static Stage analyse_inst(const Analysis *a, const Inst *inst, Stage guard);
 
-static Stage analyse_block(Analysis *a, const Block *block, Stage guard)
+static Stage analyse_block(const Analysis *a, const Block *block, Stage guard)
 {
     Stage stage = STAGE_STATIC;
     for (const Inst *inst = block->first; inst; inst = inst->next)
@@ -95,7 +95,7 @@ static Stage analyse_block(Analysis *a, const Block *block, Stage guard)
 }
 
 /* Global code moves an `if` whole. Strand code moves each result that it can, as a `select`. */
-static Stage analyse_if(Analysis *a, const Inst *inst, Stage guard)
+static Stage analyse_if(const Analysis *a, const Inst *inst, Stage guard)
 {
     const Stage test = inst_arg(inst, 0)->stage;
     Stage whole = test;
@@ -110,7 +110,7 @@ static Stage analyse_if(Analysis *a, const Inst *inst, Stage guard)
     return whole;
 }
 
-static Stage analyse_inst(Analysis *a, const Inst *inst, Stage guard)
+static Stage analyse_inst(const Analysis *a, const Inst *inst, Stage guard)
 {
     if (inst->op == OP_IF)
         return analyse_if(a, inst, guard);
@@ -132,18 +132,6 @@ static Stage analyse_inst(Analysis *a, const Inst *inst, Stage guard)
     return stage;
 }
 
-static void analyse_initialization(Analysis *a, Function *f, StageVisitor *visit, void *context)
-{
-    a->function = f;
-    FOR_EACH_INST (inst, f->body) {
-        const Stage stage = analyse_inst(a, inst, STAGE_STATIC);
-        if (inst->op == OP_STORE ? is_ordered(inst) : inst_effect(inst) != PURE)
-            a->effects = stage_join(a->effects, stage);
-        if (visit)
-            visit(inst, stage, context);
-    }
-}
-
 void stages_of_globals(Program *p, StageVisitor *visit, void *context)
 {
     FOR_EACH (global, p->globals) {
@@ -152,10 +140,14 @@ void stages_of_globals(Program *p, StageVisitor *visit, void *context)
         if (global->changes)
             global->stage = STAGE_PER_STEP;
     }
-    Analysis a = {.program = p, .effects = STAGE_BEFORE_LOAD};
-    if (p->before_load)
-        analyse_initialization(&a, p->before_load, NULL, NULL);
-    analyse_initialization(&a, p->initialize, visit, context);
+    Analysis a = {.program = p, .function = p->initialize, .effects = STAGE_BEFORE_LOAD};
+    FOR_EACH_INST (inst, p->initialize->body) {
+        const Stage stage = analyse_inst(&a, inst, STAGE_STATIC);
+        if (inst->op == OP_STORE ? is_ordered(inst) : inst_effect(inst) != PURE)
+            a.effects = stage_join(a.effects, stage);
+        if (visit)
+            visit(inst, stage, context);
+    }
 }
 
 void stages_of_function(Program *p, Function *f)

@@ -72,12 +72,12 @@ Interval facts_interval(const Facts *f, const Value *v)
 void facts_confine(Facts *f, const Value *v, Interval within)
 {
     const Interval old = facts_interval(f, v);
-    const Interval new = {greatest(old.lo, within.lo), least(old.hi, within.hi)};
+    const Interval both = {greatest(old.lo, within.lo), least(old.hi, within.hi)};
     /* An empty one means that this code never runs, which is not worth exploiting. */
-    if (value_is_literal(v) || new.lo > new.hi || (new.lo == old.lo &&new.hi == old.hi))
+    if (value_is_literal(v) || both.lo > both.hi || (both.lo == old.lo && both.hi == old.hi))
         return;
     scope_set(&f->scope, &(FactKey){ITS_INTERVAL, v->id}, sizeof(FactKey),
-              arena_copy(f->scope.arena, &new, 1, sizeof new));
+              arena_copy(f->scope.arena, &both, 1, sizeof both));
 }
 
 /* ---- Order ---- */

@@ -1,5 +1,5 @@
-/* opt/opt.h: the optimisations. Each takes verified Simple and leaves verified Simple, works on
- * every function, helpers included, and changes no result beyond rounding. */
+/* opt/opt.h: the optimisations. Each takes verified Simple and leaves verified Simple, and changes
+ * no result beyond rounding. Unless it says otherwise it works on every function, helpers too. */
 #ifndef OPT_OPT_H
 #define OPT_OPT_H
 

@@ -92,8 +92,7 @@ static void merge_carried(const Families *f, Inst *loop)
     }
 }
 
-/* A number may lie where the `if` cannot see it, so each result is also compared with its fellows.
- */
+/* A number may lie where the `if` cannot see it, so results are compared with each other too. */
 static void merge_results(const Families *f, Inst *branch)
 {
     const Numbering *n = &f->numbering;

@@ -247,7 +247,7 @@ static void simplify_function(Simplifier *s, Function *f)
 /* Helpers come before their callers, and the initialization before what reads its globals. */
 static int turn_of(const Program *p, const Function *f)
 {
-    return f->kind == FUNCTION_HELPER ? 0 : f == p->before_load ? 1 : f == p->initialize ? 2 : 3;
+    return f->kind == FUNCTION_HELPER ? 0 : f == p->initialize ? 1 : 2;
 }
 
 static bool simplify_round(Program *p)
@@ -261,7 +261,7 @@ static bool simplify_round(Program *p)
         .contents = NEW_ARRAY(&scratch, Content, p->globals.count),
         .stored = NEW_ARRAY(&scratch, Value *, p->globals.count),
     };
-    for (int turn = 0; turn <= 3; turn++)
+    for (int turn = 0; turn <= 2; turn++)
         FOR_EACH (f, p->functions)
             if (turn_of(p, f) == turn)
                 simplify_function(&s, f);

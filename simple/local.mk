@@ -1,5 +1,6 @@
 libcompiler_a_SOURCES += \
     %D%/build.c %D%/build.h \
+    %D%/describe.c %D%/describe.h \
     %D%/edit.c %D%/edit.h \
     %D%/ir.c %D%/ir.h \
     %D%/prims.def \

@@ -6,6 +6,7 @@
 
 typedef struct {
     FILE *out;
+    Arena *arena;
     bool use_double;
     bool staged; /* lift/ has recorded the stages */
 } Printer;
@@ -21,6 +22,22 @@ const char *ir_type_name(ValueType type)
     return names[type];
 }
 
+const char *ir_quote(Arena *a, const char *bytes, int length)
+{
+    enum { WIDEST = sizeof "\\000" };
+    char *text = arena_alloc(a, (size_t)length + 1, WIDEST), *end = text;
+    *end++ = '"';
+    for (int i = 0; i < length; i++) {
+        const unsigned char byte = (unsigned char)bytes[i];
+        if (byte == '"' || byte == '\\' || byte == '\n')
+            end += snprintf(end, WIDEST, "\\%c", byte == '\n' ? 'n' : byte);
+        else
+            end += snprintf(end, WIDEST, byte < ' ' || byte == 0x7f ? "\\%03o" : "%c", byte);
+    }
+    *end = '"';
+    return text;
+}
+
 static const char *const stage_names[] = {
     [STAGE_STATIC] = "static",         [STAGE_BEFORE_LOAD] = "before load",
     [STAGE_AFTER_LOAD] = "after load", [STAGE_PER_STEP] = "per step",
@@ -30,23 +47,6 @@ static const char *const stage_names[] = {
 static const char *set_name(StrandSet set)
 {
     return set == SET_ACTIVE ? "active" : set == SET_STABLE ? "stable" : "all";
-}
-
-static void print_text(const Printer *pr, const char *bytes, int length)
-{
-    fputc('"', pr->out);
-    for (int i = 0; i < length; i++) {
-        const unsigned char byte = (unsigned char)bytes[i];
-        if (byte == '"' || byte == '\\')
-            fprintf(pr->out, "\\%c", byte);
-        else if (byte == '\n')
-            fputs("\\n", pr->out);
-        else if (byte < ' ' || byte == 0x7f)
-            fprintf(pr->out, "\\%03o", byte);
-        else
-            fputc(byte, pr->out);
-    }
-    fputc('"', pr->out);
 }
 
 /* Never like an int. */
@@ -63,7 +63,7 @@ static void print_constant(const Printer *pr, const Value *v)
     case TY_BOOL: fputs(v->flag ? "true" : "false", pr->out); break;
     case TY_INT: fprintf(pr->out, "%" PRId64, v->integer); break;
     case TY_REAL: print_real(pr, v->real); break;
-    case TY_STRING: print_text(pr, v->text.bytes, v->text.length); break;
+    case TY_STRING: fputs(ir_quote(pr->arena, v->text.bytes, v->text.length), pr->out); break;
     default: fputs(type_is_sequence(v->type) ? "empty" : "null", pr->out);
     }
 }
@@ -241,7 +241,7 @@ static void notice_stage(Inst *inst, void *staged)
 
 void ir_print(const Program *p, FILE *out)
 {
-    Printer pr = {.out = out, .use_double = p->compiler->settings.use_double};
+    Printer pr = {.out = out, .arena = p->arena, .use_double = p->compiler->settings.use_double};
     FOR_EACH (f, p->functions)
         block_walk(f->body, notice_stage, &pr.staged);
     print_slots(&pr, p);

@@ -4,8 +4,7 @@
  *   if (it was idle, and goes on) { asked = safe steps in dead blocks, or outside the image }
  *   loop (1, leap(asked)) { t = t + step }
  *
- * Every lane asks, so that a packet stays in step; one that is busy pays only for the `if`.
- */
+ * Every lane asks, so that a packet stays in step; one that is busy pays only for the `if`. */
 #include "opt/skip/skip.h"
 
 #include "opt/skip/motion.h"

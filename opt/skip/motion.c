@@ -152,8 +152,7 @@ static Value *steps_within(Tracker *t, Value *distance, Value *speed)
     return OP(OP_MAX, number(t, 0), OP(OP_MUL, distance, OP(OP_DIV, number(t, 0.99), speed)));
 }
 
-/* A position that is inside stays so until one axis leaves; one that is outside, until all enter.
- */
+/* A position stays inside until one axis leaves, and outside until all have entered. */
 static Value *stays_on_its_side(Tracker *t, Value *inside)
 {
     const Inst *inst = inside->def;

@@ -52,8 +52,7 @@ static bool can_host(const Study *s, const Block *block)
     return !needs_probe(s, &block->yields);
 }
 
-/* The innermost block that the probe's value does not get out of, if its position is known there.
- */
+/* The innermost block that the probe's value never leaves, if its position is known there. */
 static Block *find_host(const Study *s)
 {
     Block *host = s->probe->parent;

@@ -7,8 +7,7 @@
 /* Guard each probe that strand code does not need once some test of its value is settled, with a
  * map of the blocks of the image in which that test is sure to be.
  * Needs: each derivative sunk into the arm that uses it, for the most gain.
- * Gives: the same results, bit for bit; and code that opt_simplify and opt_remove_dead must tidy.
- */
+ * Gives: the same results, bit for bit; and code for opt_simplify and opt_remove_dead to tidy. */
 void opt_skip_empty_space(Program *p);
 
 /* After an update that did nothing but advance, outside an image or in a dead block, make as many
