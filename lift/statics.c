@@ -45,8 +45,8 @@ static void take_arm(Evaluator *e, Inst *branch, bool test)
 {
     const Value *condition = inst_arg(branch, 0);
     if (condition->kind == VALUE_RESULT)
-        diag_remark(e->program->compiler, TOPIC_STATIC, branch->at, "the test is always %s",
-                    test ? "true" : "false");
+        diag_remark(e->program->compiler, TOPIC_STATIC, branch->at, "the test is always %s%s",
+                    test ? "true" : "false", which_copies(e->program, branch->at));
     Block *arm = branch->blocks[test ? 0 : 1];
     ir_move_all(arm, branch->parent, branch->next);
     for (int k = 0; k < branch->results.count; k++)
@@ -68,8 +68,8 @@ static bool reduce_inst(Evaluator *e, Inst *inst)
     FOR_EACH (result, inst->results)
         finished &= make_constant(e, result);
     if (finished && (inst->op == OP_LOOP || inst->op == OP_CALL))
-        diag_remark(e->program->compiler, TOPIC_STATIC, inst->at, "the %s is run by the compiler",
-                    inst->op == OP_LOOP ? "loop" : "call");
+        diag_remark(e->program->compiler, TOPIC_STATIC, inst->at, "the %s is run by the compiler%s",
+                    inst->op == OP_LOOP ? "loop" : "call", which_copies(e->program, inst->at));
     for (int i = 0; i < 2 && inst->blocks[i] && !finished; i++)
         reduce_block(e, inst->blocks[i]);
     return finished;

@@ -129,12 +129,14 @@ static Value *follow_block(Follower *f, const Block *block, Value *newest)
     return newest;
 }
 
-static void explain(Compiler *c, const Inst *replace, bool in_place)
+static void explain(const Program *p, const Inst *replace)
 {
-    diag_remark(c, TOPIC_SEQUENCES, replace->at,
-                in_place ? "`%s` changes the sequence in place, after one copy for the whole loop"
-                         : "`%s` copies the whole sequence",
-                source_excerpt(c, replace->at));
+    diag_remark(p->compiler, TOPIC_SEQUENCES, replace->at, "`%s` %s%s",
+                source_excerpt(p->compiler, replace->at),
+                replace->attr.original
+                    ? "changes the sequence in place, after one copy for the whole loop"
+                    : "copies the whole sequence",
+                which_copies(p, replace->at));
 }
 
 /* An outer loop comes first, and so has the first claim on an assignment. */
@@ -142,7 +144,7 @@ static void visit(Inst *inst, void *follower)
 {
     Follower *f = follower;
     if (inst->op == OP_REPLACE)
-        explain(f->program->compiler, inst, inst->attr.original);
+        explain(f->program, inst);
     for (int k = 0; inst->op == OP_LOOP && k < inst->results.count; k++) {
         f->start = loop_param(inst, k);
         f->replaces.count = 0;

@@ -64,9 +64,10 @@ static void walk_check(Ranger *r, Inst *check)
         facts_assume(&r->facts, inst_arg(check, 0), true);
         return;
     }
-    diag_remark(c, TOPIC_CHECKS, check->at, "`%s` needs no check: %s", source_excerpt(c, check->at),
-                check->attr.fault == FAULT_INDEX ? "the index is in range"
-                                                 : "the divisor is not 0");
+    diag_remark(c, TOPIC_CHECKS, check->at, "`%s` needs no check: %s%s",
+                source_excerpt(c, check->at),
+                check->attr.fault == FAULT_INDEX ? "the index is in range" : "the divisor is not 0",
+                which_copies(r->program, check->at));
     ir_remove(check);
 }
 
@@ -80,8 +81,8 @@ static void walk_probe(Ranger *r, Inst *inst)
     probe->interior = true;
     probe->leaf.border = BORDER_NONE;
     inst->args.count = 1 + probe->dim;
-    diag_remark(c, TOPIC_CHECKS, inst->at, "`%s` needs no border test: `inside` holds there",
-                source_excerpt(c, inst->at));
+    diag_remark(c, TOPIC_CHECKS, inst->at, "`%s` needs no border test: `inside` holds there%s",
+                source_excerpt(c, inst->at), which_copies(r->program, inst->at));
 }
 
 static void walk_store(Ranger *r, const Inst *store)

@@ -117,6 +117,11 @@ bool state_changes(const Program *p, const StateVar *var)
            method_changes(p->stabilize, var->index);
 }
 
+const char *which_copies(const Program *p, Span at)
+{
+    return table_get(&p->repeated, &at, sizeof at) ? " (in at least one copy of this code)" : "";
+}
+
 int64_t largest_int(const Program *p)
 {
     return p->compiler->settings.long_int ? INT64_MAX : INT32_MAX;

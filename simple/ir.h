@@ -234,6 +234,7 @@ typedef struct {
 
     int value_count;
     Table constants;
+    Table repeated; /* the Spans that lowering wrote out more than once; see which_copies */
 } Program;
 
 /* Each instruction in turn. The body may remove or move the current one, and no other. */
@@ -355,6 +356,10 @@ bool function_runs_on_host(const Program *p, const Function *f);
 
 /* Whether `start`, `update` or `stabilize` can change the variable. */
 bool state_changes(const Program *p, const StateVar *var);
+
+/* The ending for a remark about the code at `at`. If that code was inlined or unrolled, what a pass
+ * found in one copy need not hold in another, and this says so. Otherwise it is empty. */
+const char *which_copies(const Program *p, Span at);
 
 /* The limits of the program's numbers. The epsilon is the distance from 1 to the next real. */
 int64_t largest_int(const Program *p);

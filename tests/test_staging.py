@@ -266,6 +266,36 @@ def test_explain_claims_no_more_than_was_hoisted_and_hides_its_own_work(work):
     assert [text for text in said if re.search(r"^`p` is computed|`block|`\{|never skipped", text)] == []
 
 
+def test_explain_does_not_take_one_copy_of_a_function_for_all(work):
+    source = program(
+        """input image(2)[] img; input int n = 3;
+        function vec2 look(vec2 p) { real v = (tent ⊛ img)(p); return [v, 1 if v > 3 else 0]; }
+        function int step(bool up) { if (up) return 1; return -1; }
+        function int at(int[] s, int k) { return s[k]; }""",
+        """output real t = 0;
+        update {
+            t += look([i, t])[1];
+            t += look([t, i]) • [1, 1];
+            int[] s = {i, step(1 < 2), step(2 < 1)};
+            foreach (int k in 0..length(s)-1) { t += at(s, k) * s[k / 2]; }
+            t += at(s, n);
+            real always = (bspln3 ⊛ img)([1, t]);
+            t += always;
+            if (always > 7) stabilize;
+        }""",
+    )
+    said = [remark for section in explain(work, source).values() for remark in section]
+    some = " (in at least one copy of this code)"
+    skipped = "is skipped in blocks of the image whose samples settle"
+    assert [text for line, text in said if line == 3 and "skipped" in text] == [
+        f"`(tent ⊛ img)(p)` {skipped} `v > 3`{some}"
+    ]
+    assert {(4, f"the test is always {outcome}{some}") for outcome in ("true", "false")} <= set(said)
+    assert (5, f"`s[k]` needs no check: the index is in range{some}") in said
+    assert (12, "`s[k / 2]` needs no check: the index is in range") in said
+    assert (14, "`(bspln3 ⊛ img)([1, t])` is never skipped: it is needed however `always > 7` comes out") in said
+
+
 def test_a_guess_follows_a_chain_of_headers(work):
     source = program(
         """input image(2)[] guide = load_image("data/level-large.nrrd");

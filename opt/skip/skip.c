@@ -12,6 +12,14 @@ enum {
     STUDY_FUEL = 4 << 20,
 };
 
+/* A probe that is needed however a test comes out. */
+typedef struct {
+    const Inst *probe;
+    const char *test;
+} Refusal;
+
+typedef LIST(Refusal) Refusals;
+
 /* The search for one probe's cases. */
 typedef struct {
     Study *study;
@@ -131,25 +139,23 @@ static void explain(Program *p, const Inst *probe, const Cases *cases)
                                         : "",
                                 source_excerpt(c, one.premises[i].test->def->at));
     diag_remark(c, TOPIC_SKIPPING, probe->at,
-                "`%s` is skipped in blocks of the image whose samples settle %s",
-                source_excerpt(c, probe->at), text);
+                "`%s` is skipped in blocks of the image whose samples settle %s%s",
+                source_excerpt(c, probe->at), text, which_copies(p, probe->at));
 }
 
-/* Names a comparison that the programmer wrote, not one within a built-in such as `clamp`. */
-static void explain_failure(Compiler *c, const Inst *probe, const Search *search)
+/* A comparison that the programmer wrote, not one within a built-in such as `clamp`; or NULL. */
+static const char *written_candidate(Compiler *c, const Search *search)
 {
     FOR_EACH (premise, search->candidates) {
         const char *test = source_excerpt(c, premise.test->def->at);
-        if (strpbrk(test, "<=>")) {
-            diag_remark(c, TOPIC_SKIPPING, probe->at,
-                        "`%s` is never skipped: it is needed however `%s` comes out",
-                        source_excerpt(c, probe->at), test);
-            return;
-        }
+        if (strpbrk(test, "<=>"))
+            return test;
     }
+    return NULL;
 }
 
-static bool try_guard(Study *s, Inst *probe)
+/* If no case spares the probe, `refusals` may get the reason. */
+static bool try_guard(Study *s, Inst *probe, Refusals *refusals)
 {
     Program *p = s->program;
     Function *f = probe->parent->function;
@@ -165,11 +171,15 @@ static bool try_guard(Study *s, Inst *probe)
     for (int size = 1; size <= MAX_PREMISES; size++)
         try_cases(&search, none, size, 0);
 
-    Region region;
-    if (!search.found.count || !study_case(s, &search.found.items[0]) || !region_find(s, &region)) {
-        explain_failure(p->compiler, probe, &search);
+    if (!search.found.count) {
+        const char *test = written_candidate(p->compiler, &search);
+        if (test && s->fuel > 0)
+            LIST_PUSH(p->arena, *refusals, (Refusal){probe, test});
         return false;
     }
+    Region region;
+    if (!study_case(s, &search.found.items[0]) || !region_find(s, &region))
+        return false;
     const Cases cases = cases_like_first(s, &search.found, &region);
     const bool inside = probe->attr.probe.interior && probe->parent == region.first->parent;
     const GuardReach reach = inside                ? REACH_INSIDE
@@ -202,6 +212,19 @@ static bool shares_a_place(const Insts *guarded, const Inst *probe)
     return false;
 }
 
+/* One probe in the source may be many here: copies, components, or the images of one field. */
+static void explain_refusal(Compiler *c, Refusal refusal, const Insts *guarded)
+{
+    const Span at = refusal.probe->at;
+    FOR_EACH (other, *guarded)
+        if (other->at.start == at.start && other->at.end == at.end)
+            return;
+    if (!shares_a_place(guarded, refusal.probe))
+        diag_remark(c, TOPIC_SKIPPING, at,
+                    "`%s` is never skipped: it is needed however `%s` comes out",
+                    source_excerpt(c, at), refusal.test);
+}
+
 void opt_skip_empty_space(Program *p)
 {
     Collector collector = {.arena = p->arena};
@@ -212,11 +235,14 @@ void opt_skip_empty_space(Program *p)
     /* Last to first, so that a region that is copied already has its inner guards. */
     Study study = {.program = p, .fuel = STUDY_FUEL};
     Insts guarded = {0};
+    Refusals refusals = {0};
     for (int i = collector.probes.count - 1; i >= 0; i--) {
         Inst *probe = collector.probes.items[i];
         if (study.fuel <= 0 || guarded.count == MOST_GUARDS)
-            return;
-        if (!shares_a_place(&guarded, probe) && try_guard(&study, probe))
+            break;
+        if (!shares_a_place(&guarded, probe) && try_guard(&study, probe, &refusals))
             LIST_PUSH(p->arena, guarded, probe);
     }
+    FOR_EACH (refusal, refusals)
+        explain_refusal(p->compiler, refusal, &guarded);
 }

@@ -178,13 +178,28 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     __builtin_unreachable();
 }
 
-Flat lower_expr(Lowering *l, const Expr *e)
+Span node_enter(Lowering *l, const void *node, Span at)
 {
+    void **visited = table_place(l->arena, &l->visited, &node, sizeof node);
+    if (*visited)
+        *table_place(l->arena, &l->program->repeated, &at, sizeof at) = l;
+    *visited = l;
     const Span outer = l->b.at;
-    l->b.at = e->at;
+    l->b.at = at;
     lowering_enter(l);
-    const Flat value = lower_by_kind(l, e);
+    return outer;
+}
+
+void node_leave(Lowering *l, Span outer)
+{
     lowering_leave(l);
     l->b.at = outer;
+}
+
+Flat lower_expr(Lowering *l, const Expr *e)
+{
+    const Span outer = node_enter(l, e, e->at);
+    const Flat value = lower_by_kind(l, e);
+    node_leave(l, outer);
     return value;
 }

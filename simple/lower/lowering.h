@@ -87,6 +87,7 @@ typedef struct {
     Calculus *calculus;
     Builder b;
     int work, depth; /* see lowering_enter */
+    Table visited;   /* the statements and expressions met so far */
 
     Flat *values;        /* by Variable.id */
     LIST(Binding) trail; /* what each binding replaced, oldest first */
@@ -303,6 +304,10 @@ Flat field_probe(Lowering *l, const Type *result, Flat field, Flat position);
 Value *field_inside(Lowering *l, Flat field, Flat position);
 
 /* ---- expressions.c, statements.c, print.c and calls.c ---- */
+
+/* Start on a statement or an expression, and give the place to go back to with node_leave. */
+Span node_enter(Lowering *l, const void *node, Span at);
+void node_leave(Lowering *l, Span outer);
 
 Flat lower_expr(Lowering *l, const Expr *e);
 Value *lower_scalar(Lowering *l, const Expr *e);

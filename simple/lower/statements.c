@@ -145,13 +145,10 @@ static void lower_by_kind(Lowering *l, const Stmt *s, OpenForks *open)
 
 static void lower_stmt(Lowering *l, const Stmt *s, OpenForks *open)
 {
-    const Span outer = l->b.at;
-    l->b.at = s->at;
-    lowering_enter(l);
+    const Span outer = node_enter(l, s, s->at);
     if (reach_next(l, open))
         lower_by_kind(l, s, open);
-    lowering_leave(l);
-    l->b.at = outer;
+    node_leave(l, outer);
 }
 
 void lower_body(Lowering *l, const Stmt *s)
