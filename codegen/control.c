@@ -148,7 +148,7 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
             assign(e, block->params.items[k], sources[k], mask);
 }
 
-/* What is kept is what every lane that entered the loop carries, since some may have left it. */
+/* Every lane's sequences are kept, since items are read even in the lanes that are not live. */
 static void emit_sweep(Emitter *e, const Inst *loop)
 {
     if (!loop->attr.sweeps)
@@ -156,7 +156,7 @@ static void emit_sweep(Emitter *e, const Inst *loop)
     const Values *params = &loop->blocks[0]->params;
     const char *mark = FORMAT(e, "&mark%d", params->items[0]->id);
     write_open(&e->out, "if (rt_sweep_is_due(w, %s))", mark);
-    open_lanes(e, e->live);
+    open_lanes(e, "vflag_splat(true)");
     FOR_EACH (v, *params)
         if (type_is_on_heap(v->type))
             write_line(&e->out, "rt_keep(w, %s, %s, %s);", mark, type_constant(v->type),

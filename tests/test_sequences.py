@@ -111,6 +111,21 @@ def test_a_loop_frees_its_garbage(work, target):
     assert lines(work, target, source, "-size", 10000, preexec_fn=cap_memory) == expected
 
 
+def test_a_loop_keeps_what_only_an_idle_lane_carries(work):
+    """No strand keeps the first `s` of a turn, but the lanes with no strand do, and read it in the next."""
+    update = """
+        int[] s = {i};
+        foreach (int k in 0..9) {
+            out += s[0];
+            s = {k} @ base;
+            if (i > 0) { s = {s[0] + i} @ base; }
+        }
+        print(out, "\\n");"""
+    source = program(update, BASE, last=3).replace("i in 0..", "i in 1..")
+    unmap_when_freed = {"MALLOC_MMAP_THRESHOLD_": "65536"}
+    assert lines(work, "sequential", source, "-size", 1000000, env=unmap_when_freed) == ["46", "56", "66"]
+
+
 # Each is the body of a loop over k, with `s` at first the shared `base`; and whether it must copy.
 BODIES = [
     ("s[k] = s[k] + i;", False),
