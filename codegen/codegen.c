@@ -31,7 +31,7 @@ static void emit_prelude(Emitter *e)
     if (is_large(e->p))
         write_line(&e->out, "#define LARGE_PROGRAM");
     write_line(&e->out, "#include \"runtime/lanes/prelude.h\"");
-    if (settings->target == TARGET_OPENCL)
+    if (strands_run_on_device(e->p))
         write_line(&e->out, "#include \"runtime/opencl/kernels.h\"");
     write_blank(&e->out);
 }
@@ -42,7 +42,7 @@ static void emit_initialize(Emitter *e)
     if (e->p->before_load)
         write_line(&e->out, "%s(w);", function_name(e, e->p->before_load, false));
     write_line(&e->out, "%s(w);", function_name(e, e->p->initialize, false));
-    if (e->p->compiler->settings.target != TARGET_OPENCL)
+    if (!strands_run_on_device(e->p))
         emit_padding(e);
     write_close(&e->out);
 }
@@ -56,15 +56,15 @@ static void emit_main(Emitter *e)
 
 const char *codegen_write_c(Program *p, FILE *out)
 {
-    const bool on_device = p->compiler->settings.target == TARGET_OPENCL;
-    Emitter e = {.out = {out, p->arena, 0}, .p = p};
+    const bool on_device = strands_run_on_device(p);
+    Emitter e = {.out = {.file = out}, .p = p};
     e.early = NEW_ARRAY(p->arena, bool, p->value_count);
     ir_number_slots(p);
     emit_prelude(&e);
     FOR_EACH (f, p->functions) {
         if (f->kind == FUNCTION_GLOBAL)
             emit_routine(&e, f);
-        else if (f->kind != FUNCTION_HELPER && !on_device)
+        else if (is_strand_code(f) && !on_device)
             emit_method(&e, f);
     }
     emit_initialize(&e);

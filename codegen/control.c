@@ -7,7 +7,7 @@
 
 static void note_line(Emitter *e, const Inst *inst)
 {
-    const int line = source_line(e->p->compiler, inst->at);
+    const int line = line_of(e, inst);
     if (line != e->line)
         write_line(&e->out, "// line %d", line);
     e->line = line;

@@ -27,6 +27,22 @@ typedef struct {
 
 #define FORMAT(e, ...) arena_format((e)->p->arena, __VA_ARGS__)
 
+static inline int line_of(const Emitter *e, const Inst *inst)
+{
+    return source_line(e->p->compiler, inst->at);
+}
+
+static inline bool strands_run_on_device(const Program *p)
+{
+    return p->compiler->settings.target == TARGET_OPENCL;
+}
+
+/* Whether the engine calls it on strands: `create`, a method or a reducer. */
+static inline bool is_strand_code(const Function *f)
+{
+    return f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER;
+}
+
 /* ---- operands.c ---- */
 
 /* The C type of one such value, which is also the prefix of its operations' names. */
@@ -44,6 +60,7 @@ const char *real_literal(Emitter *e, double real);
 
 /* The value as it is held; in a loop over lanes, the current lane's. */
 const char *operand(Emitter *e, const Value *v);
+const char *arg(Emitter *e, const Inst *inst, int i);
 
 /* The value as a vector if `varying`, even if all lanes share it. */
 const char *operand_as(Emitter *e, const Value *v, bool varying);
@@ -51,11 +68,17 @@ const char *operand_as(Emitter *e, const Value *v, bool varying);
 /* Operands `from` onward, joined by commas. */
 const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying);
 
+/* The `dim` operands from `first` on, with zeros for the axes that they lack. */
+const char *position(Emitter *e, const Inst *inst, int first, int dim);
+
 /* An array for the next line to pass to a function. */
 const char *array_operand(Emitter *e, const char *type, const char *items);
 
 /* `const TYPE name = expression;` */
 void emit_definition(Emitter *e, const Value *v, const char *expression);
+
+/* Define each result as the item of the array that is in its place. */
+void define_results(Emitter *e, const Inst *inst, const char *array);
 
 /* A variable that later lines assign. */
 void emit_declaration(Emitter *e, const Value *v);
@@ -101,12 +124,6 @@ void emit_routine(Emitter *e, Function *f);
 /* ---- methods.c ---- */
 
 void emit_method(Emitter *e, Function *f);
-
-typedef LIST(StateVar *) StateVars;
-
-/* The state that the method reads or assigns. The rest stays in its columns. */
-StateVars state_touched(Emitter *e, const Function *f);
-bool method_assigns(const Function *f, const StateVar *var);
 
 /* ---- tables.c ---- */
 

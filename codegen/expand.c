@@ -29,6 +29,14 @@ typedef struct {
     Border border;
 } SiteKey;
 
+int stencil_places(const ProbeInfo *info)
+{
+    int places = 1;
+    for (int axis = 0; axis < info->dim; axis++)
+        places *= 2 * kernel_support(info->leaf.kernel);
+    return places;
+}
+
 int derivative_count(int dim, int order)
 {
     int count = 1;
@@ -103,10 +111,8 @@ static int cost_of(const Site *site)
 {
     const ProbeInfo *info = &site->probes.items[0]->attr.probe;
     const Extent extent = extent_of(site);
-    int places = 1;
-    for (int axis = 0; axis < info->dim; axis++)
-        places *= 2 * kernel_support(info->leaf.kernel);
-    return places * (extent.count * (extent.order + 1) + (site->outer ? 0 : 2 * info->components));
+    return stencil_places(info) *
+           (extent.count * (extent.order + 1) + (site->outer ? 0 : 2 * info->components));
 }
 
 static bool earns_inline_code(Expansion *e, const Site *site)
@@ -161,7 +167,7 @@ static void expand_site(Expansion *e, Site *site)
     Value **values = NEW_ARRAY(p->arena, Value *, site->probes.count);
     if (!earns_inline_code(e, site))
         call_general_code(&b, site, values);
-    else if (p->compiler->settings.target == TARGET_OPENCL)
+    else if (strands_run_on_device(p))
         contract_site(&b, site, values); /* a kernel is built when the sample type is known */
     else
         inline_for_guess(&b, site, values);
@@ -197,7 +203,7 @@ static Table find_sites(Arena *arena, Block *block)
     return by_first;
 }
 
-/* The nearest site with inline code whose values are visible in `block`. */
+/* The nearest site with inline code whose values are visible at the probe. */
 static const Site *enclosing(const Site *site, const Inst *probe)
 {
     while (site && !(block_contains(site->probes.items[0]->parent, probe->parent) &&
@@ -261,7 +267,7 @@ void codegen_expand_probes(Program *p)
     Expansion e = {.p = p, .budget = PROGRAM_BUDGET};
     /* What runs once for each strand matters only if `update` is not where the probing is. */
     const bool update_probes = block_uses(p->update->body, OP_PROBE);
-    const bool on_device = p->compiler->settings.target == TARGET_OPENCL;
+    const bool on_device = strands_run_on_device(p);
     interleave_probes(p);
     expand_function(&e, p->update, true);
     FOR_EACH (f, p->functions) {

@@ -16,6 +16,9 @@
 /* Reorder probes so that independent ones overlap in the CPU. */
 void interleave_probes(Program *p);
 
+/* How many places of the image a probe's stencil covers. */
+int stencil_places(const ProbeInfo *info);
+
 /* How many derivatives there are of total order up to `order`. */
 int derivative_count(int dim, int order);
 

@@ -1,5 +1,4 @@
-/* codegen/functions.c: what every function needs before its body, and those that are not methods.
- */
+/* codegen/functions.c: what each function needs before its body; helpers and global routines. */
 #include "codegen/opencl/opencl.h"
 #include "codegen/varying.h"
 
@@ -32,13 +31,11 @@ static void emit_helper(Emitter *e, Function *f, bool packets)
               packets ? "RtWorker *w, const RtBatch *batch, vstrand rows, vflag live"
                       : "RtWorker *w");
     FOR_EACH (v, f->body->params)
-        LIST_PUSH(
-            e->p->arena, params,
-            FORMAT(e, "%s %s", c_type(e, v->type, packets && v->type != TY_IMAGE), operand(e, v)));
+        LIST_PUSH(e->p->arena, params,
+                  FORMAT(e, "%s %s", c_type(e, v->type, packets), operand(e, v)));
     for (int k = 0; k < f->body->yields.count; k++) {
         const ValueType type = f->body->yields.items[k]->type;
-        LIST_PUSH(e->p->arena, params,
-                  FORMAT(e, "%s *result%d", c_type(e, type, packets && type != TY_IMAGE), k));
+        LIST_PUSH(e->p->arena, params, FORMAT(e, "%s *result%d", c_type(e, type, packets), k));
     }
     open_function(e, f, packets,
                   FORMAT(e, "static __attribute__((noinline)) void %s(%s)", name,
@@ -133,7 +130,7 @@ void open_function(Emitter *e, Function *f, bool packets, const char *head)
     e->row = packets ? "rows[lane]" : e->kernels ? "w->row" : "RT_NO_ROW";
     e->line = 0;
     write_open(&e->out, "%s", head);
-    if (packets && f->kind != FUNCTION_HELPER)
+    if (packets && is_strand_code(f))
         block_walk(f->body, emit_if_early, e);
 }
 

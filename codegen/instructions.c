@@ -25,16 +25,6 @@ static void explain_by_lane(Emitter *e, const Inst *inst, const char *why)
                     why);
 }
 
-static const char *arg(Emitter *e, const Inst *inst, int i)
-{
-    return operand(e, inst_arg(inst, i));
-}
-
-static int line_of(Emitter *e, const Inst *inst)
-{
-    return source_line(e->p->compiler, inst->at);
-}
-
 static const char *cell_of(Emitter *e, const Value *v)
 {
     return FORMAT(e, "%s_cell(%s)", scalar_type(v->type), operand(e, v));

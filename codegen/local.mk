@@ -10,6 +10,7 @@ libcompiler_a_SOURCES += \
     %D%/methods.c \
     %D%/operands.c \
     %D%/probes.c \
+    %D%/state.c %D%/state.h \
     %D%/tables.c \
     %D%/varying.c %D%/varying.h \
     %D%/writer.c %D%/writer.h

@@ -1,55 +1,8 @@
 /* codegen/methods.c: the loops that run a method over a batch, a packet at a time. */
 #include "codegen/emit.h"
+#include "codegen/state.h"
 
-static Value *param(const Function *f, int k)
-{
-    return f->body->params.items[k];
-}
-
-static Value *yield(const Function *f, int k)
-{
-    return f->body->yields.items[k];
-}
-
-bool method_assigns(const Function *f, const StateVar *var)
-{
-    return f->kind == FUNCTION_CREATE || yield(f, var->index) != param(f, var->index);
-}
-
-static void note_params(const Values *values, const Function *f, Table *read, Arena *arena)
-{
-    for (int k = 0; k < values->count; k++) {
-        Value *v = values->items[k];
-        const bool passed_on = values == &f->body->yields && f->kind != FUNCTION_REDUCER &&
-                               k < f->body->params.count && v == param(f, k);
-        if (v->kind == VALUE_PARAM && !passed_on)
-            *table_place(arena, read, &v->id, sizeof v->id) = v;
-    }
-}
-
-static void find_params(const Block *block, Table *read, Arena *arena)
-{
-    FOR_EACH_INST (inst, block) {
-        note_params(&inst->args, block->function, read, arena);
-        for (int i = 0; i < 2 && inst->blocks[i]; i++)
-            find_params(inst->blocks[i], read, arena);
-    }
-    note_params(&block->yields, block->function, read, arena);
-}
-
-StateVars state_touched(Emitter *e, const Function *f)
-{
-    Table read = {0};
-    StateVars touched = {0};
-    find_params(f->body, &read, e->p->arena);
-    FOR_EACH (var, e->p->state) {
-        if (table_get(&read, &param(f, var->index)->id, sizeof(int)) ||
-            (f->kind != FUNCTION_REDUCER && method_assigns(f, var)))
-            LIST_PUSH(e->p->arena, touched, var);
-    }
-    return touched;
-}
-
+/* If no state can hold a string or a sequence, all that the method made is garbage at its end. */
 static void drop_temporaries(Emitter *e, const Function *f)
 {
     FOR_EACH (var, e->p->state) {
@@ -95,7 +48,7 @@ static void load_params(Emitter *e, const Function *f)
                 FORMAT(e, "CONVERT(vstrand_load(batch->ordinals[%d], first, live), vinteger)", k));
         return;
     }
-    const StateVars touched = state_touched(e, f);
+    const StateVars touched = state_touched(e->p, f);
     FOR_EACH (var, touched)
         emit_definition(e, param(f, var->index),
                         FORMAT(e, "%s_load(batch->columns[%d], first, live)",
@@ -122,7 +75,7 @@ static void store_yields(Emitter *e, const Function *f)
         write_line(&e->out, "bytes_store(batch->status, first, live, %s);", status_after(e, f));
 }
 
-static void emit_sweep(Emitter *e, const Function *f)
+static void emit_once_each(Emitter *e, const Function *f)
 {
     write_open(&e->out, "for (int first = 0; first < batch->count; first += LANES)");
     write_line(&e->out, "const vflag live = %s;", rows_due(e, f));
@@ -136,8 +89,7 @@ static void emit_sweep(Emitter *e, const Function *f)
     write_close(&e->out);
 }
 
-/* ---- `update`, again and again, for strands that do not interact: see runtime/lanes/strands.h
- * ---- */
+/* ---- Again and again, for strands that do not interact: see runtime/lanes/strands.h ---- */
 
 static void take_packet(Emitter *e, const Function *f, StateVars touched)
 {
@@ -207,7 +159,7 @@ static void end_update(Emitter *e, const Function *f, StateVars touched)
 
 static void emit_run_to_end(Emitter *e, const Function *f)
 {
-    const StateVars touched = state_touched(e, f);
+    const StateVars touched = state_touched(e->p, f);
     write_line(&e->out, "Queue queue = {0};");
     write_line(&e->out,
                "strand parked_rows[PARKING_ROOM] = {0}, parked_budgets[PARKING_ROOM] = {0};");
@@ -230,6 +182,6 @@ void emit_method(Emitter *e, Function *f)
     if (f == e->p->update && !e->p->stepped)
         emit_run_to_end(e, f);
     else
-        emit_sweep(e, f);
+        emit_once_each(e, f);
     write_close(&e->out);
 }

@@ -19,9 +19,10 @@ const char *scalar_type(ValueType type)
     }
 }
 
+/* An image never varies: see simple/ir.h. */
 const char *c_type(Emitter *e, ValueType type, bool varying)
 {
-    return varying ? FORMAT(e, "v%s", scalar_type(type)) : scalar_type(type);
+    return varying && type != TY_IMAGE ? FORMAT(e, "v%s", scalar_type(type)) : scalar_type(type);
 }
 
 const char *c_type_of(Emitter *e, const Value *v)
@@ -85,7 +86,7 @@ static const char *integer_literal(Emitter *e, int64_t integer)
 static const char *literal(Emitter *e, const Value *v)
 {
     switch (v->type) {
-    case TY_BOOL: return v->flag ? "true" : "false";
+    case TY_BOOL: return truth(v->flag);
     case TY_INT: return integer_literal(e, v->integer);
     case TY_REAL: return real_literal(e, v->real);
     case TY_STRAND: return "0";
@@ -105,6 +106,11 @@ const char *operand(Emitter *e, const Value *v)
     return e->by_lane && v->varying ? FORMAT(e, "%s_lane(%s, lane)", c_type_of(e, v), name) : name;
 }
 
+const char *arg(Emitter *e, const Inst *inst, int i)
+{
+    return operand(e, inst_arg(inst, i));
+}
+
 const char *operand_as(Emitter *e, const Value *v, bool varying)
 {
     if (!varying || v->varying || v->type == TY_IMAGE)
@@ -120,6 +126,16 @@ const char *operands_as(Emitter *e, const Inst *inst, int from, bool varying)
     return join_words(e->p->arena, words);
 }
 
+const char *position(Emitter *e, const Inst *inst, int first, int dim)
+{
+    Words axes = {0};
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        const Value *x = axis < dim ? inst_arg(inst, first + axis) : ir_real(e->p, 0);
+        LIST_PUSH(e->p->arena, axes, operand_as(e, x, e->packets));
+    }
+    return join_words(e->p->arena, axes);
+}
+
 const char *array_operand(Emitter *e, const char *type, const char *items)
 {
     if (!e->kernels)
@@ -133,6 +149,12 @@ const char *array_operand(Emitter *e, const char *type, const char *items)
 void emit_definition(Emitter *e, const Value *v, const char *expression)
 {
     write_line(&e->out, "const %s %s = %s;", c_type_of(e, v), operand(e, v), expression);
+}
+
+void define_results(Emitter *e, const Inst *inst, const char *array)
+{
+    for (int k = 0; k < inst->results.count; k++)
+        emit_definition(e, inst->results.items[k], FORMAT(e, "%s[%d]", array, k));
 }
 
 void emit_declaration(Emitter *e, const Value *v)

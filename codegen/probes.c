@@ -12,31 +12,15 @@ static const struct {
     [SAMPLE_F32] = {"f32", "SAMPLE_F32"}, [SAMPLE_F64] = {"f64", "SAMPLE_F64"},
 };
 
-static const char *image_of(Emitter *e, const Inst *inst)
-{
-    return operand(e, inst_arg(inst, 0));
-}
-
-/* The position, with zeros for the axes that the image lacks. */
-static const char *position_of(Emitter *e, const Inst *inst)
-{
-    Words axes = {0};
-    for (int axis = 0; axis < MAX_DIM; axis++) {
-        const Value *x = axis < inst->attr.probe.dim ? inst_arg(inst, 1 + axis) : ir_real(e->p, 0);
-        LIST_PUSH(e->p->arena, axes, operand_as(e, x, e->packets));
-    }
-    return join_words(e->p->arena, axes);
-}
-
 static void define_by_plain_probe(Emitter *e, const Value *result, const RtProbe *leaf)
 {
     const Inst *inst = result->def;
     const char *fill =
         leaf->border == BORDER_CONSTANT ? operands_as(e, inst, inst->args.count - 1, false) : "0";
     emit_definition(e, result,
-                    FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)",
-                           source_line(e->p->compiler, inst->at), image_of(e, inst),
-                           probe_constant(e, leaf), position_of(e, inst), fill));
+                    FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)", line_of(e, inst),
+                           arg(e, inst, 0), probe_constant(e, leaf),
+                           position(e, inst, 1, inst->attr.probe.dim), fill));
 }
 
 void emit_probe(Emitter *e, const Inst *inst)
@@ -47,7 +31,7 @@ void emit_probe(Emitter *e, const Inst *inst)
 void emit_is_guessed(Emitter *e, const Inst *inst)
 {
     emit_definition(e, inst_result(inst),
-                    FORMAT(e, "image_holds(%s, %s)", image_of(e, inst),
+                    FORMAT(e, "image_holds(%s, %s)", arg(e, inst, 0),
                            sample_types[inst->attr.probe.guess].constant));
 }
 
@@ -60,14 +44,14 @@ static const char *shape_of(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
     return FORMAT(e, "{%d, %d, %d, %s, %s, %d}", info->dim, kernel_support(info->leaf.kernel),
-                  place_bytes(info), border_constant(info->leaf.border),
-                  info->interior ? "true" : "false", source_line(e->p->compiler, inst->at));
+                  place_bytes(info), border_constant(info->leaf.border), truth(info->interior),
+                  line_of(e, inst));
 }
 
 void emit_grid(Emitter *e, const Inst *inst)
 {
     const int id = inst_result(inst)->id;
-    const char *image = image_of(e, inst), *shape = FORMAT(e, "shape%d", id);
+    const char *image = arg(e, inst, 0), *shape = FORMAT(e, "shape%d", id);
     write_line(&e->out, "const StencilShape %s = %s;", shape, shape_of(e, inst));
     if (inst->op == OP_PROBE_ANY)
         write_line(&e->out, "const Grid grid%d = rt_grid_of_any(%s, %s);", id, image, shape);
@@ -85,14 +69,13 @@ void emit_stencil(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
     const int id = inst_result(inst)->id;
-    int bytes = place_bytes(info);
-    for (int axis = 0; axis < info->dim; axis++)
-        bytes *= 2 * kernel_support(info->leaf.kernel);
+    const int bytes = stencil_places(info) * place_bytes(info);
     need_grid(e, inst);
     write_line(&e->out, "char scratch%d[LANES * %d + IMAGE_SLACK];", id, bytes);
     write_line(&e->out,
                "const Stencil stencil%d = stencil_at(w, %s, &grid%d, shape%d, %s, %s, scratch%d);",
-               id, image_of(e, inst), id, id, e->live, position_of(e, inst), id);
+               id, arg(e, inst, 0), id, id, e->live, position(e, inst, 1, inst->attr.probe.dim),
+               id);
 }
 
 void emit_fetch(Emitter *e, const Inst *inst)
@@ -101,8 +84,7 @@ void emit_fetch(Emitter *e, const Inst *inst)
     write_line(&e->out, "const Samples row%d = fetch_%d_%s(&stencil%d, %s);", id,
                inst->results.count, sample_types[inst->attr.probe.guess].suffix,
                inst_arg(inst, 0)->id, operands_as(e, inst, 1, false));
-    for (int k = 0; k < inst->results.count; k++)
-        emit_definition(e, inst->results.items[k], FORMAT(e, "row%d.sample[%d]", id, k));
+    define_results(e, inst, FORMAT(e, "row%d.sample", id));
 }
 
 static void emit_weights(Emitter *e, const Inst *inst)
@@ -145,9 +127,8 @@ void emit_probe_any(Emitter *e, const Inst *inst)
     write_line(
         &e->out,
         "rt_probe_any(w, %s, &grid%d, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
-        image_of(e, inst), id, id, e->live, operands_as(e, inst, 1, true), id);
-    for (int k = 0; k < count; k++)
-        emit_definition(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
+        arg(e, inst, 0), id, id, e->live, operands_as(e, inst, 1, true), id);
+    define_results(e, inst, FORMAT(e, "probed%d", id));
 }
 
 typedef struct {

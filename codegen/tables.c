@@ -2,16 +2,6 @@
 #include "codegen/emit.h"
 #include "simple/describe.h"
 
-static const char *truth(bool flag)
-{
-    return flag ? "true" : "false";
-}
-
-static bool on_device(Emitter *e)
-{
-    return e->p->compiler->settings.target == TARGET_OPENCL;
-}
-
 static const char *quoted(Emitter *e, const char *text)
 {
     return quote_text(e->p->arena, text);
@@ -86,7 +76,7 @@ static void emit_strands(Emitter *e, const RtProgram *rt)
         if (f->kind != FUNCTION_REDUCER)
             continue;
         write_line(&e->out, "{%d, %d, %s, %s},", r->reduction, r->set, type_constant(r->type),
-                   on_device(e) ? "NULL" : function_name(e, f, true));
+                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true));
         r++;
     }
     write_close_table(&e->out);
@@ -130,7 +120,7 @@ static void emit_code(Emitter *e, const Program *p)
     CODE(refresh, p->refresh);
     CODE(global_start, p->global_start);
     CODE(global_update, p->global_update);
-    if (on_device(e)) {
+    if (strands_run_on_device(e->p)) {
         write_line(&e->out, ".engine = &rt_opencl_engine, .engine_data = &kernels,");
         return;
     }

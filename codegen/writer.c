@@ -100,6 +100,14 @@ const char *quote_text(Arena *a, const char *text)
     return text ? quote_bytes(a, text, (int)strlen(text)) : "NULL";
 }
 
+const char *quote_lines(Arena *a, const char *text)
+{
+    Words lines = {0};
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+        LIST_PUSH(a, lines, arena_format(a, "    %s", quote_bytes(a, text, (int)(end + 1 - text))));
+    return join_with(a, lines, "\n");
+}
+
 /* Capitals are lowered because macros such as M_PI_2 have the same form. */
 const char *safe_name(Arena *a, const char *name, int number)
 {

@@ -6,7 +6,6 @@
 
 typedef struct {
     FILE *file;
-    Arena *arena;
     int depth;
 } Writer;
 
@@ -32,6 +31,14 @@ const char *quote_bytes(Arena *a, const char *bytes, int length);
 
 /* The same for a C string; NULL for NULL. */
 const char *quote_text(Arena *a, const char *text);
+
+/* The same for a text of whole lines: a literal for each, indented on a line of its own. */
+const char *quote_lines(Arena *a, const char *text);
+
+static inline const char *truth(bool flag)
+{
+    return flag ? "true" : "false";
+}
 
 /* A C name that recalls the user's. Its number keeps it clear of keywords and of every other. */
 const char *safe_name(Arena *a, const char *name, int number);

@@ -120,21 +120,13 @@ const char *library_header(const Interface *api)
     return all_lines(&d);
 }
 
-static void add_description(Declarer *d)
-{
-    add_line(d, "static const char description[] =");
-    const char *text = library_json(d->api, NULL);
-    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
-        add_line(d, "    %s%s", quote_bytes(d->api->arena, text, (int)(end + 1 - text)),
-                 end[1] ? "" : ";");
-}
-
 const char *library_wrappers(const Interface *api)
 {
     Declarer d = {api, {0}, true};
     add_line(&d, "#include \"runtime/library/api.h\"\n");
     add_line(&d, "typedef RtApi %s_world_t;\ntypedef void Nrrd;\n", api->prefix);
-    add_description(&d);
+    add_line(&d, "static const char description[] =\n%s;",
+             quote_lines(api->arena, library_json(api, NULL)));
     add_functions(&d);
     return all_lines(&d);
 }

@@ -119,7 +119,7 @@ static const char *input(const Interface *api, const InputFunctions *f)
             function(api, &f->set, false));
     else
         add_function(api, &members, "set", &f->set);
-    ADD(api, members, "\"has-default\": %s", f->input->has_default ? "true" : "false");
+    ADD(api, members, "\"has-default\": %s", truth(f->input->has_default));
     add_function(api, &members, "get", &f->get);
     add_function(api, &members, "get-size", &f->get_size);
     return object(api, members);

@@ -2,20 +2,6 @@
 #include "codegen/expand.h"
 #include "codegen/opencl/opencl.h"
 
-static const char *arg(Emitter *e, const Inst *inst, int i)
-{
-    return operand(e, inst_arg(inst, i));
-}
-
-/* So many operands from `first` on, with zeros for the axes that they lack. */
-static const char *position(Emitter *e, const Inst *inst, int first, int dim)
-{
-    Words axes = {0};
-    for (int axis = 0; axis < MAX_DIM; axis++)
-        LIST_PUSH(e->p->arena, axes, axis < dim ? arg(e, inst, first + axis) : "0");
-    return join_words(e->p->arena, axes);
-}
-
 /* ---- Probes ---- */
 
 static void emit_taps(Emitter *e, const Inst *inst)
@@ -24,8 +10,8 @@ static void emit_taps(Emitter *e, const Inst *inst)
     write_line(&e->out, "Stencil stencil%d;", inst_result(inst)->id);
     write_line(&e->out, "find_stencil(&stencil%d, w, %s, %d, %d, %s, %s, %d, %s);",
                inst_result(inst)->id, arg(e, inst, 0), info->dim, kernel_support(info->leaf.kernel),
-               border_constant(info->leaf.border), info->interior ? "true" : "false",
-               source_line(e->p->compiler, inst->at), position(e, inst, 1, info->dim));
+               border_constant(info->leaf.border), truth(info->interior), line_of(e, inst),
+               position(e, inst, 1, info->dim));
 }
 
 /* The image is a global, or null: a helper, whose images are parameters, has no FETCH. */
@@ -59,8 +45,7 @@ static void emit_looping_probe(Emitter *e, const Inst *inst)
                filled ? arg(e, inst, inst->args.count - 1) : "0");
     write_line(&e->out, "probe_any(&stencil%d, %s, &group%d, at%d, probed%d);", id, arg(e, inst, 0),
                id, id, id);
-    for (int k = 0; k < count; k++)
-        emit_definition(e, inst->results.items[k], FORMAT(e, "probed%d[%d]", id, k));
+    define_results(e, inst, FORMAT(e, "probed%d", id));
 }
 
 /* ---- The rest ---- */

@@ -1,19 +1,10 @@
 /* codegen/opencl/kernels.c: the methods as attempts (see runtime/opencl/device/worker.cl), and the
  * table that carries their text in the C. */
 #include "codegen/opencl/opencl.h"
+#include "codegen/state.h"
 #include "simple/describe.h"
 
 #include <stdlib.h>
-
-static Value *param(const Function *f, int k)
-{
-    return f->body->params.items[k];
-}
-
-static Value *yield(const Function *f, int k)
-{
-    return f->body->yields.items[k];
-}
 
 static void load_ordinals(Emitter *e, const Function *f)
 {
@@ -26,7 +17,7 @@ static void load_ordinals(Emitter *e, const Function *f)
 
 static void load_state(Emitter *e, const Function *f)
 {
-    const StateVars touched = state_touched(e, f);
+    const StateVars touched = state_touched(e->p, f);
     FOR_EACH (var, touched)
         write_line(&e->out, "%s %s = STATE(%s, %d);", scalar_type(var->type),
                    operand(e, param(f, var->index)), scalar_type(var->type), var->index);
@@ -100,11 +91,6 @@ static const char *method_number(Emitter *e, const Function *f)
                               : "METHOD_UPDATE";
 }
 
-static bool is_strand_code(const Function *f)
-{
-    return f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER;
-}
-
 static void emit_entries(Emitter *e)
 {
     write_open(&e->out, "INLINE void run_method(RtWorker *w)");
@@ -131,7 +117,7 @@ static const char *device_source(const Emitter *host, Kernels *kernels)
     FILE *file = open_memstream(&text, &size);
     if (!file)
         diag_fatal(p->compiler, NOWHERE, "limit", "out of memory");
-    Emitter e = {.out = {file, p->arena, 0}, .p = p, .early = host->early, .kernels = kernels};
+    Emitter e = {.out = {.file = file}, .p = p, .early = host->early, .kernels = kernels};
     write_line(&e.out, "/* Written by diderotc. Each work-item runs one strand. */\n");
     FOR_EACH (f, p->functions) {
         if (is_strand_code(f))
@@ -148,22 +134,13 @@ static const char *device_source(const Emitter *host, Kernels *kernels)
 
 /* ---- In the C ---- */
 
-static void emit_source(Emitter *e, const char *source)
-{
-    write_line(&e->out, "static const char kernel_source[] =");
-    for (int length; *source; source += length) {
-        length = (int)strcspn(source, "\n") + 1;
-        write_line(&e->out, "    %s%s", quote_bytes(e->p->arena, source, length),
-                   source[length] ? "" : ";\n");
-    }
-}
-
 const char *opencl_emit_kernels(Emitter *host)
 {
     Kernels kernels = {.numbers = opencl_number_globals(host->p)};
     const char *source = device_source(host, &kernels);
     Writer *out = &host->out;
-    emit_source(host, source);
+    write_line(out, "static const char kernel_source[] =\n%s;\n",
+               quote_lines(host->p->arena, source));
 
     int global_count = 0;
     write_open_table(out, "static const int kernel_globals[]");
@@ -183,6 +160,6 @@ const char *opencl_emit_kernels(Emitter *host)
     write_line(out,
                "static const RtKernels kernels = {kernel_source, %s, %d, kernel_globals, %d, "
                "kernel_texts};\n",
-               host->p->start ? "true" : "false", global_count, kernels.texts.count);
+               truth(host->p->start), global_count, kernels.texts.count);
     return source;
 }

@@ -15,10 +15,10 @@ struct Kernels {
 
 /* ---- reach.c ---- */
 
-/* If the target is OpenCL and some strand code cannot run on a device, say so and aim at the CPU.
- */
+/* If strand code is meant for a device but cannot run there, say so and aim at the CPU. */
 void opencl_settle_target(Program *p);
 
+/* Gives Kernels.numbers. */
 int *opencl_number_globals(Program *p);
 
 /* ---- instructions.c ---- */

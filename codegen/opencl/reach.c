@@ -25,7 +25,7 @@ static void walk_strand_code(Program *p, InstVisitor *visit, void *context)
 {
     Walk walk = {.arena = p->arena, .visit = visit, .context = context};
     FOR_EACH (f, p->functions)
-        if (f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER)
+        if (is_strand_code(f))
             block_walk(f->body, visit_through_calls, &walk);
 }
 
@@ -58,7 +58,7 @@ void opencl_settle_target(Program *p)
 {
     Compiler *c = p->compiler;
     const Inst *first = NULL;
-    if (c->settings.target == TARGET_OPENCL)
+    if (strands_run_on_device(p))
         walk_strand_code(p, find_obstacle, &first);
     if (!first)
         return;
