@@ -22,6 +22,7 @@ typedef struct {
     int line;         /* the source line last noted */
     int masks;        /* how many masks and arrays have been named */
     Table names;      /* by Function */
+    Table grids;      /* their names, by the image and how it is read */
     Table written;    /* the literals and helpers that have been defined */
 } Emitter;
 
@@ -104,11 +105,14 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 /* ---- probes.c ---- */
 
 void emit_probe(Emitter *e, const Inst *inst);
-void emit_grid(Emitter *e, const Inst *inst);
 void emit_stencil(Emitter *e, const Inst *inst);
 void emit_fetch(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_is_guessed(Emitter *e, const Inst *inst);
+
+/* The name of the Grid for a STENCIL or PROBE_ANY, which is defined here unless it already is.
+ * Sites that read one early image alike share one. */
+const char *grid_for(Emitter *e, const Inst *inst);
 
 /* Ask for padded copies of the images whose borders strand code may reach. */
 void emit_padding(Emitter *e);

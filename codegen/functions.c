@@ -107,7 +107,7 @@ static void emit_if_early(Inst *inst, void *context)
     Emitter *e = context;
     if (inst->op == OP_STENCIL || inst->op == OP_PROBE_ANY) {
         if (e->early[inst_arg(inst, 0)->id])
-            emit_grid(e, inst);
+            grid_for(e, inst);
         return;
     }
     if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)

@@ -48,21 +48,25 @@ static const char *shape_of(Emitter *e, const Inst *inst)
                   line_of(e, inst));
 }
 
-void emit_grid(Emitter *e, const Inst *inst)
+const char *grid_for(Emitter *e, const Inst *inst)
 {
-    const int id = inst_result(inst)->id;
-    const char *image = arg(e, inst, 0), *shape = FORMAT(e, "shape%d", id);
-    write_line(&e->out, "const StencilShape %s = %s;", shape, shape_of(e, inst));
-    if (inst->op == OP_PROBE_ANY)
-        write_line(&e->out, "const Grid grid%d = rt_grid_of_any(%s, %s);", id, image, shape);
-    else
-        write_line(&e->out, "const Grid grid%d = grid_of(%s, %s);", id, image, shape);
-}
-
-static void need_grid(Emitter *e, const Inst *inst)
-{
-    if (!e->early[inst_arg(inst, 0)->id])
-        emit_grid(e, inst);
+    const ProbeInfo *info = &inst->attr.probe;
+    const Value *image = inst_arg(inst, 0);
+    /* An image that is not early gets its grid in the site's own block, which others cannot see. */
+    const int key[] = {e->early[image->id] ? image->id : inst_result(inst)->id,
+                       (int)inst->op,
+                       kernel_support(info->leaf.kernel),
+                       place_bytes(info),
+                       (int)info->leaf.border,
+                       info->interior};
+    void **name = table_place(e->p->arena, &e->grids, key, sizeof key);
+    if (!*name) {
+        *name = FORMAT(e, "grid%d", inst_result(inst)->id);
+        write_line(&e->out, "const Grid %s = %s(%s, (StencilShape)%s);", (char *)*name,
+                   inst->op == OP_PROBE_ANY ? "rt_grid_of_any" : "grid_of", operand(e, image),
+                   shape_of(e, inst));
+    }
+    return *name;
 }
 
 void emit_stencil(Emitter *e, const Inst *inst)
@@ -70,12 +74,12 @@ void emit_stencil(Emitter *e, const Inst *inst)
     const ProbeInfo *info = &inst->attr.probe;
     const int id = inst_result(inst)->id;
     const int bytes = stencil_places(info) * place_bytes(info);
-    need_grid(e, inst);
+    const char *grid = grid_for(e, inst);
     write_line(&e->out, "char scratch%d[LANES * %d + IMAGE_SLACK];", id, bytes);
-    write_line(&e->out,
-               "const Stencil stencil%d = stencil_at(w, %s, &grid%d, shape%d, %s, %s, scratch%d);",
-               id, arg(e, inst, 0), id, id, e->live, position(e, inst, 1, inst->attr.probe.dim),
-               id);
+    write_line(
+        &e->out,
+        "const Stencil stencil%d = stencil_at(w, %s, &%s, (StencilShape)%s, %s, %s, scratch%d);",
+        id, arg(e, inst, 0), grid, shape_of(e, inst), e->live, position(e, inst, 1, info->dim), id);
 }
 
 void emit_fetch(Emitter *e, const Inst *inst)
@@ -117,7 +121,7 @@ void emit_probe_any(Emitter *e, const Inst *inst)
         }
         return;
     }
-    need_grid(e, inst);
+    const char *grid = grid_for(e, inst);
     emit_weights(e, inst);
     write_line(&e->out, "static const ProbeGroup group%d = {%s, %s, %d, weights%d, %d, %d, %d};",
                id, shape_of(e, inst), kernel_constant(info->leaf.kernel),
@@ -126,8 +130,8 @@ void emit_probe_any(Emitter *e, const Inst *inst)
     write_line(&e->out, "vreal probed%d[%d];", id, count);
     write_line(
         &e->out,
-        "rt_probe_any(w, %s, &grid%d, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
-        arg(e, inst, 0), id, id, e->live, operands_as(e, inst, 1, true), id);
+        "rt_probe_any(w, %s, &%s, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
+        arg(e, inst, 0), grid, id, e->live, operands_as(e, inst, 1, true), id);
     define_results(e, inst, FORMAT(e, "probed%d", id));
 }
 

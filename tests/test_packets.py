@@ -234,6 +234,28 @@ def test_no_probe_reads_outside_its_image(work):
         probing.check(shift, scale, "valgrind", "-q", "--error-exitcode=9", "--undef-value-errors=no")
 
 
+def test_probes_that_read_an_image_alike_share_a_grid(work):
+    source = """#version 2.0
+        image(2)[] img = load_image("in/image.nrrd");
+        strand S(int i) {
+            output vec4 seen = [0, 0, 0, 0];
+            update {
+                vec2 p = [i - 3.25, 0.5 * i];
+                vec2 q = p + [1.5, 1];
+                seen = [(tent ⊛ wrap(img))(p), (tent ⊛ wrap(img))(q), (tent ⊛ clamp(img))(p), (ctmr ⊛ wrap(img))(q)];
+                print(seen, "\\n");
+                stabilize;
+            }
+        }
+        create_array { S(i) | i in 0..12 }"""
+    (work.folder / "in").mkdir()
+    write_nrrd(work.folder / "in" / "image.nrrd", np.arange(35, dtype=np.uint8).reshape(5, 7))
+    program = work.build(source, "--emit-c")
+    text = (work.folder / "program.c").read_text()
+    assert [text.count(call) for call in ("stencil_at(", "= grid_of(", "= rt_grid_of_any(")] == [4, 3, 3]
+    assert results(work, lambda: work.run(program)) == results(work, lambda: work.interpret(source))
+
+
 def test_the_warning_is_for_live_lanes_that_are_outside(work):
     source = """#version 2.0
         input vec2 odd;
