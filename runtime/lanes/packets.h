@@ -230,9 +230,8 @@ DEFINE_ITEM(flag, -)
 DEFINE_ITEM(integer, +)
 DEFINE_ITEM(real, +)
 
-/* Every lane of a vstrand names a strand that exists, so reading its state needs no mask. That
- * lets the rows stay in scalar registers from here to the gather, which halves a neighbour's cost.
- */
+/* Every lane of a vstrand names a strand that exists, so reading its state needs no mask. The
+ * rows then stay in scalar registers from here to the gather, which halves a neighbour's cost. */
 #define LANE_FITS(lane) -(size_t)((size_t)i[lane] < (size_t)s->length[lane])
 #define LANE_STRAND(lane) ((const strand *)s->items[lane])[(size_t)i[lane] & LANE_FITS(lane)]
 

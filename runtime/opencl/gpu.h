@@ -21,9 +21,10 @@ typedef struct {
     size_t count, capacity; /* in rows */
 } Store;
 
-/* The kernels that are the same for every program, and the files that hold them. */
+/* What the driver builds apart, each from its file in device/, when it is first needed. */
 typedef enum { UNIT_STRANDS, UNIT_LISTS, UNIT_FOLD, UNIT_INDEX, UNIT_COLLECT, UNIT_COUNT } Unit;
 
+/* The kernels that are the same for every program. */
 typedef enum {
     CHORE_COUNT_ROWS,
     CHORE_SUM_RUNS,
@@ -101,8 +102,7 @@ typedef struct {
 
     Control control;
     Buffer control_buffer, queue, next_queue, elements, numbers, birth_rows;
-    double
-        quota[METHOD_REDUCE + 1]; /* by method: how many attempts make a launch of a good length */
+    double quota[METHOD_REDUCE + 1];      /* by method: the attempts in a launch of a good length */
     Bytes statuses, picks, column, items; /* scratch */
 } Gpu;
 

@@ -1,5 +1,4 @@
-/* runtime/opencl/values.c: giving the device the globals, with their strings, sequences and images.
- */
+/* runtime/opencl/values.c: sending the globals, with their strings, sequences and images. */
 #include "runtime/image/common.h"
 #include "runtime/opencl/gpu.h"
 

@@ -1,5 +1,4 @@
-/* runtime/opencl/device/lists.cl: kernels that drop the dead from the list and append the newborn.
- */
+/* runtime/opencl/device/lists.cl: kernels that drop the dead and append the newborn. */
 
 /* The rows that each strand needs for itself, and then those that each needs for its children. */
 kernel void count_rows(ulong count, global uint *rows, global const uchar *store, ulong status_at,
