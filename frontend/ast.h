@@ -201,8 +201,7 @@ struct AstFunction {
     Span at;
     Variables params;
     const Type *result;
-    Stmt *body;  /* returns on every path; `= e;` has become `return e;` */
-    bool prints; /* itself, or through a function that it calls */
+    Stmt *body; /* returns on every path; `= e;` has become `return e;` */
 };
 
 typedef struct {

@@ -147,8 +147,6 @@ static Expr *check_function_call(Checker *k, const Syntax *s, Callee *callee)
     Expr *e = expr_new(k, EXPR_CALL, s->at, f->result);
     e->call.function = f;
     e->call.args = check_arguments(k, s, f->params);
-    if (k->callee)
-        k->callee->function->prints |= f->prints;
     if (callee->reads_counts)
         note_count_read(k);
     flow_call(k, callee, s->at);

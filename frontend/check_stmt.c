@@ -227,8 +227,6 @@ static Stmt *check_print(Checker *k, const Syntax *s)
             diag_error(k->c, e->at, "type", "cannot print a value of type %s", spell(k, e->type));
         LIST_PUSH(k->arena, stmt->args, e);
     }
-    if (k->callee)
-        k->callee->function->prints = true;
     return stmt;
 }
 

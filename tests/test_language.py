@@ -116,6 +116,15 @@ EXITS = {
 }
 
 EVALUATION = {
+    "a-large-function-prints-through-a-field-at-every-call": Case(
+        program(
+            'print("" if K(i) < 9 else "?", " ");' * 6,
+            'function real g (real x) { print("g"); return x; } field(1)[] F(x) = g(x);'
+            f"function real h (real x) {{ real y = F(x); {'y = sin(y) + x;' * 300} return y; }}"
+            "field(1)[] H(x) = h(x); field(1)[] K = H + H;",
+        ),
+        "gg " * 6,
+    ),
     "operands-run-left-to-right-before-printing": Case(
         program(
             'print("<", say(1) - say(2), [say(3), say(4)], ">"); int unused = say(5);'

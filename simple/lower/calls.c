@@ -14,6 +14,7 @@ enum {
 typedef struct {
     Function *function;
     Flat result; /* in its own values. It yields those that are not parameters or literals */
+    bool prints;
 } Helper;
 
 static Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *args)
@@ -62,7 +63,9 @@ static Helper *make_helper(Lowering *l, const AstFunction *function, Flats args)
     for (int i = 0; i < used->count; i++)
         introduce(l, used->items[i], params[function->params.count + i]);
     Helper *helper = NEW(l->arena, Helper);
+    const int prints_before = l->prints;
     helper->result = lower_function_body(l, function, params);
+    helper->prints = l->prints > prints_before;
     for (int i = 0; i < helper->result.count; i++)
         if (helper->result.leaves[i]->kind == VALUE_RESULT)
             ir_add_yield(l->program, l->b.block, helper->result.leaves[i]);
@@ -93,7 +96,7 @@ static Flat call_helper(Lowering *l, const AstFunction *function, Flats args)
     const Flat operands = flat_join(l, args.count, args.items);
     Inst *call = ir_emit(&l->b, OP_CALL, operands.count, operands.leaves);
     call->callee = helper->function;
-    l->prints += function->prints;
+    l->prints += helper->prints;
     const Flat result = flat_like(l, helper->result);
     for (int i = 0; i < result.count; i++) {
         Value *leaf = helper->result.leaves[i];
