@@ -62,7 +62,12 @@ bool world_guard(RtWorld *world, WorldBody *body, const void *argument)
     }
     world->host.escape = NULL;
     world->engine->rest(world);
-    return world->life != LIFE_FAILED;
+    return !world_has_failed(world);
+}
+
+bool world_has_failed(const RtWorld *world)
+{
+    return world->life == LIFE_FAILED;
 }
 
 /* ---- Memory ---- */

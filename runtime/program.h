@@ -62,6 +62,12 @@ typedef void RtRoutine(RtWorker *w);
 /* Strand code: runs one method on the rows of the batch that are due for it. */
 typedef void RtMethod(RtWorker *w, const RtBatch *batch);
 
+/* The items to each element of a dynamic sequence. One with no components has a dummy. */
+static inline int rt_stride(const RtType *type)
+{
+    return type->width > 0 ? type->width : 1;
+}
+
 typedef struct {
     const char *name;
     const char *description; /* or NULL */

@@ -16,8 +16,13 @@ static void furnish(RtWorld *world, const void *unused)
     world->c_locale = worker_need(host, newlocale(LC_ALL_MASK, "C", (locale_t)0));
     host->public.globals = world->globals;
     world->engine->open(world);
-    if (program->set_defaults)
-        program->set_defaults(&host->public);
+}
+
+static void set_defaults(RtWorld *world, const void *unused)
+{
+    (void)unused;
+    if (world->program->set_defaults)
+        world->program->set_defaults(&world->host.public);
 }
 
 RtWorld *world_create(const RtProgram *program)
@@ -31,10 +36,12 @@ RtWorld *world_create(const RtProgram *program)
     world->leader = true;
     world->cores = world->workers = program->sequential ? 1 : usable_cores();
     world->memory_limit = memory_limit();
-    if (world_guard(world, furnish, NULL))
-        return world;
-    world_destroy(world);
-    return NULL;
+    if (!world_guard(world, furnish, NULL)) {
+        world_destroy(world);
+        return NULL;
+    }
+    world_guard(world, set_defaults, NULL);
+    return world;
 }
 
 void world_destroy(RtWorld *world)

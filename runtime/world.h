@@ -17,7 +17,8 @@ typedef struct RtWorld RtWorld;
 /* The most strands that can be alive at once. */
 enum { WORLD_MAX_STRANDS = 2000000000 };
 
-/* A world whose inputs have their defaults, or NULL if memory runs out. */
+/* A world whose inputs have their defaults, or NULL if memory runs out. If a constant or a default
+ * cannot be computed, the world has that error and will not run. */
 RtWorld *world_create(const RtProgram *program);
 void world_destroy(RtWorld *world); /* NULL is allowed */
 
@@ -30,6 +31,7 @@ bool world_is_leader(const RtWorld *world);
  * and otherwise `error: ...`; likewise with `warning:`. Taking them clears them. The caller frees
  * the text, which is NULL if there is none. */
 
+bool world_has_failed(const RtWorld *world); /* for good, whether or not the error was taken */
 bool world_has_errors(const RtWorld *world);
 char *world_take_errors(RtWorld *world);
 char *world_take_warnings(RtWorld *world);

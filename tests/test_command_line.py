@@ -134,6 +134,18 @@ def test_an_input_with_no_components_takes_no_values(work):
     assert "[-none]" in work.interpret(program("input int[0] none = {};"), "--help").stdout
 
 
+@pytest.mark.parametrize("declaration", ["const int x = 1 / 0;", "input int x = 1 % 0;"])
+def test_a_constant_or_default_that_fails_says_where(work, declaration):
+    source = program(declaration, "print(x);")
+    for result in (work.interpret(source, status=1), work.run(work.build(source), status=1)):
+        assert "program.diderot:2: error: division by zero" in result.stderr and not result.stdout
+
+
+def test_a_sequence_of_elements_with_no_components_keeps_its_length(work):
+    work.interpret(program(outputs="int[0] a = {}; output int[0][] x = {a, a};", count="2"))
+    assert list(values(work.folder / "x-len.nrrd", "i")) == [0, 2, 2, 2]
+
+
 def test_inputs_named_like_standard_options(work):
     inputs = "".join(f"input int {name} = 0;" for name in ("t", "n", "o", "s", "limit", "range"))
     source = program(inputs, "print(t, n, o, s, limit, range);")

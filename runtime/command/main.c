@@ -145,5 +145,5 @@ int rt_main(const RtProgram *program, int argc, char **argv)
     }
     cmd.name = argc > 0 ? basename(argv[0]) : program->source_path;
     cmd.leader = world_is_leader(cmd.world);
-    return command_end(&cmd, obey(&cmd, argc, argv));
+    return command_end(&cmd, !world_has_failed(cmd.world) && obey(&cmd, argc, argv));
 }

@@ -56,14 +56,14 @@ static void export_sequences(Runner *r, const RtOutput *output, Picked picked, B
 {
     Worker *w = &r->worker;
     const RtSequence *const *column = r->columns[output->columns[0]];
-    size_t item = value_size(w->public.program, output->type.item);
+    size_t size = output_size(w->public.program, output);
     Extent *extents = worker_extend(w, &sections[1], sizeof *extents * (size_t)picked.count);
     for (int32_t i = 0; i < picked.count; i++) {
         const RtSequence *s = column[picked.rows[i]];
-        int64_t length = rt_length(s) > 0 ? s->length / output->type.width : 0;
+        int64_t length = rt_length(s) / rt_stride(&output->type);
         extents[i] = (Extent){0, length <= INT32_MAX ? (int32_t)length : -1};
         if (length > 0)
-            worker_append(w, &sections[0], s->items, (size_t)s->length * item);
+            worker_append(w, &sections[0], s->items, (size_t)length * size);
     }
 }
 

@@ -76,7 +76,7 @@ bool rt_api_init_world(RtApi *api)
     if (api->prepared)
         return !world_error(api->world, "init_world has already been called");
     api->prepared = true;
-    return false;
+    return world_has_failed(api->world);
 }
 
 bool rt_api_create_strands(RtApi *api)

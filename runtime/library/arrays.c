@@ -132,6 +132,9 @@ bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t
     const RtType *type = &api->program->inputs[input].type;
     if (length > INT32_MAX)
         return !world_error(api->world, "%s: a sequence has at most %d elements", name, INT32_MAX);
+    if (type->width == 0 && length > 0)
+        return !world_error(api->world, "%s: the elements of %s hold nothing to set", name,
+                            type->spelling);
     const size_t count = length * (size_t)type->width;
     if (type->item == TY_STRING)
         return !set_texts(api, input, items, count);

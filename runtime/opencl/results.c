@@ -66,16 +66,16 @@ static void gather_sequences(Gpu *gpu, const RtOutput *output, Result *result, i
     const int32_t *rows = gpu->picks.data;
     const uint64_t *handles =
         store_read_column(gpu, OWN_COLUMNS + output->columns[0], &gpu->column);
-    const size_t item = value_size(gpu->world->program, output->type.item);
+    const size_t size = output->type.width * value_size(gpu->world->program, output->type.item);
     uint64_t *heap = worker_resize(host, &gpu->items, gpu->control.heap_top * sizeof *heap);
     buffer_read(&gpu->device, &gpu->heap.buffer, 0, heap, gpu->items.size);
     Extent *extents = worker_extend(host, &result->lengths, (size_t)count * sizeof *extents);
     for (int32_t i = 0; i < count; i++) {
         const uint64_t handle = handles[rows[i]];
-        const int32_t length = (int32_t)HANDLE_LENGTH(handle);
-        extents[i] = (Extent){0, length > 0 ? length / output->type.width : 0};
+        const int32_t length = (int32_t)HANDLE_LENGTH(handle) / rt_stride(&output->type);
+        extents[i] = (Extent){0, length};
         if (length > 0)
-            worker_append(host, &result->data, heap + HANDLE_PLACE(handle), (size_t)length * item);
+            worker_append(host, &result->data, heap + HANDLE_PLACE(handle), (size_t)length * size);
     }
 }
 
