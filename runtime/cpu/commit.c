@@ -5,8 +5,6 @@
 
 enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 
-typedef float Position __attribute__((vector_size(4 * sizeof(float))));
-
 /* ---- Showing strands to each other ---- */
 
 static bool is_visible(const Cpu *cpu, int column)

@@ -63,6 +63,8 @@ typedef struct {
     RtCell state[];
 } Birth;
 
+typedef float Position __attribute__((vector_size(4 * sizeof(float))));
+
 typedef struct Cpu Cpu;
 
 /* A worker, and the batch that it is running. */

@@ -86,6 +86,31 @@ void rt_spawn(RtWorker *w, int32_t row, const RtCell *state)
     memcpy(birth->state, state, size - sizeof *birth);
 }
 
+static void prefetch_values(const void *column, size_t size, int32_t row)
+{
+    const size_t first = ((size_t)row + PREFETCH_DISTANCE) * size;
+    for (size_t at = first; column && at < first + RT_MAX_LANES * size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)column + at);
+}
+
+static void prefetch_rows(const Cpu *cpu, int32_t row)
+{
+    prefetch_values(cpu->positions.data, sizeof(Position), row);
+    for (int c = 0; c < cpu->world->program->column_count; c++)
+        prefetch_values(cpu->shared[c], cpu->store.sizes[c], row);
+}
+
+/* Rows are kept in spatial order, so later packets will read those just after these neighbours. */
+static void prefetch_neighbours(const Runner *r, const RtSequence *found)
+{
+    const int64_t count = rt_length(found);
+    if (count == 0)
+        return;
+    const int32_t *rows = found->items;
+    prefetch_rows(r->cpu, rows[0]);
+    prefetch_rows(r->cpu, rows[count - 1]);
+}
+
 void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *const *centre,
                const void *radius, const RtSequence **found)
 {
@@ -95,4 +120,6 @@ void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *con
         selves[__builtin_ctz(rest)] = r->first_row + rows[__builtin_ctz(rest)];
     space_search(r->cpu->space, &r->searcher, &r->worker,
                  &(Queries){lanes, selves, centre, radius, found});
+    if (lanes)
+        prefetch_neighbours(r, found[__builtin_ctz(lanes)]);
 }

@@ -351,6 +351,18 @@ static AVX2_INLINE void test_strips(Sweep s, const Packet *packet, bool use_doub
     }
 }
 
+/* Queries come in the grid's own order, so the next few will want the next row of cells and the
+ * points just after this one's. The CPU cannot guess that: a row is read in scattered pieces. */
+static AVX2_INLINE void prefetch_ahead(const Grid *grid, const Rows *rows, int lane)
+{
+    const int32_t *starts = grid->starts.data;
+#pragma GCC unroll 2
+    for (int row = 1; row < ROWS; row += 2) {
+        __builtin_prefetch(starts + rows->first[row][lane] + grid->stride[1]);
+        sorted_prefetch(&grid->points, starts[rows->first[row][lane]] + PREFETCH_DISTANCE);
+    }
+}
+
 static AVX2_INLINE unsigned search_eight(const Scanner *scanner, bool use_double, const Grid *grid,
                                          const Eight *eight, Worker *w)
 {
@@ -364,6 +376,9 @@ static AVX2_INLINE unsigned search_eight(const Scanner *scanner, bool use_double
         bound_packet(&packet, eight->first, use_double, eight->reach);
     unsigned wide = find_rows(grid, &packet, use_double, eight->first->reach, &rows);
     unsigned lanes = list_strips(grid, &rows, packet.lanes & ~wide, &strips);
+
+    prefetch_ahead(grid, &rows, 0);
+    prefetch_ahead(grid, &rows, SCAN_WIDTH - 1);
 
     size_t count = strips.ends[SCAN_WIDTH - 1];
     RtStaticSequence *results = begin_results(w, SCAN_WIDTH, count * SCAN_WIDTH);

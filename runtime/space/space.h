@@ -14,6 +14,9 @@
 
 typedef struct Space Space;
 
+/* How many points past a packet's neighbours to prefetch, for the packets after it. */
+enum { PREFETCH_DISTANCE = 64 };
+
 typedef struct {
     const void *axes[MAX_DIM]; /* the program's reals, which must last until the next reset */
     int32_t count;
