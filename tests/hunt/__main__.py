@@ -116,6 +116,7 @@ def main() -> int:
         runner = Runner(options.diderotc.resolve(), Path(folder))
         for seed in seeds:
             agreed.append(hunt(runner, seed, options))
+    print("Runs:", ", ".join(f"{count} with {target}" for target, count in sorted(runner.runs.items())))
     print(f"{len(agreed)} programs, {agreed.count(False)} with a disagreement")
     return int(not all(agreed))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -74,6 +75,7 @@ class Runner:
     def __init__(self, compiler: Path, folder: Path) -> None:
         self.compiler, self.folder = compiler, folder
         self.environment = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}
+        self.runs: Counter[str] = Counter()  # by target
         images.write_all(folder)
         self.images = set(folder.glob("*.nrrd"))
         listing = self.diderotc(["--list-passes"]).stdout.splitlines()
@@ -98,6 +100,7 @@ class Runner:
     def run(self, source: str, arguments: list[str], configuration: Configuration) -> Outcome:
         (self.folder / "program.diderot").write_text(source, encoding="utf-8")
         result = self.diderotc([*str(configuration).split(), *arguments])
+        self.runs[configuration.flags[0]] += 1
         outputs = {}
         for path in set(self.folder.glob("*.nrrd")) - self.images:
             outputs[path.name] = nrrd_values.read(path)
