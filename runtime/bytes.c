@@ -6,43 +6,63 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAPPED_FROM = 1 << 20 };
+enum {
+    MAPPED_FROM = 1 << 17,
+    HUGE_FROM = 1 << 20,
+    CACHE_WAY = 4096, /* addresses this far apart compete for a place in the first cache */
+};
 
 static size_t round_up(size_t size, size_t unit)
 {
     return (size + unit - 1) / unit * unit;
 }
 
-static void *map_pages(const Bytes *bytes, size_t capacity)
+static bool is_mapped(const Bytes *bytes)
 {
-    void *data =
-        bytes->capacity >= MAPPED_FROM
-            ? mremap(bytes->data, bytes->capacity, capacity, MREMAP_MAYMOVE)
-            : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED)
+    return bytes->capacity >= MAPPED_FROM;
+}
+
+/* Columns are read side by side, and would evict each other if all began on a page. So the data
+ * starts some way into its mapping: another way for each Bytes of an array. */
+static size_t margin_of(const Bytes *bytes)
+{
+    enum { LINES_APART = 9 };
+    const uintptr_t place = (uintptr_t)bytes / sizeof *bytes * LINES_APART * CACHE_LINE;
+    return (is_mapped(bytes) ? (uintptr_t)bytes->data : place) % CACHE_WAY;
+}
+
+/* Makes `*capacity` as large as the pages allow. */
+static void *map_pages(const Bytes *bytes, size_t *capacity)
+{
+    const size_t margin = margin_of(bytes);
+    const size_t size = round_up(margin + *capacity, *capacity >= HUGE_FROM ? HUGE_PAGE : CACHE_WAY);
+    char *pages =
+        is_mapped(bytes)
+            ? mremap((char *)bytes->data - margin, margin + bytes->capacity, size, MREMAP_MAYMOVE)
+            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
         return NULL;
     /* Faulting in small pages can cost more than running the strands that fill them. */
-    if (capacity > HUGE_PAGE)
-        madvise(data, capacity, MADV_HUGEPAGE);
-    return data;
+    if (size > HUGE_PAGE)
+        madvise(pages, size, MADV_HUGEPAGE);
+    *capacity = size - margin;
+    return pages + margin;
 }
 
 static bool grow(Bytes *bytes, size_t needed)
 {
     /* A mapping grows cheaply, and in small steps it stays within a cap on address space. */
-    size_t step = bytes->capacity >= MAPPED_FROM ? bytes->capacity / 8 : bytes->capacity;
+    size_t step = bytes->capacity >= HUGE_FROM ? bytes->capacity / 8 : bytes->capacity;
     size_t capacity = needed > bytes->capacity + step ? needed : bytes->capacity + step;
     capacity = round_up(capacity, CACHE_LINE);
-    if (capacity >= MAPPED_FROM)
-        capacity = round_up(capacity, HUGE_PAGE);
     void *data =
-        capacity >= MAPPED_FROM ? map_pages(bytes, capacity) : aligned_alloc(CACHE_LINE, capacity);
+        capacity >= MAPPED_FROM ? map_pages(bytes, &capacity) : aligned_alloc(CACHE_LINE, capacity);
     if (!data)
         return false;
     /* A masked store mixes in what was there, which valgrind would hold against a client. */
     if (capacity < MAPPED_FROM)
         memset((char *)data + bytes->size, 0, capacity - bytes->size);
-    if (bytes->data && bytes->capacity < MAPPED_FROM) {
+    if (bytes->data && !is_mapped(bytes)) {
         memcpy(data, bytes->data, bytes->size);
         free(bytes->data);
     }
@@ -84,8 +104,8 @@ bool bytes_vprintf(Bytes *bytes, const char *format, va_list arguments)
 
 void bytes_free(Bytes *bytes)
 {
-    if (bytes->capacity >= MAPPED_FROM)
-        munmap(bytes->data, bytes->capacity);
+    if (is_mapped(bytes))
+        munmap((char *)bytes->data - margin_of(bytes), margin_of(bytes) + bytes->capacity);
     else
         free(bytes->data);
     *bytes = (Bytes){0};
