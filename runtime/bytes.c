@@ -6,11 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    MAPPED_FROM = 1 << 17,
-    HUGE_FROM = 1 << 20,
-    CACHE_WAY = 4096, /* addresses this far apart compete for a place in the first cache */
-};
+enum { MAPPED_FROM = 1 << 17, HUGE_FROM = 1 << 20 };
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -22,20 +18,21 @@ static bool is_mapped(const Bytes *bytes)
     return bytes->capacity >= MAPPED_FROM;
 }
 
-/* Columns are read side by side, and would evict each other if all began on a page. So the data
- * starts some way into its mapping: another way for each Bytes of an array. */
+/* Columns are read side by side, and would evict each other from the cache if all began on a page.
+ * So the data starts some way into its mapping, by another margin for each Bytes of an array. */
 static size_t margin_of(const Bytes *bytes)
 {
     enum { LINES_APART = 9 };
     const uintptr_t place = (uintptr_t)bytes / sizeof *bytes * LINES_APART * CACHE_LINE;
-    return (is_mapped(bytes) ? (uintptr_t)bytes->data : place) % CACHE_WAY;
+    return (is_mapped(bytes) ? (uintptr_t)bytes->data : place) % SMALL_PAGE;
 }
 
 /* Makes `*capacity` as large as the pages allow. */
 static void *map_pages(const Bytes *bytes, size_t *capacity)
 {
     const size_t margin = margin_of(bytes);
-    const size_t size = round_up(margin + *capacity, *capacity >= HUGE_FROM ? HUGE_PAGE : CACHE_WAY);
+    const size_t size =
+        round_up(margin + *capacity, *capacity >= HUGE_FROM ? HUGE_PAGE : SMALL_PAGE);
     char *pages =
         is_mapped(bytes)
             ? mremap((char *)bytes->data - margin, margin + bytes->capacity, size, MREMAP_MAYMOVE)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, BYTES_SLACK = 64 };
+enum { CACHE_LINE = 64, SMALL_PAGE = 4096, HUGE_PAGE = 2 << 20, BYTES_SLACK = 64 };
 
 typedef struct {
     void *data;

@@ -2,6 +2,7 @@
 
 #include "runtime/state.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,7 +56,9 @@ void region_grow(Worker *w, Region *region, size_t size)
                                                    : LARGEST_BLOCK;
     size = size > usual ? size : usual;
     worker_check_memory(w, region->bytes + size);
-    HeapBlock *block = worker_need(w, malloc(sizeof *block + size + RT_SEQUENCE_SLACK));
+    /* Each packet uses the start of a block again, and a store across two pages is very slow. */
+    HeapBlock *block =
+        worker_need(w, memalign(SMALL_PAGE, sizeof *block + size + RT_SEQUENCE_SLACK));
     *block = (HeapBlock){region->blocks, size, false};
     char *start = (char *)(block + 1);
     *region = (Region){block, start, start + size, region->bytes + size};

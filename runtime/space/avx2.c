@@ -5,7 +5,7 @@
 
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,popcnt")))
+#define AVX2 __attribute__((target("avx2,bmi2,popcnt")))
 #define AVX2_INLINE AVX2 inline __attribute__((always_inline))
 
 enum {
@@ -178,6 +178,12 @@ AVX2 void avx2_number(const Grid *restrict grid, const Cloud *restrict cloud, Ru
     }
 }
 
+AVX2 void avx2_find_numbers(const CellGroup *groups, const int32_t *cells, const int32_t *slots,
+                            Run places, int32_t *numbers)
+{
+    find_numbers(groups, cells, slots, places, numbers);
+}
+
 /* ---- A packet of queries ----
  * Runs are short and of every length, so a loop over each would mostly be mispredicted. Instead the
  * strips of all lanes are listed without a branch, and one loop goes through them all. */
@@ -261,7 +267,7 @@ static AVX2_INLINE void bound_packet(const Packet *packet, const Query *first, b
 
 /* For each lane, the cells that begin and end its four rows. A row that it lacks is empty. */
 typedef struct {
-    int32_t first[ROWS][SCAN_WIDTH], end[ROWS][SCAN_WIDTH];
+    uint32_t first[ROWS][SCAN_WIDTH], end[ROWS][SCAN_WIDTH];
 } Rows;
 
 typedef struct {
@@ -270,8 +276,9 @@ typedef struct {
     uint16_t lane;
 } StripTag;
 
+/* Aligned so that no store into it crosses a page, which is very slow. */
 typedef struct {
-    uint32_t starts[MOST_STRIPS];
+    _Alignas(SMALL_PAGE / 2) uint32_t starts[MOST_STRIPS];
     StripTag tags[MOST_STRIPS];
     uint32_t ends[SCAN_WIDTH]; /* of each lane's strips */
 } Strips;
@@ -311,6 +318,7 @@ static AVX2_INLINE unsigned list_strips(const Grid *grid, const Rows *rows, unsi
     const __m256i steps = _mm256_setr_epi32(0, 8, 16, 24, 32, 40, 48, 56),
                   all = _mm256_set1_epi32(UINT8_MAX);
     const uint32_t *starts = grid->starts.data;
+    const CellGroup *groups = grid->groups.data;
     size_t count = 0;
     for (int lane = 0; lane < SCAN_WIDTH; lane++) {
         const __m256i tag = _mm256_set1_epi32(lane << 8 * offsetof(StripTag, lane));
@@ -318,8 +326,8 @@ static AVX2_INLINE unsigned list_strips(const Grid *grid, const Rows *rows, unsi
         uint32_t all_lengths = 0;
 #pragma GCC unroll 4
         for (int row = 0; row < ROWS; row++) {
-            const uint32_t *start = &starts[rows->first[row][lane]],
-                           *end = &starts[rows->end[row][lane]];
+            const uint32_t *start = &starts[cell_number(groups, rows->first[row][lane])],
+                           *end = &starts[cell_number(groups, rows->end[row][lane])];
             uint32_t length = *end - *start;
             __m256i at = _mm256_add_epi32(_mm256_set1_epi32((int)*start), steps);
             __m256i left = _mm256_sub_epi32(_mm256_set1_epi32((int)*end), at);
@@ -351,16 +359,14 @@ static AVX2_INLINE void test_strips(Sweep s, const Packet *packet, bool use_doub
     }
 }
 
-/* Queries come in the grid's own order, so the next few will want the next row of cells and the
- * points just after this one's. The CPU cannot guess that: a row is read in scattered pieces. */
-static AVX2_INLINE void prefetch_ahead(const Grid *grid, const Rows *rows, int lane)
+/* Queries come in the grid's own order, so the next few will want the points just after these. The
+ * CPU cannot guess that, as it sees them read in scattered pieces. */
+static AVX2_INLINE void prefetch_ahead(const Grid *grid, const Strips *strips, size_t count)
 {
-    const int32_t *starts = grid->starts.data;
-#pragma GCC unroll 2
-    for (int row = 1; row < ROWS; row += 2) {
-        __builtin_prefetch(starts + rows->first[row][lane] + grid->stride[1]);
-        sorted_prefetch(&grid->points, starts[rows->first[row][lane]] + PREFETCH_DISTANCE);
-    }
+    if (count == 0)
+        return;
+    sorted_prefetch(&grid->points, (int32_t)strips->starts[0] + PREFETCH_DISTANCE);
+    sorted_prefetch(&grid->points, (int32_t)strips->starts[count - 1] + PREFETCH_DISTANCE);
 }
 
 static AVX2_INLINE unsigned search_eight(const Scanner *scanner, bool use_double, const Grid *grid,
@@ -377,10 +383,8 @@ static AVX2_INLINE unsigned search_eight(const Scanner *scanner, bool use_double
     unsigned wide = find_rows(grid, &packet, use_double, eight->first->reach, &rows);
     unsigned lanes = list_strips(grid, &rows, packet.lanes & ~wide, &strips);
 
-    prefetch_ahead(grid, &rows, 0);
-    prefetch_ahead(grid, &rows, SCAN_WIDTH - 1);
-
     size_t count = strips.ends[SCAN_WIDTH - 1];
+    prefetch_ahead(grid, &strips, count);
     RtStaticSequence *results = begin_results(w, SCAN_WIDTH, count * SCAN_WIDTH);
     test_strips(sweep_of(&grid->points, eight->first->squared_radius, use_double), &packet,
                 use_double, &strips);

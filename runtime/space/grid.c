@@ -8,7 +8,7 @@
 enum {
     CLASS_SHIFT = 50, /* leaves a double's exponent and two bits of its mantissa */
     POINTS_WORTH_A_THREAD = 2048,
-    DENSE_CELLS_PER_POINT = 24,
+    DENSE_CELLS_PER_POINT = 8 * CELLS_IN_GROUP,
     LONGEST_INSERTION_SORT = 48,
     SMALLEST_TABLE = 64,
     NO_BLOCK = -1,
@@ -198,11 +198,10 @@ static void sort_blocks(const Build *build)
         cells[slot] += cells[slot] > 0 ? shifts[(cells[slot] - 1) / CELLS_IN_BLOCK] : 0;
 }
 
-/* A table no larger than it need be stays in the cache. The last step's blocks are a first guess.
- */
+/* A table no larger than it need be stays in the cache. `guess` is the last step's blocks. */
 static bool number_sparsely(const Build *build, size_t guess)
 {
-    if (build->cloud->count >= INT32_MAX / CELLS_IN_BLOCK)
+    if (build->cloud->count >= INT32_MAX / CELLS_IN_BLOCK - CELLS_IN_GROUP)
         return false;
     size_t entries = SMALLEST_TABLE;
     while (entries < 3 * guess)
@@ -271,43 +270,82 @@ static void sort_by_id(int32_t *slots, int32_t count, const int64_t *ids)
 }
 
 /* Few cells need it, if the points are still much in the order of an earlier grid. */
-static void order_cells(const Build *build, Run range, Run places)
+static void order_cells(const Build *build, Run places)
 {
-    const int32_t *cells = build->scratch->cells.data, *starts = build->grid->starts.data;
+    const int32_t *cells = build->scratch->cells.data;
     const int64_t *ids = build->cloud->ids;
     int32_t *sorted = build->grid->points.slots.data;
+    const int32_t *starts = build->grid->starts.data;
     for (int32_t at = places.start + 1; at < places.end; at++) {
-        int32_t slot = sorted[at], before = sorted[at - 1], cell = cells[slot];
-        if ((cells[before] != cell) | (ids[before] < ids[slot]))
+        int32_t slot = sorted[at], before = sorted[at - 1];
+        if ((cells[before] != cells[slot]) | (ids[before] < ids[slot]))
             continue;
-        at = cell + 1 < range.end ? starts[cell + 1] : places.end;
-        sort_by_id(sorted + starts[cell], at - starts[cell], ids);
+        const int32_t *start =
+            starts + cell_number(build->grid->groups.data, (uint32_t)cells[slot]);
+        sort_by_id(sorted + start[0], start[1] - start[0], ids);
+        at = start[1];
     }
 }
 
-/* Each part sorts a range of cells, so no two write to the same place. */
+/* Numbers the occupied cells of some groups, whose points are at `places`, from `number` on.
+ * Returns the number after the last. */
+static int32_t number_occupied(const Build *build, Run range, Run places, int32_t number)
+{
+    const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
+    CellGroup *groups = build->grid->groups.data;
+    memset(groups + range.start, 0, sizeof *groups * (size_t)(range.end - range.start));
+    for (int32_t at = places.start; at < places.end; at++) {
+        const uint32_t cell = (uint32_t)cells[slots[at]];
+        groups[cell / CELLS_IN_GROUP].occupied |= 1U << cell % CELLS_IN_GROUP;
+    }
+    for (int32_t i = range.start; i < range.end; i++)
+        groups[i].end = number += __builtin_popcount(groups[i].occupied);
+    return number;
+}
+
+/* A counting sort of the points at `places`, whose cells have the numbers in `used`. */
+static void sort_by_cell(const Build *build, Run places, Run used)
+{
+    const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
+    const CellGroup *groups = build->grid->groups.data;
+    int32_t *starts = build->grid->starts.data, *sorted = build->grid->points.slots.data;
+    int32_t *numbers = build->scratch->numbers.data;
+    int32_t *ranks = build->scratch->ranks.data; /* of each point within its cell */
+    memset(starts + used.start, 0, sizeof *starts * (size_t)(used.end + 1 - used.start));
+    if (HAS_AVX2_FORMS && build->cloud->vectorised)
+        avx2_find_numbers(groups, cells, slots, places, numbers);
+    else
+        find_numbers(groups, cells, slots, places, numbers);
+    for (int32_t at = places.start; at < places.end; at++)
+        ranks[at] = starts[numbers[at]]++;
+    for (int32_t number = used.start, start = places.start; number <= used.end; number++) {
+        int32_t count = starts[number];
+        starts[number] = start;
+        start += count;
+    }
+    for (int32_t at = places.start; at < places.end; at++)
+        sorted[starts[numbers[at]] + ranks[at]] = slots[at];
+}
+
+static int32_t group_count(const Grid *grid)
+{
+    return grid->cell_count / CELLS_IN_GROUP + 1;
+}
+
+/* Each part sorts a range of groups, so no two write to the same place. It needs at most a number
+ * for each of its points, and one more to mark their end. */
 static bool sort_part(void *context, int worker, int64_t part)
 {
     (void)worker;
     const Build *build = context;
-    Grid *grid = build->grid;
-    const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
-    int32_t *starts = grid->starts.data, *sorted = grid->points.slots.data;
-    int32_t *ranks = build->scratch->ranks.data; /* of each point within its cell */
-    Run range = share_of(build, grid->cell_count + 1, part), places = select_points(build, range);
-    memset(starts + range.start, 0, sizeof *starts * (size_t)(range.end - range.start));
-    for (int32_t at = places.start; at < places.end; at++)
-        ranks[at] = starts[cells[slots[at]]]++;
-    for (int32_t cell = range.start, start = places.start; cell < range.end; cell++) {
-        int32_t count = starts[cell];
-        starts[cell] = start;
-        start += count;
-    }
-    for (int32_t at = places.start; at < places.end; at++)
-        sorted[starts[cells[slots[at]]] + ranks[at]] = slots[at];
+    Run range = share_of(build, group_count(build->grid), part);
+    Run places =
+        select_points(build, (Run){range.start * CELLS_IN_GROUP, range.end * CELLS_IN_GROUP});
+    int32_t first = places.start + (int32_t)part;
+    sort_by_cell(build, places, (Run){first, number_occupied(build, range, places, first)});
     if (build->cloud->ids)
-        order_cells(build, range, places);
-    sorted_fill(&grid->points, build->cloud, places);
+        order_cells(build, places);
+    sorted_fill(&build->grid->points, build->cloud, places);
     return true;
 }
 
@@ -318,7 +356,9 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
     size_t size = sizeof(int32_t) * (size_t)cloud->count;
     if (!bytes_resize(&scratch->bounds, sizeof(Bounds) * (size_t)build.parts) ||
         !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
-        !bytes_resize(&scratch->ranks, size) || !sorted_resize(&grid->points, cloud))
+        !bytes_resize(&scratch->numbers, size) || !bytes_resize(&scratch->ranks, size) ||
+        !bytes_resize(&grid->starts, size + sizeof(int32_t) * (size_t)build.parts) ||
+        !sorted_resize(&grid->points, cloud))
         return false;
     size_t blocks_before = grid->dense ? 0 : (size_t)grid->cell_count / CELLS_IN_BLOCK;
     grid->scale = scale_of_class(grid->class);
@@ -328,7 +368,7 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
         pool_run(pool, &(PoolJob){number_densely, &build, build.parts, .workers = workers});
     else if (!number_sparsely(&build, blocks_before))
         return false;
-    if (!bytes_resize(&grid->starts, sizeof(int32_t) * ((size_t)grid->cell_count + 1)))
+    if (!bytes_resize(&grid->groups, sizeof(CellGroup) * (size_t)group_count(grid)))
         return false;
     pool_run(pool, &(PoolJob){sort_part, &build, build.parts, .workers = workers});
     return true;
@@ -337,6 +377,7 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
 void grid_free(Grid *grid)
 {
     bytes_free(&grid->table);
+    bytes_free(&grid->groups);
     bytes_free(&grid->starts);
     sorted_free(&grid->points);
 }
@@ -350,15 +391,14 @@ typedef struct {
 
 static int sparse_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z, Run *runs)
 {
-    const int32_t *starts = grid->starts.data;
     int count = 0;
     for (int32_t x = range->low[0]; x <= range->high[0];) {
         int32_t last = x | (CELLS_IN_BLOCK - 1);
         last = last < range->high[0] ? last : range->high[0];
         int32_t first = find_block(grid, x / CELLS_IN_BLOCK, y, z)->first_cell;
         if (first != NO_BLOCK)
-            runs[count++] = (Run){starts[first + x % CELLS_IN_BLOCK],
-                                  starts[first + last % CELLS_IN_BLOCK + 1]};
+            runs[count++] =
+                cells_run(grid, first + x % CELLS_IN_BLOCK, first + last % CELLS_IN_BLOCK + 1);
         x = last + 1;
     }
     return count;
@@ -366,9 +406,8 @@ static int sparse_row(const Grid *grid, const CellRange *range, int32_t y, int32
 
 static Run dense_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z)
 {
-    const int32_t *row =
-        (const int32_t *)grid->starts.data + y * grid->stride[1] + z * grid->stride[2];
-    return (Run){row[range->low[0]], row[range->high[0] + 1]};
+    const int32_t row = y * grid->stride[1] + z * grid->stride[2];
+    return cells_run(grid, row + range->low[0], row + range->high[0] + 1);
 }
 
 int grid_runs(const Grid *grid, const Query *query, Run *runs)

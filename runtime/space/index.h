@@ -140,25 +140,57 @@ static inline int32_t cell_of(double x, double per_unit)
     return cell_within(x, per_unit, 0, INT32_MAX - 1);
 }
 
+/* Round a surface or between clusters, empty cells outnumber the points ever more as those grow.
+ * So a cell costs only a bit, and just the cells that have points are given a number. */
+enum { CELLS_IN_GROUP = 32 };
+
+typedef struct {
+    uint32_t occupied; /* a bit for each cell */
+    int32_t end;       /* the number after that of its last occupied cell */
+} CellGroup;
+
 typedef struct {
     int class;
     Scale scale;
     _Atomic bool used;
 
-    /* A dense grid numbers every cell of the points' box. A sparse one has a hash table of blocks.
-     */
+    /* A dense grid has every cell of the points' box. A sparse one has a hash table of blocks. */
     bool dense;
     int32_t low[MAX_DIM], high[MAX_DIM], stride[MAX_DIM];
     Bytes table;
 
     int32_t cell_count;
-    Bytes starts; /* where each cell's points begin, and then where they all end */
+    Bytes groups; /* of CellGroup, up to one that holds the cell after the last */
+    Bytes starts; /* by number: where the cell's points begin, and so where earlier ones end */
     Sorted points;
 } Grid;
 
+/* For an empty cell, that of the next occupied one. */
+static inline int32_t cell_number(const CellGroup *groups, uint32_t cell)
+{
+    const CellGroup *group = &groups[cell / CELLS_IN_GROUP];
+    return group->end - __builtin_popcount(group->occupied >> cell % CELLS_IN_GROUP);
+}
+
+/* For the points whose slots are at `places`. */
+static inline void find_numbers(const CellGroup *groups, const int32_t *cells, const int32_t *slots,
+                                Run places, int32_t *numbers)
+{
+    for (int32_t at = places.start; at < places.end; at++)
+        numbers[at] = cell_number(groups, (uint32_t)cells[slots[at]]);
+}
+
+/* The points of the cells from `first` up to `end`. */
+static inline Run cells_run(const Grid *grid, int32_t first, int32_t end)
+{
+    const int32_t *starts = grid->starts.data;
+    return (Run){starts[cell_number(grid->groups.data, (uint32_t)first)],
+                 starts[cell_number(grid->groups.data, (uint32_t)end)]};
+}
+
 /* Memory that building any grid can use. */
 typedef struct {
-    Bytes bounds, cells, slots, ranks;
+    Bytes bounds, cells, slots, numbers, ranks;
 } GridScratch;
 
 /* Bounds the run's finite points. Those before the result are whole strips of them. */
@@ -190,7 +222,7 @@ bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, i
 
 #ifdef __x86_64__
 #define HAS_AVX2_FORMS true
-#define CPU_HAS_AVX2 __builtin_cpu_supports("avx2")
+#define CPU_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
 #else
 #define HAS_AVX2_FORMS false
 #define CPU_HAS_AVX2 false
@@ -216,5 +248,9 @@ int32_t avx2_bound(const Cloud *cloud, Run run, Box *box);
 
 /* Gives such points their cells in the dense grid. */
 void avx2_number(const Grid *grid, const Cloud *cloud, Run run, int32_t *cells);
+
+/* find_numbers, with the CPU's own instruction for counting bits. */
+void avx2_find_numbers(const CellGroup *groups, const int32_t *cells, const int32_t *slots,
+                       Run places, int32_t *numbers);
 
 #endif

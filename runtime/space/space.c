@@ -58,6 +58,7 @@ void space_destroy(Space *space)
     bytes_free(&space->scratch.bounds);
     bytes_free(&space->scratch.cells);
     bytes_free(&space->scratch.slots);
+    bytes_free(&space->scratch.numbers);
     bytes_free(&space->scratch.ranks);
     bytes_free(&space->zeros);
     pthread_mutex_destroy(&space->building);

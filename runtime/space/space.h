@@ -1,11 +1,11 @@
 /* runtime/space/space.h: finding the points within a radius of a centre.
  *
  * A radius picks a cell size, and cells are counted from the origin. Neighbours come by cell (z,
- * then y, then x) and then by id; or just by id, if there are very
- * few. So the answer does not depend on which other points are present or in what order, on what
- * else is asked, or on which index serves it: a grid for each popular cell size, a coarser grid or
- * a tree for the rest, and the tree for crowds. Indexes are built when first needed, or at once if
- * the last step used them. */
+ * then y, then x) and then by id; or just by id, if there are very few. So the answer does not
+ * depend on which other points are present or in what order, on what else is asked, or on which
+ * index serves it: a grid for each popular cell size, a coarser grid or a tree for the rest, and
+ * the tree for crowds. Indexes are built when first needed, or at once if the last step used them.
+ */
 #ifndef RUNTIME_SPACE_SPACE_H
 #define RUNTIME_SPACE_SPACE_H
 

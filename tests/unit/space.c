@@ -32,6 +32,12 @@ static double crowd(int point, int axis)
     return point % 8 ? 1e-4 * uniform(point, axis) : uniform(point, axis);
 }
 
+/* Near enough for one dense grid, which is then almost empty. */
+static double islands(int point, int axis)
+{
+    return 0.3 * uniform(point, axis) + 4 * (point >> axis & 1);
+}
+
 static double far_apart(int point, int axis)
 {
     return uniform(point, axis) * 0.3 + (point % 5 - 2) * pow(10, point % 7 * 4);
@@ -222,6 +228,7 @@ static void a_crowd(void)
 
 static void clusters_far_apart(void)
 {
+    check_layout(islands, fixed);
     check_layout(far_apart, fixed);
 }
 
