@@ -12,6 +12,7 @@ import inputs
 import nibabel
 import numpy as np
 from harness import BENCHMARKS, HERE, RUNS, Bench, Benchmark
+from turns import cpu_ratio
 
 
 def beside_teem(bench: Bench, names: list[str]) -> bool:
@@ -44,7 +45,7 @@ def without_each_pass(bench: Bench, names: list[str]) -> bool:
         if filecmp.cmp(bench.folder / b.program, bench.folder / f"usual-{b.program}", shallow=False):
             return "-"
         usual = bench.command(f"usual-{b.program}", b.timed)
-        return f"{bench.ratio(bench.command(b.program, b.timed), usual, 3):.2f}"
+        return f"{cpu_ratio(bench.command(b.program, b.timed), usual, bench.folder, 3):.2f}"
 
     for b in (BENCHMARKS[name] for name in names):
         bench.compile(b)
@@ -104,8 +105,8 @@ def where_skipping_fails(bench: Bench, _: list[str]) -> bool:
     (bench.folder / b.program).rename(bench.folder / "plain")
     bench.compile(b)
     for case, arguments in cases.items():
-        ratio = bench.ratio(bench.command(b.program, arguments), bench.command("plain", arguments), 3 * RUNS)
-        print(f"{case:28}{ratio:6.2f}")
+        skipping, plain = (bench.command(program, arguments) for program in (b.program, "plain"))
+        print(f"{case:28}{cpu_ratio(skipping, plain, bench.folder, 3 * RUNS):6.2f}")
     return True
 
 
@@ -120,7 +121,7 @@ def with_ten_times_the_strands(bench: Bench, names: list[str]) -> bool:
     for name in (name for name in sizes if name in names):
         bench.compile(BENCHMARKS[name])
         few, many = (bench.command(name, size) for size in sizes[name])
-        print(f"{name:12}{bench.ratio(many, few):6.1f}", flush=True)
+        print(f"{name:12}{cpu_ratio(many, few, bench.folder, 3):6.1f}", flush=True)
     return True
 
 
