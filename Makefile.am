@@ -1,7 +1,7 @@
 # One make sees every dependency; each folder lists its own files in its local.mk.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) $(NIFTI_CFLAGS)
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-psabi -fPIC -fvisibility=hidden
 AM_YFLAGS = -d -Wall -Wno-yacc -Werror
 
 noinst_LIBRARIES = libcompiler.a

@@ -1,5 +1,5 @@
 AC_INIT([diderot], [0.1.0])
-AC_CONFIG_SRCDIR([runtime/program.h])
+AC_CONFIG_SRCDIR([runtime/base/program.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar])

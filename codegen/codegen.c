@@ -1,6 +1,6 @@
 #include "codegen/codegen.h"
 
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 #include "simple/edit.h"
 
 static void count_if_bulky(Inst *inst, void *count)

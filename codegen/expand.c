@@ -5,7 +5,7 @@
 #include "codegen/expand.h"
 
 #include "codegen/codegen.h"
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 #include "simple/edit.h"
 #include "support/diag.h"
 

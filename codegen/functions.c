@@ -1,5 +1,5 @@
 /* codegen/functions.c: what each function needs before its body; helpers and global routines. */
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 #include "codegen/varying.h"
 
 const char *function_name(Emitter *e, const Function *f, bool packets)
@@ -112,7 +112,7 @@ static void emit_if_early(Inst *inst, void *context)
     }
     if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)
         write_line(&e->out, "Patience patience%d = {0};", inst_result(inst)->id);
-    bool early = (prim_info[inst->op].flags & ~(unsigned)COMMUTES) == PURE;
+    bool early = !(prim_info[inst->op].flags & (READS | EFFECT | NESTS | COSTLY));
     FOR_EACH (v, inst->args)
         early = early && (value_is_literal(v) || e->early[v->id]);
     if (early) {

@@ -1,5 +1,5 @@
 /* codegen/instructions.c: one instruction as C. Most are a template in simple/prims.def. */
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 #include "simple/describe.h"
 
 #include <assert.h>

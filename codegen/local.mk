@@ -8,14 +8,13 @@ libcompiler_a_SOURCES += \
     %D%/instructions.c \
     %D%/interleave.c \
     %D%/methods.c \
+    %D%/opencl.h %D%/opencl_instructions.c %D%/opencl_kernels.c %D%/opencl_reach.c \
     %D%/operands.c \
     %D%/probes.c \
     %D%/state.c %D%/state.h \
     %D%/tables.c \
     %D%/varying.c %D%/varying.h \
     %D%/writer.c %D%/writer.h
-
-include %D%/opencl/local.mk
 
 check_PROGRAMS += tests/unit/codegen
 TESTS += tests/unit/codegen

@@ -1,4 +1,4 @@
-/* codegen/tables.c: the RtProgram of runtime/program.h, as C. */
+/* codegen/tables.c: the RtProgram of runtime/base/program.h, as C. */
 #include "codegen/emit.h"
 #include "simple/describe.h"
 

@@ -1,6 +1,6 @@
 #include "driver/cache.h"
 
-#include "runtime/cache_folder.h"
+#include "runtime/base/cache_folder.h"
 #include "support/list.h"
 
 #include <dirent.h>

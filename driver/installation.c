@@ -31,7 +31,7 @@ bool installation_find(Compiler *c, Installation *found)
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         *found = (Installation){self, arena_format(a, "%s%s", folder, layouts[i].headers),
                                 arena_format(a, "%s%s", folder, layouts[i].archives)};
-        if (holds(a, found->headers, "runtime/program.h") &&
+        if (holds(a, found->headers, "runtime/base/program.h") &&
             holds(a, found->archives, "libdiderot.a"))
             return true;
     }

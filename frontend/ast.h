@@ -8,7 +8,7 @@
 #define FRONTEND_AST_H
 
 #include "frontend/types.h"
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 #include "support/compiler.h"
 
 typedef struct Expr Expr;

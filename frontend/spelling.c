@@ -1,6 +1,6 @@
 #include "frontend/spelling.h"
 
-#include "runtime/text.h"
+#include "runtime/base/text.h"
 
 #include <string.h>
 

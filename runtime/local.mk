@@ -2,12 +2,11 @@
 AM_CFLAGS += -ffp-contract=off
 
 libdiderot_a_SOURCES += \
-    %D%/bytes.c %D%/bytes.h %D%/cache_folder.c %D%/cache_folder.h %D%/engine.h %D%/failure.c \
-    %D%/heap.c %D%/heap.h %D%/inputs.c %D%/kernels.c %D%/machine.c %D%/machine.h %D%/messages.c \
-    %D%/outputs.c %D%/pool.c %D%/pool.h %D%/print.c %D%/run.c %D%/state.h %D%/tally.c %D%/tally.h \
-    %D%/text.c %D%/text.h %D%/world.c %D%/world.h
-nobase_pkginclude_HEADERS += %D%/program.h %D%/services.h %D%/terms.h
+    %D%/engine.h %D%/failure.c %D%/heap.c %D%/heap.h %D%/inputs.c %D%/messages.c %D%/outputs.c \
+    %D%/print.c %D%/run.c %D%/state.h %D%/tally.c %D%/tally.h %D%/world.c %D%/world.h
+nobase_pkginclude_HEADERS += %D%/services.h
 
+include %D%/base/local.mk
 include %D%/cpu/local.mk
 include %D%/mpi/local.mk
 include %D%/opencl/local.mk

@@ -5,7 +5,7 @@
 #ifndef RUNTIME_SERVICES_H
 #define RUNTIME_SERVICES_H
 
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 
 enum { RT_NO_ROW = -1 };
 

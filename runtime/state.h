@@ -2,9 +2,9 @@
 #ifndef RUNTIME_STATE_H
 #define RUNTIME_STATE_H
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
+#include "runtime/base/machine.h"
 #include "runtime/heap.h"
-#include "runtime/machine.h"
 #include "runtime/world.h"
 
 #include <locale.h>

@@ -1,6 +1,6 @@
 #include "runtime/tally.h"
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <math.h>
 #include <string.h>

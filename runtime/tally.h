@@ -6,7 +6,7 @@
 #ifndef RUNTIME_TALLY_H
 #define RUNTIME_TALLY_H
 
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 
 /* Digits of 32 bits that span every double, and the carries of 2^31 additions. */
 enum { TALLY_DIGITS = 68 };

@@ -9,8 +9,8 @@
 #ifndef RUNTIME_WORLD_H
 #define RUNTIME_WORLD_H
 
+#include "runtime/base/program.h"
 #include "runtime/image/write.h"
-#include "runtime/program.h"
 
 typedef struct RtWorld RtWorld;
 
@@ -44,12 +44,6 @@ bool world_take_report(RtWorld *world, FileReport *report);
 
 /* ---- Inputs ----
  * `input` indexes RtProgram.inputs. They can be set until world_initialize. */
-
-/* An image or a dynamic sequence: one cell, whatever its type's width. */
-static inline bool input_is_file(const RtInput *input)
-{
-    return input->type.image_dim || input->type.dynamic;
-}
 
 /* A value that is neither an image nor a dynamic sequence: `type.width` cells. A string's cell
  * points to an RtSequence of its bytes, which are copied. */

@@ -2,7 +2,7 @@
 #ifndef SIMPLE_DESCRIBE_H
 #define SIMPLE_DESCRIBE_H
 
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 #include "simple/ir.h"
 
 /* Numbers the globals and the state, and fills in all but the code: every function pointer is NULL,

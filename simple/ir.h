@@ -15,7 +15,7 @@
 #ifndef SIMPLE_IR_H
 #define SIMPLE_IR_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 #include "support/compiler.h"
 #include "support/table.h"
 
@@ -183,7 +183,7 @@ struct Function {
     StrandSet set;       /* of a reducer */
 };
 
-/* These four become the tables of the same names in runtime/program.h. */
+/* These four become the tables of the same names in runtime/base/program.h. */
 typedef struct {
     const char *name, *description, *default_file;
     Span at;

@@ -1,6 +1,6 @@
 #include "simple/print.h"
 
-#include "runtime/text.h"
+#include "runtime/base/text.h"
 
 #include <inttypes.h>
 

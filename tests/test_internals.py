@@ -1,6 +1,8 @@
 """docs/internals.md is true: folders depend as its table says, and its dumps are the compiler's."""
 
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 import pytest
 from conftest import ROOT
@@ -29,6 +31,16 @@ def test_includes_go_one_way(folder):
     ]
     assert includes
     assert [(name, other) for name, other in includes if other not in (folder, *MAY_INCLUDE[folder])] == []
+
+
+def test_no_two_folders_need_each_other():
+    """Subfolders too, and however long the way round."""
+    needs = defaultdict(set)
+    for path in (path for folder in MAY_INCLUDE for path in (ROOT / folder).rglob("*.[chyl]")):
+        folder = str(path.parent.relative_to(ROOT))
+        needs[folder] |= set(re.findall(r'^# *include "(.+)/', path.read_text(), re.M)) - {folder}
+    order = list(TopologicalSorter(needs).static_order())
+    assert order.index("runtime/base") < order.index("runtime/image") < order.index("runtime")
 
 
 def without_ids(text):

@@ -41,11 +41,6 @@ static const CType *value_type(Maker *m, const RtType *type, const CType *string
     return value;
 }
 
-static bool is_loaded(const RtType *type)
-{
-    return type->dynamic || type->image_dim > 0;
-}
-
 static CFunction function(Maker *m, const char *action, const char *name, const CType *result,
                           CParam param, const char *call)
 {
@@ -58,7 +53,7 @@ static CFunction function(Maker *m, const char *action, const char *name, const 
 static CFunction setter(Maker *m, const RtInput *in, int index)
 {
     Arena *a = m->api->arena;
-    if (is_loaded(&in->type))
+    if (input_is_file(in))
         return function(m, "input_set", in->name, &c_bool, (CParam){"data", &c_nrrd},
                         arena_format(a, "rt_api_set_nrrd(wrld, %d, data)", index));
     const CType *type = value_type(m, &in->type, &c_string);
@@ -70,7 +65,7 @@ static CFunction setter(Maker *m, const RtInput *in, int index)
 static CFunction getter(Maker *m, const RtInput *in, int index)
 {
     const CType *type = value_type(m, &in->type, &c_chars);
-    if (is_loaded(&in->type))
+    if (input_is_file(in))
         type = &c_nothing;
     else if (type->kind != C_ARRAY)
         type = new_type(m, (CType){C_POINTER, .of = type});
@@ -93,11 +88,11 @@ static void add_qualified_functions(Maker *m, InputFunctions *f, int index)
     Arena *a = m->api->arena;
     const RtInput *in = f->input;
     const bool is_string = in->type.item == TY_STRING && in->type.depth == 0;
-    if (is_loaded(&in->type))
+    if (input_is_file(in))
         f->set_by_name =
             function(m, "input_set_by_name", in->name, &c_bool, (CParam){"s", &c_string},
                      arena_format(a, "rt_api_set_file(wrld, %d, s)", index));
-    if (in->has_default && (is_loaded(&in->type) || is_string))
+    if (in->has_default && (input_is_file(in) || is_string))
         f->get_size = function(m, "input_get_size", in->name, &c_size, (CParam){0},
                                arena_format(a, "rt_api_get_size(wrld, %d)", index));
 }

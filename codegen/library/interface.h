@@ -3,7 +3,7 @@
 #define CODEGEN_LIBRARY_INTERFACE_H
 
 #include "codegen/library/library.h"
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 
 typedef enum { C_NAMED, C_WORLD, C_CONST, C_POINTER, C_ARRAY, C_CALLBACK } CKind;
 

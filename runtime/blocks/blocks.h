@@ -12,7 +12,7 @@
 #ifndef RUNTIME_BLOCKS_BLOCKS_H
 #define RUNTIME_BLOCKS_BLOCKS_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 
 enum { BLOCK_CELLS = 4 };
 

@@ -1,6 +1,6 @@
 #include "runtime/command/console.h"
 
-#include "runtime/machine.h"
+#include "runtime/base/machine.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 /* runtime/command/main.c: rt_main, which takes an executable from its command line to its files. */
+#include "runtime/base/machine.h"
 #include "runtime/command/console.h"
 #include "runtime/command/help.h"
 #include "runtime/command/outputs.h"
 #include "runtime/command/parse.h"
 #include "runtime/command/process.h"
-#include "runtime/machine.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "runtime/command/nearest.h"
 
-#include "runtime/text.h"
+#include "runtime/base/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "runtime/command/values.h"
 
+#include "runtime/base/text.h"
 #include "runtime/services.h"
-#include "runtime/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -6,9 +6,9 @@
 #ifndef RUNTIME_CPU_CPU_H
 #define RUNTIME_CPU_CPU_H
 
+#include "runtime/base/pool.h"
 #include "runtime/cpu/order.h"
 #include "runtime/cpu/store.h"
-#include "runtime/pool.h"
 #include "runtime/space/space.h"
 #include "runtime/tally.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/cpu/order.h"
 
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
 #include <stdlib.h>
 

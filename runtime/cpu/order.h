@@ -5,7 +5,7 @@
 #ifndef RUNTIME_CPU_ORDER_H
 #define RUNTIME_CPU_ORDER_H
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <pthread.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* runtime/image/common.c: sample codes, file names and memory, for readers and writers alike. */
 #include "runtime/image/common.h"
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <inttypes.h>
 #include <nifti1.h>

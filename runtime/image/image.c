@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TAPS = 2 * MAX_SUPPORT, PAD_MARGIN = 2 * MAX_SUPPORT };
+enum { PAD_MARGIN = 2 * MAX_SUPPORT };
 
 /* Four MiB of samples, and a little more so that 1024 x 1024 floats have room for their margin. */
 enum { MAX_PADDED_BYTES = (4 << 20) + (1 << 18) };

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_IMAGE_IMAGE_H
 #define RUNTIME_IMAGE_IMAGE_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 
 /* Bytes that can be read after the last sample, so that a row is fetched in whole words. */
 enum { IMAGE_SLACK = 64 };

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_IMAGE_NUMBER_H
 #define RUNTIME_IMAGE_NUMBER_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 
 typedef enum {
     NUMBER_EXACT,     /* or as near as a real can be */

@@ -6,9 +6,9 @@
 #ifndef RUNTIME_IMAGE_READ_H
 #define RUNTIME_IMAGE_READ_H
 
+#include "runtime/base/program.h"
 #include "runtime/image/image.h"
 #include "runtime/image/report.h"
-#include "runtime/program.h"
 
 /* An image that fits the declared `type`, of which image_dim, width and spelling are used. */
 RtImage *image_read(const char *path, const RtType *type, bool use_double, FileReport *report);

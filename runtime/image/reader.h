@@ -6,8 +6,8 @@
 #ifndef RUNTIME_IMAGE_READER_H
 #define RUNTIME_IMAGE_READER_H
 
+#include "runtime/base/program.h"
 #include "runtime/image/stream.h"
-#include "runtime/program.h"
 
 enum { MAX_FILE_AXES = 16, NO_AXIS = -1 };
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MAX_TAPS = 2 * MAX_SUPPORT };
-
 /* Where one stencil's samples lie along each axis, in bytes. */
 typedef struct {
     size_t offset[MAX_DIM][MAX_TAPS];

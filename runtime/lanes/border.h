@@ -5,8 +5,8 @@
 #ifndef RUNTIME_LANES_BORDER_H
 #define RUNTIME_LANES_BORDER_H
 
+#include "runtime/base/program.h"
 #include "runtime/image/image.h"
-#include "runtime/program.h"
 
 /* Lane l's row (y, z) starts at base + offset[l] + y * stride_y + z * stride_z. */
 typedef struct {

@@ -4,8 +4,6 @@
 
 #include "runtime/lanes/probe_any.h"
 
-enum { MAX_TAPS = 2 * MAX_SUPPORT };
-
 #define UNROLLED _Pragma("GCC unroll 6")
 
 typedef vreal Weights[MAX_TAPS];

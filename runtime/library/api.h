@@ -7,7 +7,7 @@
 #ifndef RUNTIME_LIBRARY_API_H
 #define RUNTIME_LIBRARY_API_H
 
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 
 #define RT_EXPORT __attribute__((visibility("default")))
 

@@ -3,7 +3,7 @@
  * A checksum of the text picks one of a fixed number of files in the user's cache, which bounds its
  * size. A file holds the whole text, the binary and a checksum of both, so one that is damaged or
  * stands for other text is a miss. It is renamed into place, so processes need no locks. */
-#include "runtime/cache_folder.h"
+#include "runtime/base/cache_folder.h"
 #include "runtime/opencl/device.h"
 
 #include <fcntl.h>

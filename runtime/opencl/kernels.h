@@ -3,7 +3,7 @@
 #ifndef RUNTIME_OPENCL_KERNELS_H
 #define RUNTIME_OPENCL_KERNELS_H
 
-#include "runtime/program.h"
+#include "runtime/base/program.h"
 
 typedef struct {
     const char *source; /* the methods, in OpenCL C over runtime/opencl/device/ */

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_OPENCL_PROTOCOL_H
 #define RUNTIME_OPENCL_PROTOCOL_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 
 /* ---- Strands ---- */
 

@@ -9,7 +9,7 @@
 #ifndef RUNTIME_SPACE_SPACE_H
 #define RUNTIME_SPACE_SPACE_H
 
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 #include "runtime/state.h"
 
 typedef struct Space Space;

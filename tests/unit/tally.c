@@ -1,7 +1,7 @@
 /* tests/unit/tally.c: reductions are exact, however their elements are grouped. */
 #include "runtime/tally.h"
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <CUnit/Basic.h>
 #include <float.h>

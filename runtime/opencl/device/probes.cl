@@ -17,7 +17,7 @@ constant ImageFacts images[] = {{SAMPLE_U8}, IMAGE_FACTS};
 #define image_axis(im, row, column) images[im].axes[row][column]
 #define image_to_index(im, row, column) images[im].to_index[row][column]
 
-enum { MAX_TAPS = 2 * MAX_SUPPORT, BEYOND = -1 };
+enum { BEYOND = -1 };
 
 /* Tap (x, y, z) is sample corner + at[0][x] + at[1][y] + at[2][z]. An Offset is an int unless some
  * image is very large. Under BORDER_CONSTANT, a tap that is off the image is at BEYOND. */

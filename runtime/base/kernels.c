@@ -1,5 +1,5 @@
-/* runtime/kernels.c: the reconstruction kernels, as piecewise polynomials. */
-#include "runtime/terms.h"
+/* runtime/base/kernels.c: the reconstruction kernels, as piecewise polynomials. */
+#include "runtime/base/terms.h"
 
 enum { TERMS = MAX_KERNEL_DEGREE + 1 };
 

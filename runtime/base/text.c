@@ -1,4 +1,4 @@
-#include "runtime/text.h"
+#include "runtime/base/text.h"
 
 #include <ctype.h>
 #include <float.h>

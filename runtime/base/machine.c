@@ -1,4 +1,4 @@
-#include "runtime/machine.h"
+#include "runtime/base/machine.h"
 
 #include <sched.h>
 #include <stdint.h>

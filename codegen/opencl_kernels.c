@@ -1,6 +1,6 @@
-/* codegen/opencl/kernels.c: the methods as attempts (see runtime/opencl/device/worker.cl), and the
+/* codegen/opencl_kernels.c: the methods as attempts (see runtime/opencl/device/worker.cl), and the
  * table that carries their text in the C. */
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 #include "codegen/state.h"
 #include "simple/describe.h"
 

@@ -1,6 +1,6 @@
-/* runtime/cache_folder.h: where the compiler keeps executables, and programs their kernels. */
-#ifndef RUNTIME_CACHE_FOLDER_H
-#define RUNTIME_CACHE_FOLDER_H
+/* runtime/base/cache_folder.h: where the compiler keeps executables, and programs their kernels. */
+#ifndef RUNTIME_BASE_CACHE_FOLDER_H
+#define RUNTIME_BASE_CACHE_FOLDER_H
 
 #include <limits.h>
 #include <stdbool.h>

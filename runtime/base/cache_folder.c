@@ -1,4 +1,4 @@
-#include "runtime/cache_folder.h"
+#include "runtime/base/cache_folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-/* runtime/machine.h: what the machine gives this process: a clock, cores and memory. */
-#ifndef RUNTIME_MACHINE_H
-#define RUNTIME_MACHINE_H
+/* runtime/base/machine.h: what the machine gives this process: a clock, cores and memory. */
+#ifndef RUNTIME_BASE_MACHINE_H
+#define RUNTIME_BASE_MACHINE_H
 
 #include <stddef.h>
 

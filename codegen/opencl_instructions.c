@@ -1,6 +1,6 @@
-/* codegen/opencl/instructions.c: the instructions that a work-item spells in its own way. */
+/* codegen/opencl_instructions.c: the instructions that a work-item spells in its own way. */
 #include "codegen/expand.h"
-#include "codegen/opencl/opencl.h"
+#include "codegen/opencl.h"
 
 /* ---- Probes ---- */
 

@@ -1,4 +1,4 @@
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
-/* codegen/opencl/reach.c: what strand code asks of a device, and whether a device can give it. */
-#include "codegen/opencl/opencl.h"
+/* codegen/opencl_reach.c: what strand code asks of a device, and whether a device can give it. */
+#include "codegen/opencl.h"
 
 typedef struct {
     Arena *arena;

@@ -1,6 +1,6 @@
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
-#include "runtime/bytes.h"
+#include "runtime/base/bytes.h"
 
 #include <sched.h>
 #include <signal.h>

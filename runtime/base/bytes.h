@@ -1,9 +1,9 @@
-/* runtime/bytes.h: the runtime's one growable array. A zeroed one is empty.
+/* runtime/base/bytes.h: the runtime's one growable array. A zeroed one is empty.
  *
  * Its data is aligned to a cache line, and BYTES_SLACK more bytes can be read and written. A large
  * one grows without being copied, and takes memory only where it has been written. */
-#ifndef RUNTIME_BYTES_H
-#define RUNTIME_BYTES_H
+#ifndef RUNTIME_BASE_BYTES_H
+#define RUNTIME_BASE_BYTES_H
 
 #include <stdarg.h>
 #include <stdbool.h>

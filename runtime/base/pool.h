@@ -1,10 +1,10 @@
-/* runtime/pool.h: threads that share out numbered tasks.
+/* runtime/base/pool.h: threads that share out numbered tasks.
  *
  * The caller is worker 0 and works too. Helpers start when a job first has tasks for them, and
  * last until pool_rest. They spin briefly between jobs, so that short super-steps are cheap, and a
  * job never waits for a helper that has not joined it. */
-#ifndef RUNTIME_POOL_H
-#define RUNTIME_POOL_H
+#ifndef RUNTIME_BASE_POOL_H
+#define RUNTIME_BASE_POOL_H
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-/* runtime/text.h: what the compiler and its programs both need for their messages. */
-#ifndef RUNTIME_TEXT_H
-#define RUNTIME_TEXT_H
+/* runtime/base/text.h: what the compiler and its programs both need for their messages. */
+#ifndef RUNTIME_BASE_TEXT_H
+#define RUNTIME_BASE_TEXT_H
 
 #include <stdbool.h>
 

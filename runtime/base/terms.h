@@ -1,7 +1,7 @@
-/* runtime/terms.h: the vocabulary that the compiler, the runtime and generated code share.
+/* runtime/base/terms.h: the vocabulary that the compiler, the runtime and generated code share.
  * It is also OpenCL C, once runtime/opencl/device/types.cl stands in for what it includes. */
-#ifndef RUNTIME_TERMS_H
-#define RUNTIME_TERMS_H
+#ifndef RUNTIME_BASE_TERMS_H
+#define RUNTIME_BASE_TERMS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -81,7 +81,7 @@ typedef enum { BORDER_NONE, BORDER_CLAMP, BORDER_MIRROR, BORDER_WRAP, BORDER_CON
 
 typedef enum { KERNEL_TENT, KERNEL_CTMR, KERNEL_BSPLN3, KERNEL_BSPLN5, KERNEL_C4HEXIC } Kernel;
 
-enum { MAX_DIM = 3, MAX_SUPPORT = 3, MAX_KERNEL_DEGREE = 6 };
+enum { MAX_DIM = 3, MAX_SUPPORT = 3, MAX_TAPS = 2 * MAX_SUPPORT, MAX_KERNEL_DEGREE = 6 };
 
 #ifndef __OPENCL_C_VERSION__ /* where `kernel` is a keyword */
 const char *kernel_name(Kernel kernel);

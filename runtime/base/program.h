@@ -1,12 +1,12 @@
-/* runtime/program.h: what a program gives the runtime.
+/* runtime/base/program.h: what a program gives the runtime.
  *
  * Generated C fills in an RtProgram, and so does the interpreter, so both share one command line,
  * one scheduler and one set of file formats. The runtime is built once: it learns the sizes of
  * `real` and `int` from here. Every generated program includes this file, so keep it light. */
-#ifndef RUNTIME_PROGRAM_H
-#define RUNTIME_PROGRAM_H
+#ifndef RUNTIME_BASE_PROGRAM_H
+#define RUNTIME_BASE_PROGRAM_H
 
-#include "runtime/terms.h"
+#include "runtime/base/terms.h"
 
 typedef struct RtImage RtImage;
 typedef struct RtProgram RtProgram;
@@ -78,6 +78,12 @@ typedef struct {
     int given; /* image or dynamic sequence: a bool global that the runtime sets, with `global`,
                 * when the user supplied it; if it stays false, `initialize` uses the default */
 } RtInput;
+
+/* An image or a dynamic sequence: one cell, whatever its type's width. */
+static inline bool input_is_file(const RtInput *input)
+{
+    return input->type.image_dim || input->type.dynamic;
+}
 
 typedef struct {
     const char *name;

@@ -1,1 +1,0 @@
-libcompiler_a_SOURCES += %D%/instructions.c %D%/kernels.c %D%/opencl.h %D%/reach.c
