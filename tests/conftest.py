@@ -1,6 +1,7 @@
 """Fixtures for the tests that use diderotc and its programs as a user would."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -68,6 +69,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "unsanitizable: caps memory or uses valgrind, which ASan cannot bear")
 
 
