@@ -21,6 +21,10 @@ def test_compiled_code_agrees_with_the_interpreter(work):
     assert "3 programs, 0 with" in hunt(work, "--seeds", 103, 3, "--without=0", "--no-shrink")
 
 
+def test_an_index_that_is_meant_to_fail_does_so_in_the_run(work):
+    assert "1 programs, 0 with" in hunt(work, "--seeds", 2006, 1, "--without=0", "--compiled=0", "--no-shrink")
+
+
 def test_a_fault_is_found_and_shrunk(work):
     """This compiler takes `min` for `max` whenever it optimises."""
     script = f"""#!/bin/sh

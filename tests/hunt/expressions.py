@@ -6,6 +6,7 @@ random constant in it, so rounding does not decide a test, and no function is us
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -194,13 +195,16 @@ class Expressions:
     def index(self, length: str, depth: int) -> Node:
         """An index below a positive length, in the forms that range analysis meets."""
         i = self.storable("int", depth)
+        # A constant that is out of range would be refused before the run, so add an input to it.
+        is_constant = set(re.findall(r"[a-z]\w*", str(i))) <= {"abs", "min", "max", "if", "else", "true", "false"}
+        risky = fill("", "($ + in1)", i) if is_constant else i
         return self.choose(
             (3, lambda: fill("", "abs($) % $", i, length)),
             (2, lambda: fill("", "max(0, min($, $ - 1))", i, length)),
             (1, lambda: fill("", "($ % $ + $) % $", i, length, length, length)),
             (1, lambda: fill("", "$ - 1", length)),
-            (0.5 * self.may_fail, lambda: fill("", "$ % $", i, length)),
-            (0.5 * self.may_fail, lambda: fill("", "min(abs($), $)", i, length)),
+            (0.5 * self.may_fail, lambda: fill("", "$ % $", risky, length)),
+            (0.5 * self.may_fail, lambda: fill("", "min(abs($), $)", risky, length)),
         )
 
     def element(self, kind: str, depth: int) -> Node:
