@@ -256,7 +256,7 @@ typedef struct {
 
 INLINE vinteger ask_block_map(Patience *patience, vflag live, sequence map, vinteger i)
 {
-    enum { MISSES_PER_WAIT = 4, LONGEST_WAIT = 15 };
+    enum { MISSES_PER_WAIT = 4, LONGEST_WAIT = 63 };
     if (patience->wait > 0) {
         patience->wait--;
         return vinteger_splat(0);

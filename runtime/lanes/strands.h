@@ -187,9 +187,9 @@ INLINE bool worth_parking(const Queue *q, const RtBatch *batch, Lanes live, int6
 /* OP_LEAP. The update that is under way needs one of each lane's budget for itself. */
 INLINE integer packet_leap(vword *budget, vflag live, vinteger wanted)
 {
-    const vinteger most = vinteger_min(wanted, CONVERT(*budget - 1, vinteger));
-    if (vflag_any(live & vinteger_less_equal(most, 0)))
+    if (__builtin_expect(!vflag_all(live, vinteger_less(0, wanted)), 1))
         return 0;
+    const vinteger most = vinteger_min(wanted, CONVERT(*budget - 1, vinteger));
     const vinteger limits = vinteger_select(live, most, vinteger_splat(INTEGER_MAX));
     integer granted = INTEGER_MAX;
     for (int lane = 0; lane < LANES; lane++)
