@@ -106,7 +106,7 @@ def where_skipping_fails(bench: Bench, _: list[str]) -> bool:
     bench.compile(b)
     for case, arguments in cases.items():
         skipping, plain = (bench.command(program, arguments) for program in (b.program, "plain"))
-        print(f"{case:28}{cpu_ratio(skipping, plain, bench.folder, 3 * RUNS):6.2f}")
+        print(f"{case:28}{cpu_ratio(skipping, plain, bench.folder, 3 * RUNS):6.3f}")
     return True
 
 
