@@ -1,4 +1,4 @@
-"""Programs that strain the scheduler, shared by the tests of workers and of MPI processes."""
+"""Programs that strain the scheduler, shared by the tests of workers, MPI processes and OpenCL."""
 
 import re
 
@@ -98,3 +98,14 @@ def take_outputs(work):
         path.unlink()
     assert contents
     return contents
+
+
+def endless_with_late_failure(method):
+    """No strand ever stops, and one of the last fails in `method`."""
+    return f"""#version 2.0
+        strand S(int i) {{
+            output int n = 0;
+            {method} {{ n = 10 / (i - 99990); }}
+            update {{ n += 1; if (i < 0) stabilize; }}
+        }}
+        create_array {{ S(i) | i in 0..99999 }}"""

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from answers import split_numbers
 from conftest import DIDEROTC
+from strand_programs import endless_with_late_failure
 
 pytestmark = pytest.mark.skipif(
     not Path(DIDEROTC).with_name("libdiderot-opencl.a").exists(), reason="built without --target=opencl"
@@ -346,13 +347,7 @@ def test_the_first_failure_in_the_list_is_reported_after_its_text(work):
 @pytest.mark.parametrize("method", ["initialize", "start"])
 def test_a_strand_that_never_stops_does_not_hide_a_failure_before_it(work, method):
     """On one compute unit, the strand that fails lies beyond the first batch of a stream."""
-    source = f"""#version 2.0
-        strand S(int i) {{
-            output int n = 0;
-            {method} {{ n = 10 / (i - 99990); }}
-            update {{ n += 1; if (i < 0) stabilize; }}
-        }}
-        create_array {{ S(i) | i in 0..99999 }}"""
+    source = endless_with_late_failure(method)
     result = work.run(build(work, source), env={"POCL_MAX_PTHREAD_COUNT": "1"}, status=1, timeout=60)
     assert result.stderr == "program.diderot:4: error: division by zero in strand S (i = 99990)\n"
 

@@ -6,7 +6,16 @@ import sys
 
 import numpy as np
 import pytest
-from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, SILENT_COLONY, WALKS, take_outputs
+from strand_programs import (
+    COLONY,
+    FAILING,
+    FAILING_ERROR,
+    FAILING_TEXT,
+    SILENT_COLONY,
+    WALKS,
+    endless_with_late_failure,
+    take_outputs,
+)
 
 MIB = 1 << 20
 
@@ -73,13 +82,7 @@ def test_failure_in_creation_comes_before_any_update(work, count):
 
 @pytest.mark.parametrize("method", ["initialize", "start"])
 def test_a_strand_that_never_stops_does_not_hide_a_failure_before_it(work, method):
-    source = f"""#version 2.0
-        strand S(int i) {{
-            output int n = 0;
-            {method} {{ n = 10 / (i - 99990); }}
-            update {{ n += 1; if (i < 0) stabilize; }}
-        }}
-        create_array {{ S(i) | i in 0..99999 }}"""
+    source = endless_with_late_failure(method)
     error = work.interpret(source, status=1, timeout=60).stderr
     assert error == "program.diderot:4: error: division by zero in strand S (i = 99990)\n"
 
