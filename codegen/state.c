@@ -12,7 +12,7 @@ static void note_params(const Values *values, const Function *f, Table *read, Ar
         const bool passed_on = values == &f->body->yields && f->kind != FUNCTION_REDUCER &&
                                k < f->body->params.count && v == param(f, k);
         if (v->kind == VALUE_PARAM && !passed_on)
-            *table_place(arena, read, &v->id, sizeof v->id) = v;
+            *value_place(arena, read, v) = v;
     }
 }
 
@@ -32,7 +32,7 @@ StateVars state_touched(const Program *p, const Function *f)
     StateVars touched = {0};
     find_params(f->body, &read, p->arena);
     FOR_EACH (var, p->state) {
-        if (table_get(&read, &param(f, var->index)->id, sizeof(int)) ||
+        if (value_entry(&read, param(f, var->index)) ||
             (f->kind != FUNCTION_REDUCER && method_assigns(f, var)))
             LIST_PUSH(p->arena, touched, var);
     }
