@@ -5,7 +5,10 @@
  * where it is well conditioned; the others come from the 2x2 block across its vector.
  *
  * Each choice between two formulas can flip a vector's sign. The thresholds are therefore odd
- * numbers, which rounding does not cross in the symmetric cases that people write down. */
+ * numbers, which rounding does not cross in the symmetric cases that people write down.
+ *
+ * Its time is that of its longest chain of operations, which the formulas are arranged to shorten.
+ */
 #include "simple/calculus/eigen.h"
 
 #include "simple/calculus/calculus.h"
@@ -93,16 +96,22 @@ static Value *below(Builder *b, Value *x, double factor, Value *y)
     return IR_OP(b, OP_LESS, x, mul(b, number(b, factor), y));
 }
 
-/* Divide the entries by the sum of their magnitudes, and give that sum. */
-static Value *normalise(Builder *b, int count, Value **entries)
+/* |x| + |y| */
+static Value *magnitudes(Builder *b, Value *x, Value *y)
 {
-    Value *size = IR_OP(b, OP_ABS, entries[0]);
-    for (int i = 1; i < count; i++)
-        size = add(b, size, IR_OP(b, OP_ABS, entries[i]));
-    Value *inverse = IR_OP(b, OP_DIV, number(b, 1), size);
+    return add(b, IR_OP(b, OP_ABS, x), IR_OP(b, OP_ABS, y));
+}
+
+static Value *reciprocal(Builder *b, Value *x)
+{
+    return IR_OP(b, OP_DIV, number(b, 1), x);
+}
+
+static void divide_all(Builder *b, int count, Value **entries, Value *size)
+{
+    Value *inverse = reciprocal(b, size);
     for (int i = 0; i < count; i++)
         entries[i] = mul(b, entries[i], inverse);
-    return size;
 }
 
 static Rotation rotation(Builder *b, Value *h, Value *m)
@@ -111,14 +120,13 @@ static Rotation rotation(Builder *b, Value *h, Value *m)
     Value *radius = IR_OP(b, OP_SQRT, mul_add(b, h, h, square));
     /* The vector is (radius + h, m), or as well (m, radius - h): take one that does not cancel.
      * The crumb is far below rounding, and keeps its length from underflowing. */
-    Value *swapped = below(b, h, -0.3183, radius);
+    Value *swapped = below(b, h, -0.33576, IR_OP(b, OP_ABS, m));
     Value *crumb = number(b, is_double(b) ? 0x1p-100 : 0x1p-45);
-    Value *lead = add(b, add(b, radius, crumb), IR_OP(b, OP_SELECT, swapped, neg(b, h), h));
+    Value *lead = add(b, radius, add(b, crumb, IR_OP(b, OP_SELECT, swapped, neg(b, h), h)));
     Value *length = IR_OP(b, OP_SQRT, mul_add(b, lead, lead, square));
-    Value *inverse = IR_OP(b, OP_DIV, number(b, 1), length);
     Value *x = IR_OP(b, OP_SELECT, swapped, m, lead);
     Value *y = IR_OP(b, OP_SELECT, swapped, lead, m);
-    return (Rotation){radius, mul(b, x, inverse), mul(b, y, inverse)};
+    return (Rotation){radius, IR_OP(b, OP_DIV, x, length), IR_OP(b, OP_DIV, y, length)};
 }
 
 /* Undo the shift and the scaling. A multiple of the identity has left 0/0 everywhere. */
@@ -138,7 +146,8 @@ static System solve_2d(Builder *b, Value *const *upper)
     Value *half_gap = mul(b, IR_OP(b, OP_SUB, upper[0], upper[2]), number(b, 0.5));
     Value *mean = add(b, upper[2], half_gap);
     Value *entries[] = {half_gap, upper[1]};
-    Value *size = normalise(b, 2, entries);
+    Value *size = magnitudes(b, half_gap, upper[1]);
+    divide_all(b, 2, entries, size);
     const Rotation r = rotation(b, entries[0], entries[1]);
     Value *minus_sin = IR_OP(b, OP_SUB, number(b, 0), r.sin);
     const System s = {{r.radius, neg(b, r.radius)}, {{{r.cos, r.sin}}, {{minus_sin, r.cos}}}};
@@ -152,12 +161,17 @@ static Value *greatest_root(Builder *b, Value *r)
     static const double fit[] = {1.732050805,    0.3333335976,   -0.09622476866,
                                  0.04932282891,  -0.03062635383, 0.01958591369,
                                  -0.01077336321, 0.004065629752, -0.0007342937711};
-    /* The even and the odd terms make two chains, which the processor can run side by side. */
-    Value *square = mul(b, r, r);
-    Value *chains[] = {number(b, fit[8]), number(b, fit[7])};
-    for (int i = 6; i >= 0; i--)
-        chains[i % 2] = mul_add(b, chains[i % 2], square, number(b, fit[i]));
-    Value *y = mul_add(b, chains[1], r, chains[0]);
+    /* Estrin's scheme: neighbouring terms are joined in pairs, then those in pairs, and so on. */
+    enum { TERMS = sizeof fit / sizeof *fit };
+    Value *terms[TERMS], *power = r;
+    for (int i = 0; i < TERMS; i++)
+        terms[i] = number(b, fit[i]);
+    for (int gap = 1; gap < TERMS; gap *= 2) {
+        power = gap > 1 ? mul(b, power, power) : r;
+        for (int i = 0; i + gap < TERMS; i += 2 * gap)
+            terms[i] = mul_add(b, terms[i + gap], power, terms[i]);
+    }
+    Value *y = terms[0];
     if (!is_double(b))
         return y;
     Value *y2 = mul(b, y, y);
@@ -185,21 +199,19 @@ static Value *isolated_value(Builder *b, const Vector rows[3], Value **lowest)
     Vector minors;
     for (int j = 0; j < 3; j++)
         minors.at[j] = cofactor(b, rows, 0, j);
-    Value *r = IR_OP(b, OP_DIV, dot(b, rows[0], minors), mul(b, add(b, square, square), unit));
+    /* r is the determinant over 2 unit³. This way, the division need not wait for the root. */
+    Value *half = mul(b, dot(b, rows[0], minors), number(b, 0.5));
+    Value *r = mul(b, IR_OP(b, OP_DIV, half, mul(b, square, square)), unit);
     *lowest = IR_OP(b, OP_LESS, r, number(b, -0.0571));
     Value *root = greatest_root(b, IR_OP(b, OP_SELECT, *lowest, neg(b, r), r));
     return mul(b, IR_OP(b, OP_SELECT, *lowest, neg(b, unit), unit), root);
 }
 
-/* A vector for a simple eigenvalue: the longest of the cross products of two rows, or nearly. */
-static Vector direction(Builder *b, const Vector matrix[3], Value *value)
+/* The vector that a matrix of rank 2 takes to zero: the longest of the cross products of two rows,
+ * or nearly. */
+static Vector direction(Builder *b, const Vector rows[3])
 {
-    Vector rows[3];
     Vector cross[3];
-    for (int i = 0; i < 3; i++) {
-        rows[i] = matrix[i];
-        rows[i].at[i] = IR_OP(b, OP_SUB, rows[i].at[i], value);
-    }
     for (int i = 0; i < 3; i++)
         for (int j = i; j < 3; j++)
             cross[i].at[j] = cross[j].at[i] = cofactor(b, rows, i, j);
@@ -209,47 +221,56 @@ static Vector direction(Builder *b, const Vector matrix[3], Value *value)
     return choose(b, third, cross[2], choose(b, second, cross[1], cross[0]));
 }
 
-/* A right-handed frame whose last vector lies along `c`: the axes, turned by the least rotation
- * that takes z there. One division serves both for that and for the length of `c`. */
-static void frame_along(Builder *b, Vector c, Vector frame[3])
+/* The axes, turned by the least rotation that takes z to the line of some vector. But for a
+ * multiple of the last, the first is (1, 0, -p) and the second (0, 1, -q). */
+typedef struct {
+    Vector axes[3];
+    Value *p, *q;
+} Frame;
+
+static Frame frame_along(Builder *b, Vector c)
 {
-    Value *square = dot(b, c, c);
-    Value *length = IR_OP(b, OP_SQRT, square);
+    Value *length = IR_OP(b, OP_SQRT, dot(b, c, c));
     length = IR_OP(b, OP_SELECT, below(b, c.at[2], -0.2857, length), neg(b, length), length);
     Value *sum = add(b, length, c.at[2]);
-    Value *shared = IR_OP(b, OP_DIV, number(b, 1), mul(b, length, sum));
-    Value *inverse = mul(b, shared, sum);
-    for (int i = 0; i < 3; i++)
-        frame[2].at[i] = mul(b, c.at[i], inverse);
-    Value *x = frame[2].at[0];
-    Value *y = frame[2].at[1];
-    Value *bend = neg(b, mul(b, shared, square)); /* -1 / (1 + z) */
-    Value *bent_x = mul(b, bend, x);
-    Value *mixed = mul(b, bent_x, y);
-    frame[0] = (Vector){{mul_add(b, bent_x, x, number(b, 1)), mixed, neg(b, x)}};
-    frame[1] = (Vector){{mixed, mul_add(b, mul(b, bend, y), y, number(b, 1)), neg(b, y)}};
+    Value *p = IR_OP(b, OP_DIV, c.at[0], sum), *q = IR_OP(b, OP_DIV, c.at[1], sum);
+    divide_all(b, 3, c.at, length);
+    Value *x = neg(b, c.at[0]), *y = neg(b, c.at[1]), *one = number(b, 1), *mixed = mul(b, p, y);
+    return (Frame){
+        {{{mul_add(b, p, x, one), mixed, x}}, {{mixed, mul_add(b, q, y, one), y}}, c}, p, q};
 }
 
-static System solve_traceless(Builder *b, const Vector rows[3])
+/* `rows` take the frame's last axis to zero, so the simpler forms of the others will do. */
+static Rotation rotation_across(Builder *b, const Vector rows[3], const Frame *frame, Value *mean)
+{
+    Value *const *top = rows[0].at, *p = frame->p, *minus_p = neg(b, p);
+    Value *lean = mul_add(b, p, rows[2].at[2], neg(b, top[2]));
+    Value *twice = mul_add(b, p, rows[2].at[2], mul(b, top[2], number(b, -2)));
+    Value *half_gap = mul_add(b, p, twice, IR_OP(b, OP_SUB, top[0], mean));
+    return rotation(b, half_gap,
+                    mul_add(b, frame->q, lean, mul_add(b, minus_p, rows[1].at[2], top[1])));
+}
+
+static System solve_traceless(Builder *b, const Vector matrix[3])
 {
     Value *lowest;
-    Value *isolated = isolated_value(b, rows, &lowest);
-    Vector frame[3];
-    frame_along(b, direction(b, rows, isolated), frame);
-
-    Vector image;
-    for (int i = 0; i < 3; i++)
-        image.at[i] = dot(b, rows[i], frame[0]);
+    Value *isolated = isolated_value(b, matrix, &lowest);
+    Vector rows[3];
+    for (int i = 0; i < 3; i++) {
+        rows[i] = matrix[i];
+        rows[i].at[i] = IR_OP(b, OP_SUB, rows[i].at[i], isolated);
+    }
+    const Frame frame = frame_along(b, direction(b, rows));
+    const Vector *axes = frame.axes;
+    const Rotation r = rotation_across(b, rows, &frame, mul(b, isolated, number(b, -1.5)));
     Value *middle = mul(b, isolated, number(b, -0.5));
-    Value *half_gap = IR_OP(b, OP_SUB, dot(b, frame[0], image), middle);
-    const Rotation r = rotation(b, half_gap, dot(b, frame[1], image));
     Value *greater = add(b, middle, r.radius);
     Value *lesser = IR_OP(b, OP_SUB, middle, r.radius);
-    const Vector first = combine(b, r.cos, frame[0], r.sin, frame[1]);
-    const Vector second = combine(b, r.cos, frame[1], neg(b, r.sin), frame[0]);
+    const Vector first = combine(b, r.cos, axes[0], r.sin, axes[1]);
+    const Vector second = combine(b, r.cos, axes[1], neg(b, r.sin), axes[0]);
 
     /* The two orders are a cycle apart, so both are right-handed. */
-    const System last = {{greater, lesser, isolated}, {first, second, frame[2]}};
+    const System last = {{greater, lesser, isolated}, {first, second, axes[2]}};
     System s;
     for (int i = 0; i < 3; i++) {
         s.values[i] = IR_OP(b, OP_SELECT, lowest, last.values[i], last.values[(i + 2) % 3]);
@@ -266,7 +287,9 @@ static System solve_3d(Builder *b, Value *const *upper)
     Value *shift = mul(b, add(b, first, last), number(b, 1.0 / 3));
     Value *e[] = {IR_OP(b, OP_SUB, first, shift), upper[1], upper[2], upper[4],
                   IR_OP(b, OP_SUB, last, shift)};
-    Value *size = normalise(b, 5, e);
+    Value *off = add(b, magnitudes(b, upper[1], upper[2]), IR_OP(b, OP_ABS, upper[4]));
+    Value *size = add(b, magnitudes(b, first, last), off);
+    divide_all(b, 5, e, size);
     Value *centre = neg(b, add(b, e[0], e[4]));
     const Vector rows[] = {{{e[0], e[1], e[2]}}, {{e[1], centre, e[3]}}, {{e[2], e[3], e[4]}}};
     return restore(b, 3, solve_traceless(b, rows), add(b, upper[3], shift), size);
