@@ -384,11 +384,6 @@ void grid_free(Grid *grid)
 
 /* ---- Searching ---- */
 
-/* The cells that a query meets: up to two blocks on each axis, or three through rounding. */
-typedef struct {
-    int32_t low[MAX_DIM], high[MAX_DIM];
-} CellRange;
-
 static int sparse_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z, Run *runs)
 {
     int count = 0;
@@ -404,25 +399,9 @@ static int sparse_row(const Grid *grid, const CellRange *range, int32_t y, int32
     return count;
 }
 
-static Run dense_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z)
-{
-    const int32_t row = y * grid->stride[1] + z * grid->stride[2];
-    return cells_run(grid, row + range->low[0], row + range->high[0] + 1);
-}
-
 int grid_runs(const Grid *grid, const Query *query, Run *runs)
 {
-    CellRange range;
-#pragma GCC unroll 3
-    for (int axis = 0; axis < MAX_DIM; axis++) {
-        double per_unit = grid->scale.per_unit[axis], low = grid->low[axis],
-               high = grid->high[axis];
-        int32_t origin = grid->dense ? grid->low[axis] : 0;
-        range.low[axis] =
-            cell_within(query->centre[axis] - query->reach, per_unit, low, high) - origin;
-        range.high[axis] =
-            cell_within(query->centre[axis] + query->reach, per_unit, low, high) - origin;
-    }
+    const CellRange range = cells_near(grid, query->centre, query->centre, query->reach);
     int count = 0;
     for (int32_t z = range.low[2]; z <= range.high[2]; z++) {
         for (int32_t y = range.low[1]; y <= range.high[1]; y++) {

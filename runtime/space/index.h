@@ -188,6 +188,33 @@ static inline Run cells_run(const Grid *grid, int32_t first, int32_t end)
                  starts[cell_number(grid->groups.data, (uint32_t)end)]};
 }
 
+/* A dense grid counts them from its first. */
+typedef struct {
+    int32_t low[MAX_DIM], high[MAX_DIM];
+} CellRange;
+
+/* The cells within reach of a box. A point meets two blocks an axis, or three through rounding. */
+static inline CellRange cells_near(const Grid *grid, const double *low, const double *high,
+                                   double reach)
+{
+    CellRange range;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        double per_unit = grid->scale.per_unit[axis], first = grid->low[axis],
+               last = grid->high[axis];
+        int32_t origin = grid->dense ? grid->low[axis] : 0;
+        range.low[axis] = cell_within(low[axis] - reach, per_unit, first, last) - origin;
+        range.high[axis] = cell_within(high[axis] + reach, per_unit, first, last) - origin;
+    }
+    return range;
+}
+
+static inline Run dense_row(const Grid *grid, const CellRange *range, int32_t y, int32_t z)
+{
+    const int32_t row = y * grid->stride[1] + z * grid->stride[2];
+    return cells_run(grid, row + range->low[0], row + range->high[0] + 1);
+}
+
 /* Memory that building any grid can use. */
 typedef struct {
     Bytes bounds, cells, slots, numbers, ranks;
@@ -228,18 +255,6 @@ bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, i
 #define CPU_HAS_AVX2 false
 #endif
 
-/* Some of the eight queries from the lane `base` on. */
-typedef struct {
-    const Queries *queries;
-    int dim, base;
-    unsigned lanes;
-    const Query *first;
-    Box *reach; /* or NULL: as in a Searcher */
-} Eight;
-
-/* Answers those that have the first one's radius and meet few points of the dense grid, unless the
- * first is alone. Returns their lanes. */
-unsigned avx2_search(const Scanner *scanner, const Grid *grid, const Eight *eight, Worker *w);
 int32_t avx2_scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
                       int32_t *found);
 
@@ -252,5 +267,37 @@ void avx2_number(const Grid *grid, const Cloud *cloud, Run run, int32_t *cells);
 /* find_numbers, with the CPU's own instruction for counting bits. */
 void avx2_find_numbers(const CellGroup *groups, const int32_t *cells, const int32_t *slots,
                        Run places, int32_t *numbers);
+
+/* ---- eight.c: likewise ---- */
+
+/* Some of the eight queries from the lane `base` on. */
+typedef struct {
+    const Queries *queries;
+    int dim, base;
+    unsigned lanes;
+    const Query *first;
+    Box *reach; /* or NULL: as in a Searcher */
+} Eight;
+
+/* Answers those that have the first one's radius and meet few points of the dense grid, unless the
+ * first is alone. Returns their lanes. */
+unsigned eight_search(const Scanner *scanner, const Grid *grid, const Eight *eight, Worker *w);
+
+/* ---- group.c: likewise, and only for floats ---- */
+
+/* Queries of one radius, whose centres are close. */
+typedef struct {
+    const Queries *queries;
+    const Query *first;
+    int dim;
+    uint32_t lanes;
+    Box centres;
+} Group;
+
+/* Cuts the group short at the first lane that is not close, and bounds the centres before it. */
+void group_form(Group *group);
+
+/* Answers them all from a dense grid; or none, and gives false, if they meet a crowd. */
+bool group_search(const Group *group, const Scanner *scanner, const Grid *grid, Worker *w);
 
 #endif

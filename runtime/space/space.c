@@ -9,6 +9,7 @@ enum {
     FREE_GRIDS = 12, /* cost about as much as the tree; any more must be in demand */
     MOST_GRIDS = 16,
     DEMAND_SLOTS = 256,
+    SMALLEST_GROUP = 4,   /* of queries that gain by sharing their candidates */
     HANDFUL = 256,        /* candidates that a query may test in a grid too coarse for it */
     CROWD = 1024,         /* candidates that may be worth a search in the tree */
     WASTE_FOR_TREE = 256, /* candidates tested in vain, for each point, that pay for the tree */
@@ -349,18 +350,33 @@ static int class_of(const Space *space, const Query *query)
     return space->very_few ? 0 : scale_class(query->reach);
 }
 
-static inline void track_reach(Searcher *searcher, const double *centre, double reach)
+static inline void track_reach(Searcher *searcher, const double *low, const double *high,
+                               double reach)
 {
     if (searcher->tracks_reach)
-        box_include(&searcher->reach,
-                    (double[]){centre[0] - reach, centre[1] - reach, centre[2] - reach},
-                    (double[]){centre[0] + reach, centre[1] + reach, centre[2] + reach});
+        box_include(&searcher->reach, (double[]){low[0] - reach, low[1] - reach, low[2] - reach},
+                    (double[]){high[0] + reach, high[1] + reach, high[2] + reach});
 }
 
-/* The usual case: the first lane left shares its radius with others among its eight. Returns the
- * lanes that it has answered. */
-static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
-                              uint32_t lanes, const Query *first, Grid *grid)
+/* The usual case: other lanes are close to the first one left. Returns those that it has answered.
+ */
+static uint32_t search_group(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
+                             uint32_t lanes, const Query *first, const Grid *grid)
+{
+    if (space->cloud.use_double || __builtin_popcount(lanes) < SMALLEST_GROUP)
+        return 0;
+    Group group = {.queries = queries, .first = first, .dim = space->dim, .lanes = lanes};
+    group_form(&group);
+    if (__builtin_popcount(group.lanes) < SMALLEST_GROUP ||
+        !group_search(&group, &space->scanner, grid, w))
+        return 0;
+    track_reach(searcher, group.centres.low, group.centres.high, first->reach);
+    return group.lanes;
+}
+
+/* Failing that, it may share its radius with others among its eight. */
+static uint32_t search_eight(Space *space, Searcher *searcher, Worker *w, const Queries *queries,
+                             uint32_t lanes, const Query *first, const Grid *grid)
 {
     int base = __builtin_ctz(lanes) / SCAN_WIDTH * SCAN_WIDTH;
     Eight eight = {queries, space->dim,
@@ -368,15 +384,12 @@ static uint32_t search_packet(Space *space, Searcher *searcher, Worker *w, const
                    first,   searcher->tracks_reach ? &searcher->reach : NULL};
     if ((eight.lanes & (eight.lanes - 1)) == 0)
         return 0;
-    unsigned done = avx2_search(&space->scanner, grid, &eight, w);
-    if (done)
-        keep_grid(grid);
-    return done << base;
+    return eight_search(&space->scanner, grid, &eight, w) << base;
 }
 
 void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries)
 {
-    int tried = -1; /* the last eight lanes that were offered as a packet */
+    int tried = -1; /* the last eight lanes that were offered together */
     for (uint32_t lanes = queries->lanes; lanes;) {
         int lane = __builtin_ctz(lanes);
         Query query;
@@ -386,11 +399,17 @@ void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *qu
             Grid *grid = find_grid(space, class);
             if (HAS_AVX2_FORMS && space->scanner.vectorised && grid && grid->dense &&
                 lane / SCAN_WIDTH > tried) {
-                tried = lane / SCAN_WIDTH;
-                lanes &= ~search_packet(space, searcher, w, queries, lanes, &query, grid);
+                uint32_t done = search_group(space, searcher, w, queries, lanes, &query, grid);
+                if (!done) {
+                    tried = lane / SCAN_WIDTH;
+                    done = search_eight(space, searcher, w, queries, lanes, &query, grid);
+                }
+                if (done)
+                    keep_grid(grid);
+                lanes &= ~done;
                 continue;
             }
-            track_reach(searcher, query.centre, query.reach);
+            track_reach(searcher, query.centre, query.centre, query.reach);
             queries->found[lane] = grid ? search_grid(space, searcher, w, &query, grid)
                                         : search_without_grid(space, searcher, w, &query, class);
         }

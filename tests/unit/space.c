@@ -49,10 +49,28 @@ static double wild(int point, int axis)
     return random_real(point, axis + 9) < 0.1 ? strange[point % 7] : uniform(point, axis);
 }
 
+/* A rough, tilted sheet, along which each point is close to the last, as stored strands are. */
+static double sheet(int point, int axis)
+{
+    const int row = point / 100;
+    const double x = point % 100 * 0.01, place[] = {x, row * 0.04, x * x - row * 0.02};
+    return place[axis] + 0.05 * uniform(point, axis);
+}
+
+static double torn_sheet(int point, int axis)
+{
+    return point % 5 ? sheet(point, axis) : wild(point, axis);
+}
+
 static double fixed(int point)
 {
     (void)point;
     return 0.0625;
+}
+
+static double in_stretches(int point)
+{
+    return 0.0625 + point / 11 % 3 * 0.001;
 }
 
 static double varied(int point)
@@ -198,8 +216,8 @@ static void check_scene(const Scene *scene)
 static void check_layout(Layout *layout, Radius *radius)
 {
     Scene *scene = calloc(1, sizeof *scene);
-    for (int kind = 0; kind < 4; kind++) {
-        scene->dim = kind < MAX_DIM ? kind + 1 : MAX_DIM;
+    for (int kind = 0; kind < 2 * MAX_DIM; kind++) {
+        scene->dim = kind / 2 + 1;
         scene->use_double = kind % 2;
         for (int point = 0; point < COUNT; point++) {
             for (int axis = 0; axis < MAX_DIM; axis++)
@@ -219,6 +237,13 @@ static void scattered_points(void)
 static void points_exactly_a_radius_apart_are_not_neighbours(void)
 {
     check_layout(lattice, fixed);
+}
+
+static void points_in_spatial_order(void)
+{
+    check_layout(sheet, fixed);
+    check_layout(sheet, in_stretches);
+    check_layout(torn_sheet, fixed);
 }
 
 static void a_crowd(void)
@@ -251,6 +276,7 @@ int main(void)
     CU_pSuite suite = CU_add_suite("space", NULL, NULL);
     CU_ADD_TEST(suite, scattered_points);
     CU_ADD_TEST(suite, points_exactly_a_radius_apart_are_not_neighbours);
+    CU_ADD_TEST(suite, points_in_spatial_order);
     CU_ADD_TEST(suite, a_crowd);
     CU_ADD_TEST(suite, clusters_far_apart);
     CU_ADD_TEST(suite, points_that_are_not_finite);
