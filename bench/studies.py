@@ -70,12 +70,12 @@ def with_wrong_guesses(bench: Bench, names: list[str]) -> bool:
         ratios = []
         for actual, wrong in zip(types, types[1:] + types[:1], strict=True):
             inputs.write_scan(bench.folder / "scan.nrrd", scan, actual, compress=False)
-            times = []
             for guess in (wrong, actual):
                 inputs.write_scan(default, scan, guess, compress=False)
                 bench.compile(b)
-                times.append(bench.run(b, f"{b.timed} -vol scan.nrrd", runs=3))
-            ratios.append(times[0] / times[1])
+                (bench.folder / b.program).rename(bench.folder / guess)
+            unguessed, guessed = (bench.command(guess, f"{b.timed} -vol scan.nrrd") for guess in (wrong, actual))
+            ratios.append(cpu_ratio(unguessed, guessed, bench.folder, RUNS))
         print(f"{name:12}" + "".join(f"{ratio:10.2f}" for ratio in ratios), flush=True)
     return True
 
