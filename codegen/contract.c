@@ -2,10 +2,14 @@
  *
  * The kernel is separable, so the stencil is summed along x, then y, then z. Each partial sum
  * depends only on the orders of the axes summed so far, so a value, its gradient and its Hessian
- * share most of theirs. The sums advance a row at a time, which keeps few of them live. */
+ * share most of theirs. The sums advance a row at a time, which keeps few of them live.
+ *
+ * Long rows of floats are summed along y first: see runtime/lanes/columns.h. */
 #include "codegen/expand.h"
 
-typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_SAMPLE, TERM_SUM } TermKind;
+#include "codegen/emit.h"
+
+typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_SAMPLE, TERM_COLUMN, TERM_SUM } TermKind;
 
 /* Names something that a site has computed. Unused members are zero. */
 typedef struct {
@@ -27,6 +31,7 @@ typedef struct {
     const Inst *first;
     ProbeInfo info;
     int taps;
+    bool by_columns;
     Value *stencil;
 } Contraction;
 
@@ -118,6 +123,54 @@ static Value *sample(Contraction *c, int component, const int tap[MAX_DIM])
     return fetch->results.items[place - first];
 }
 
+static Value *accumulate(Builder *b, Value *so_far, Value *item, Value *w)
+{
+    return so_far ? IR_OP(b, OP_FMA, item, w, so_far) : IR_OP(b, OP_MUL, item, w);
+}
+
+static Value *column_by_rows(Contraction *c, int place, int z)
+{
+    const int components = c->info.components;
+    Value *so_far = NULL;
+    for (int y = 0; y < c->taps; y++) {
+        Value *item = sample(c, place % components, (int[]){place / components, y, z});
+        so_far = accumulate(c->b, so_far, item, weight(c, 1, 0, y));
+    }
+    return so_far;
+}
+
+/* The sum along y, with no derivative, at one place of a plane's rows. */
+static Value *column(Contraction *c, int place, int z)
+{
+    TermKey key = {.kind = TERM_COLUMN, .tap = {place, 0, z}};
+    Value *known = recall(c, key);
+    if (known)
+        return known;
+    const int first = place - place % COLUMNS_AT_ONCE, end = first + COLUMNS_AT_ONCE;
+    if (end > c->taps * c->info.components)
+        return remember(c, key, column_by_rows(c, place, z));
+
+    Program *p = c->b->program;
+    Value *args[COLUMNS_FIRST_WEIGHT + MAX_TAPS] = {stencil(c), ir_int(p, z), ir_int(p, first)};
+    for (int y = 0; y < c->taps; y++)
+        args[COLUMNS_FIRST_WEIGHT + y] = weight(c, 1, 0, y);
+    Inst *columns = ir_emit(c->b, OP_COLUMNS, COLUMNS_FIRST_WEIGHT + c->taps, args);
+    columns->attr.probe = c->info;
+    for (key.tap[0] = first; key.tap[0] < end; key.tap[0]++)
+        remember(c, key, ir_add_result(p, columns, TY_REAL));
+    return columns->results.items[place - first];
+}
+
+static Value *plane_by_columns(Contraction *c, const RtProbe *leaf, int z)
+{
+    Value *so_far = NULL;
+    for (int x = 0; x < c->taps; x++) {
+        Value *item = column(c, x * c->info.components + leaf->component, z);
+        so_far = accumulate(c->b, so_far, item, weight(c, 0, leaf->order[0], x));
+    }
+    return so_far;
+}
+
 static TermKey sum_key(const RtProbe *leaf, int axis, const int tap[MAX_DIM])
 {
     TermKey key = {.kind = TERM_SUM, .axis = axis, .component = leaf->component};
@@ -135,6 +188,8 @@ static Value *sum(Contraction *c, const RtProbe *leaf, int axis, const int tap[M
     Value *known = recall(c, key);
     if (known)
         return known;
+    if (axis == 1 && c->by_columns)
+        return remember(c, key, plane_by_columns(c, leaf, tap[2]));
 
     int other[MAX_DIM] = {tap[0], tap[1], tap[2]};
     other[axis]--;
@@ -144,8 +199,7 @@ static Value *sum(Contraction *c, const RtProbe *leaf, int axis, const int tap[M
         other[axis - 1] = c->taps - 1;
     Value *item = axis > 0 ? sum(c, leaf, axis - 1, other) : sample(c, leaf->component, tap);
     Value *w = weight(c, axis, leaf->order[axis], tap[axis]);
-    return remember(c, key,
-                    so_far ? IR_OP(c->b, OP_FMA, item, w, so_far) : IR_OP(c->b, OP_MUL, item, w));
+    return remember(c, key, accumulate(c->b, so_far, item, w));
 }
 
 static bool is_known(const Contraction *c, TermKey key)
@@ -166,17 +220,31 @@ static void advance(Contraction *c, const RtProbe *leaf, int y, int z)
         sum(c, leaf, 2, (int[]){last, last, z});
 }
 
+/* A site inside this one finds no samples to reuse, but few vector fields are probed that way. */
+static bool suits_columns(const Program *p, const Site *site, int taps)
+{
+    const ProbeInfo *info = &site->probes.items[0]->attr.probe;
+    FOR_EACH (probe, site->probes) {
+        if (probe->attr.probe.leaf.order[1] > 0)
+            return false;
+    }
+    const bool floats = info->guess == SAMPLE_F32 && !p->compiler->settings.use_double;
+    return floats && taps * info->components >= COLUMNS_AT_ONCE && info->dim > 1 && !site->outer &&
+           !strands_run_on_device(p);
+}
+
 void contract_site(Builder *b, Site *site, Value **values)
 {
     const Inst *first = site->probes.items[0];
     const ProbeInfo info = first->attr.probe;
-    Contraction c = {b, site, first, info, 2 * kernel_support(info.leaf.kernel), NULL};
+    const int taps = 2 * kernel_support(info.leaf.kernel);
+    Contraction c = {b, site, first, info, taps, suits_columns(b->program, site, taps), NULL};
     const int last_y = info.dim > 1 ? c.taps - 1 : 0, last_z = info.dim > 2 ? c.taps - 1 : 0;
     site->work = b->block;
     if (!site->outer)
         stencil(&c); /* first, so that its loads are under way while the weights are found */
     for (int z = 0; z <= last_z; z++)
-        for (int y = 0; y <= last_y; y++)
+        for (int y = c.by_columns ? last_y : 0; y <= last_y; y++)
             FOR_EACH (probe, site->probes)
                 advance(&c, &probe->attr.probe.leaf, y, z);
     FOR_EACH (probe, site->probes)

@@ -57,7 +57,7 @@ static void emit_uniform_if(Emitter *e, const Inst *branch)
     const bool guess = value_is(test, OP_IS_GUESSED);
     write_open(&e->out, guess ? "if (__builtin_expect(%s, 1))" : "if (%s)", operand(e, test));
     emit_block(e, branch->blocks[0]);
-    assign_results(e, branch->blocks[0], false);
+    assign_results(e, branch->blocks[0], guess);
     if (branch->blocks[1]->first || branch->results.count) {
         write_else(&e->out);
         emit_block(e, branch->blocks[1]);

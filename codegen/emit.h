@@ -107,6 +107,7 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 void emit_probe(Emitter *e, const Inst *inst);
 void emit_stencil(Emitter *e, const Inst *inst);
 void emit_fetch(Emitter *e, const Inst *inst);
+void emit_columns(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_is_guessed(Emitter *e, const Inst *inst);
 

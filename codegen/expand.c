@@ -92,7 +92,7 @@ static Extent extent_of(const Site *site)
     return (Extent){first, last - first + 1, order};
 }
 
-static void call_general_code(Builder *b, const Site *site, Value **values)
+static const Inst *call_general_code(Builder *b, const Site *site, Value **values)
 {
     const Inst *first = site->probes.items[0];
     const Extent extent = extent_of(site);
@@ -104,6 +104,34 @@ static void call_general_code(Builder *b, const Site *site, Value **values)
         ir_add_result(b->program, inst, TY_REAL);
     FOR_EACH (probe, site->probes)
         *values++ = inst->results.items[probe_any_place(inst, &probe->attr.probe.leaf)];
+    return inst;
+}
+
+static bool gives_all(const Inst *probe_any, const Site *site)
+{
+    const ProbeInfo *group = &probe_any->attr.probe;
+    const int first = group->leaf.component, order = group->leaf.order[0];
+    const int count = probe_any->results.count / derivative_count(group->dim, order);
+    const Extent wanted = extent_of(site);
+    return wanted.order <= order && wanted.first >= first &&
+           wanted.first + wanted.count <= first + count;
+}
+
+/* The general code gives every derivative up to an order, so the call of a site round this one may
+ * have done the work: a gradient that is used only after a test of the Hessian, say. */
+static bool reuse_general_code(Program *p, const Site *site, Value **values)
+{
+    const Site *outer = site->outer;
+    while (outer && !(outer->general && gives_all(outer->general, site)))
+        outer = outer->outer;
+    if (!outer)
+        return false;
+    const Inst *call = outer->general;
+    FOR_EACH (probe, site->probes) {
+        Value *value = call->results.items[probe_any_place(call, &probe->attr.probe.leaf)];
+        *values++ = ir_add_merge(p, call->parent->owner, ir_undefined(p, TY_REAL), value);
+    }
+    return true;
 }
 
 /* Roughly, the multiplications of its inline code, with a fetched sample counting as two. */
@@ -137,7 +165,8 @@ static void inline_for_guess(Builder *b, Site *site, Value **values)
     Builder general = ir_at_end(p, branch->blocks[1], b->at);
     Value **others = NEW_ARRAY(p->arena, Value *, site->probes.count);
     contract_site(&fast, site, values);
-    call_general_code(&general, site, others);
+    if (!reuse_general_code(p, site, others))
+        site->general = call_general_code(&general, site, others);
     for (int i = 0; i < site->probes.count; i++)
         values[i] = ir_add_merge(p, branch, values[i], others[i]);
 }

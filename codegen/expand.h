@@ -4,6 +4,8 @@
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
  *                                                every component of each of its taps in turn
+ *   sums...    = COLUMNS(stencil, z, first, w...) eight places of plane z's rows of floats, summed
+ *                                                along y with a weight for each row
  *   values...  = PROBE_ANY(image, x..., fill?)   a ProbeGroup of runtime/lanes/probe_any.h
  *
  * Each carries the probe's ProbeInfo. A PROBE_ANY's `leaf.component` is its first component and
@@ -12,6 +14,8 @@
 #define CODEGEN_EXPAND_H
 
 #include "simple/build.h"
+
+enum { COLUMNS_AT_ONCE = 8, COLUMNS_FIRST_WEIGHT = 3 };
 
 /* Reorder probes so that independent ones overlap in the CPU. */
 void interleave_probes(Program *p);
@@ -30,7 +34,8 @@ RtProbe probe_any_leaf(const Inst *inst, int k);
 typedef struct Site {
     LIST(Inst *) probes;
     const struct Site *outer;
-    Block *work; /* where its arithmetic went; NULL if it has none inline */
+    Block *work;         /* where its arithmetic went; NULL if it has none inline */
+    const Inst *general; /* beside that arithmetic, a PROBE_ANY for other sample types; or NULL */
     Table terms;
 } Site;
 

@@ -133,6 +133,15 @@ static void emit_item(Emitter *e, const Inst *inst)
                            operand_as(e, inst_arg(inst, 1), result->varying)));
 }
 
+static void emit_pow(Emitter *e, const Inst *inst)
+{
+    if (inst_arg(inst, 0)->varying && !inst_arg(inst, 1)->varying)
+        emit_definition(e, inst_result(inst),
+                        FORMAT(e, "vreal_shared_pow(%s)", operands_as(e, inst, 0, false)));
+    else
+        emit_template(e, inst);
+}
+
 static const char *items_of(Emitter *e, const Inst *inst, int from)
 {
     if (from == inst->args.count)
@@ -290,12 +299,14 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_CALL: emit_call(e, inst); break;
     case OP_PICK: emit_pick(e, inst); break;
     case OP_ITEM: emit_item(e, inst); break;
+    case OP_POW: emit_pow(e, inst); break;
     case OP_APPEND:
     case OP_CONCAT:
     case OP_REPLACE: emit_new_sequence(e, inst); break;
     case OP_PROBE: emit_probe(e, inst); break;
     case OP_STENCIL: emit_stencil(e, inst); break;
     case OP_FETCH: emit_fetch(e, inst); break;
+    case OP_COLUMNS: emit_columns(e, inst); break;
     case OP_PROBE_ANY: emit_probe_any(e, inst); break;
     case OP_IS_GUESSED: emit_is_guessed(e, inst); break;
     case OP_PRINT: emit_print(e, inst); break;

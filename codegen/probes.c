@@ -91,6 +91,16 @@ void emit_fetch(Emitter *e, const Inst *inst)
     define_results(e, inst, FORMAT(e, "row%d.sample", id));
 }
 
+void emit_columns(Emitter *e, const Inst *inst)
+{
+    const int id = inst_result(inst)->id;
+    write_line(
+        &e->out, "const Columns columns%d = sum_columns(&stencil%d, %s, %s, %d, (vreal[]){%s});",
+        id, inst_arg(inst, 0)->id, arg(e, inst, 1), arg(e, inst, 2),
+        inst->args.count - COLUMNS_FIRST_WEIGHT, operands_as(e, inst, COLUMNS_FIRST_WEIGHT, true));
+    define_results(e, inst, FORMAT(e, "columns%d.sum", id));
+}
+
 static void emit_weights(Emitter *e, const Inst *inst)
 {
     const Kernel kernel = inst->attr.probe.leaf.kernel;

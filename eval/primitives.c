@@ -207,10 +207,11 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_REDUCE:
     case OP_STABILIZE_ALL:
     case OP_KILL_ALL:
-    /* Lowering expands this one, and only the emitter makes the next three: no host knows them. */
+    /* Lowering expands this one, and only the emitter makes the next four: no host knows them. */
     case OP_EIGEN:
     case OP_STENCIL:
     case OP_PROBE_ANY:
+    case OP_COLUMNS:
     case OP_FETCH: break;
 
     /* These have code to run, which is for machine_run. */

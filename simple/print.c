@@ -142,6 +142,7 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_STENCIL:
     case OP_PROBE_ANY:
     case OP_FETCH:
+    case OP_COLUMNS:
     case OP_BLOCK_MAP: print_probe(pr, &inst->attr.probe); break;
     case OP_LOOP: fputs(inst->attr.sweeps ? " [sweeps]" : "", pr->out); break;
     case OP_REPLACE: fputs(inst->attr.original ? " [in place]" : "", pr->out); break;

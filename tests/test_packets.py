@@ -51,6 +51,7 @@ BUILDS = {
     "portable-128": Build("clang", "", "-DPORTABLE -DVECTOR_BITS=128"),
     "portable-256": Build("gcc", "--double --long-int", "-DPORTABLE -DVECTOR_BITS=256"),
     "portable-512": Build("clang", "", "-DPORTABLE -DVECTOR_BITS=512"),
+    "avx2": Build("gcc", "--march=x86-64-v3"),
 }
 
 
@@ -75,6 +76,7 @@ class Site:
     border: str
     components: int
     guess: str
+    gradient: bool = True
 
     @property
     def work(self):
@@ -90,7 +92,7 @@ class Site:
     def statement(self, n):
         axes = ", ".join(f"anchor[{a}] * size(I{n})[{a}] + offset[{a}]" for a in range(self.dim))
         p = f"[{axes}]" if self.dim > 1 else axes
-        show = f'print(F{n}({p}), " ", grad(F{n})({p}), "\\n");'
+        show = f'print(F{n}({p}), " ", grad(F{n})({p}), "\\n");' if self.gradient else f'print(F{n}({p}), "\\n");'
         return f'if (inside({p}, F{n})) {show} else print("\\n");' if self.border == "inside" else show
 
 
@@ -174,14 +176,14 @@ def check_probes(site, image, x, lines, real):
     got = np.array([numbers_in(line) for line, wanted in zip(lines, defined) if wanted], dtype=float)
     fill = FILL + np.arange(site.components)
     value, *slopes = (image.convolve(site.kernel, site.border, fill, x[defined].T, orders) for orders in np.eye(site.dim + 1, dtype=int)[:, 1:])
-    want = np.hstack([value, np.stack(slopes, axis=-1).reshape(len(value), -1)])
+    want = np.hstack([value, np.stack(slopes, axis=-1).reshape(len(value), -1)]) if site.gradient else value
     largest = np.iinfo(image.samples.dtype).max if image.samples.dtype.kind != "f" else 100
     np.testing.assert_allclose(got, want, rtol=0, atol=largest * 32 * float(np.finfo(real).eps), err_msg=f"{site} {image.samples.dtype} {image.sizes}")
 
 
 class Probing:
-    def __init__(self, work, build, seed, *flags):
-        self.work, self.build, self.sites, self.random = work, build, sites_for(seed), np.random.default_rng(seed)
+    def __init__(self, work, build, seed, *flags, sites=None):
+        self.work, self.build, self.sites, self.random = work, build, sites or sites_for(seed), np.random.default_rng(seed)
         self.anchors, self.offsets = places(self.random)
         write_nrrd(work.folder / "anchors.nrrd", self.anchors)
         write_nrrd(work.folder / "offsets.nrrd", self.offsets)
@@ -225,6 +227,62 @@ def test_probes(work, seed, name):
     assert len(inlined) == len(TYPES)
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1 + seed % 9, "small"), (9 - seed % 9, "tiny"), (5, "large")]:
         probing.check(shift, scale)
+
+
+@pytest.mark.parametrize("name", ["native", "avx2", "avx2-clang", "sse2", "avx2-double"])
+def test_vector_fields_whose_rows_are_summed_first(work, name):
+    """Rows of eight floats, of more, and of fewer; then each type that has precompiled code of this form."""
+    sites = [
+        Site(2, "ctmr", "clamp", 2, "float32", gradient=False),
+        Site(3, "bspln3", "wrap", 3, "float32", gradient=False),
+        Site(3, "tent", "inside", 9, "float32", gradient=False),
+        Site(2, "c4hexic", "mirror", 3, "float32", gradient=False),
+        Site(2, "tent", "none", 3, "float32", gradient=False),
+        Site(2, "ctmr", "wrap", 5, "uint64", gradient=False),
+        Site(3, "tent", "clamp", 4, "uint64", gradient=False),
+        Site(2, "tent", "mirror", 17, "uint64", gradient=False),
+        Site(2, "bspln3", "clamp", 2, "float32"),
+        Site(3, "tent", "mirror", 3, "uint64"),
+    ]
+    probing = Probing(work, BUILDS[name], 40, "--emit-c", sites=sites)
+    assert ("sum_columns(" in (work.folder / "program.c").read_text()) == ("double" not in name)
+    for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1, "small"), (1, "large"), (3, "tiny"), (4, "small"), (5, "small")]:
+        probing.check(shift, scale)
+
+
+@pytest.mark.parametrize("sample", ["float32", "int16"])
+def test_derivatives_under_a_test_of_the_same_position(work, sample):
+    """The inner probes reuse the outer ones' work, whether or not the type was guessed."""
+    source = """#version 2.0
+        input image(3)[] scalars = load_image("scalars.nrrd");
+        input image(2)[2] vectors = load_image("vectors.nrrd");
+        field#2(3)[] F = bspln3 ⊛ clamp(scalars);
+        field#1(2)[2] V = ctmr ⊛ clamp(vectors);
+        strand S(int i) {
+            output int done = 0;
+            update {
+                vec3 p = [0.21 * i, 7 - 0.13 * i, 0.3 * (i % 11)];
+                vec2 q = [p[0], p[1]];
+                if (trace(∇⊗∇F(p)) > 0) print(F(p), " ", ∇F(p), " ");
+                if (V(q)[0] > 0) print(∇⊗V(q), " ");
+                print((∇⊗V(2 * q))[0, 0], "\\n");
+                stabilize;
+            }
+        }
+        create_array { S(i) | i in 0..49 }"""
+    random = np.random.default_rng(5)
+
+    def write_images(kind):
+        for name, shape in {"scalars": (9, 9, 9, 1), "vectors": (9, 9, 2)}.items():
+            dim = len(shape) - 1
+            Image(random.uniform(-100, 100, shape).astype(kind), np.eye(dim), np.zeros(dim)).write(work.folder / f"{name}.nrrd")
+
+    write_images("float32")
+    program = work.build(source, "--emit-c")
+    assert (work.folder / "program.c").read_text().count("rt_probe_any(") == 4
+    write_images(sample)
+    got, want = (np.array(numbers_in(run.stdout), float) for run in (work.run(program), work.interpret(source)))
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-3)
 
 
 @pytest.mark.unsanitizable
@@ -364,6 +422,7 @@ def primitives(x, y, i, j):
     close |= {"erf(x)": np.vectorize(math.erf)(wide), "erfc(x)": np.vectorize(math.erfc)(wide)}
     close |= {"atan2(x, y)": np.arctan2(wide, y), "pow(x, y)": np.power(wide, y), "x ^ y": np.power(wide, y)}
     close |= {"x ^ 2.0": wide * wide, "x ^ 0": wide**0, "pow(x, 0.5)": np.power(wide, np.full_like(wide, 0.5)), "1.5 ^ (i % 9)": 1.5 ** np.fmod(i, 9)}
+    close |= {f"pow(x, {n})": np.power(wide, n) for n in [3.0, 30.0, 127.0, 1024.0, 1025.0, 2.5, -3.0]}
     return exact, {text: want.astype(x.dtype) for text, want in close.items()}
 
 

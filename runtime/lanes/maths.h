@@ -91,4 +91,33 @@ BULKY vreal vreal_pow(vreal x, vreal y)
     return vreal_select(vanishes, x, packet_pow(vreal_select(vanishes, vreal_splat(1), x), y));
 }
 
+/* An exponent that all lanes share is often whole, as a highlight's is. Squaring in doubles is
+ * then several times quicker than the library, and its errors stay far below a float's. */
+BULKY vreal vreal_shared_pow(vreal x, real y)
+{
+    enum { MOST_WHOLE = 1024 };
+    if (REAL_BITS == 64 || !(y >= 1 && y <= MOST_WHOLE && y == (real)(int)y))
+        return vreal_pow(x, vreal_splat(y));
+    /* gcc would keep a vector that is wider than a register in memory. */
+    typedef __attribute__((vector_size(sizeof(vdouble) / 2))) double Half;
+    union {
+        vdouble all;
+        Half halves[2];
+    } wide = {CONVERT(x, vdouble)};
+    const Half low = wide.halves[0], high = wide.halves[1];
+    Half low_power = low, high_power = high;
+    const unsigned n = (unsigned)y;
+    for (unsigned bit = 1U << (31 - __builtin_clz(n)); bit /= 2;) {
+        low_power *= low_power;
+        high_power *= high_power;
+        if (n & bit) {
+            low_power *= low;
+            high_power *= high;
+        }
+    }
+    wide.halves[0] = low_power;
+    wide.halves[1] = high_power;
+    return CONVERT(wide.all, vreal);
+}
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_LANES_PRELUDE_H
 #define RUNTIME_LANES_PRELUDE_H
 
+#include "runtime/lanes/columns.h"
 #include "runtime/lanes/maths.h"
 #include "runtime/lanes/probe_any.h"
 #include "runtime/lanes/strands.h"

@@ -20,9 +20,13 @@ typedef struct {
     int order, first, count;
 } ProbeGroup;
 
-#if X86_BITS >= 256 && REAL_BITS == 32
+#if X86_BITS == 512 && REAL_BITS == 32
+#define FOR_THIS_CPU(name) name##_avx512_float
+#elif X86_BITS == 512
+#define FOR_THIS_CPU(name) name##_avx512_double
+#elif X86_BITS == 256 && REAL_BITS == 32
 #define FOR_THIS_CPU(name) name##_avx2_float
-#elif X86_BITS >= 256
+#elif X86_BITS == 256
 #define FOR_THIS_CPU(name) name##_avx2_double
 #elif REAL_BITS == 32
 #define FOR_THIS_CPU(name) name##_float

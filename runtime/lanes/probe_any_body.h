@@ -2,6 +2,7 @@
 #define INT_BITS 32
 #include "runtime/lanes/probe_common.h"
 #include "runtime/lanes/probe_general.h"
+#include "runtime/lanes/probe_tensor.h"
 
 enum { SCRATCH_BYTES = 1 << 17 };
 
@@ -16,24 +17,51 @@ Grid rt_grid_of_any(image im, StencilShape shape)
     return grid_of(im, shape_for(im, shape));
 }
 
+/* The forms of the code. The first two have a version for each number of taps and of orders. */
+typedef enum { FORM_SCALAR, FORM_TENSOR, FORM_GENERAL } Form;
+
+INLINE Form form_for(image im, const ProbeGroup *group)
+{
+    const unsigned types =
+        1U << SAMPLE_U8 | 1U << SAMPLE_I16 | 1U << SAMPLE_U16 | 1U << SAMPLE_F32 | 1U << SAMPLE_F64;
+    if (!(types >> im->type & 1) || group->shape.dim == 1 ||
+        group->shape.border == BORDER_CONSTANT || group->degree != 2 * group->shape.support - 1 ||
+        group->degree >= COMMON_TAPS)
+        return FORM_GENERAL;
+    if (im->components == 1)
+        return group->order <= (group->degree == 1 ? 1 : COMMON_ORDER) ? FORM_SCALAR : FORM_GENERAL;
+    return group->order <= TENSOR_ORDER && im->components <= MOST_TENSOR_COMPONENTS ? FORM_TENSOR
+                                                                                    : FORM_GENERAL;
+}
+
+INLINE void probe_as(Form form, Results results, const Stencil *stencil, image im,
+                     const ProbeGroup *group, const vreal *x, int taps, int orders)
+{
+    if (form == FORM_TENSOR)
+        probe_tensor(results, stencil, im, group, x, taps, orders);
+    else
+        probe_common(results, stencil, im->type, group, x, taps, orders);
+}
+
 INLINE void probe_packet(RtWorker *w, image im, const Grid *grid, const ProbeGroup *group,
                          Lanes live, const vreal *x, Results results)
 {
     char scratch[SCRATCH_BYTES + IMAGE_SLACK];
     const Stencil stencil = stencil_at(w, im, grid, shape_for(im, group->shape),
                                        vflag_from_lanes(live), x[0], x[1], x[2], scratch);
+    const Form form = form_for(im, group);
     const bool tent = group->shape.support == 1;
-    if (!is_common(im, group)) {
+    if (form == FORM_GENERAL) {
         const Stencil in_memory = stencil; /* so that the common case keeps its own in registers */
         probe_uncommon(results, &in_memory, im, group, x);
     } else if (tent && group->order == 0)
-        probe_common(results, &stencil, im->type, group, x, 2, 1);
+        probe_as(form, results, &stencil, im, group, x, 2, 1);
     else if (tent)
-        probe_common(results, &stencil, im->type, group, x, 2, 2);
+        probe_as(form, results, &stencil, im, group, x, 2, 2);
     else if (group->order == 0)
-        probe_common(results, &stencil, im->type, group, x, COMMON_TAPS, 1);
+        probe_as(form, results, &stencil, im, group, x, COMMON_TAPS, 1);
     else if (group->order == 1)
-        probe_common(results, &stencil, im->type, group, x, COMMON_TAPS, 2);
+        probe_as(form, results, &stencil, im, group, x, COMMON_TAPS, 2);
     else
         probe_common(results, &stencil, im->type, group, x, COMMON_TAPS, 3);
 }

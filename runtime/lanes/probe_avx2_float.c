@@ -1,2 +1,3 @@
 #define REAL_BITS 32
-#include "runtime/lanes/for_avx2.h"
+#define VECTOR_BITS 256
+#include "runtime/lanes/for_x86.h"

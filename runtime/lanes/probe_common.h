@@ -7,6 +7,16 @@
 
 enum { COMMON_TAPS = 4, COMMON_ORDER = 2 };
 
+/* Does `action` with the type as a constant. */
+#define FOR_COMMON_TYPE(type, action)           \
+    switch (type) {                             \
+    case SAMPLE_U8: action(SAMPLE_U8); break;   \
+    case SAMPLE_I16: action(SAMPLE_I16); break; \
+    case SAMPLE_U16: action(SAMPLE_U16); break; \
+    case SAMPLE_F32: action(SAMPLE_F32); break; \
+    default: action(SAMPLE_F64);                \
+    }
+
 INLINE void find_common_weights(Weights *weights, const ProbeGroup *group, int taps, int orders,
                                 vreal x)
 {
@@ -17,16 +27,18 @@ INLINE void find_common_weights(Weights *weights, const ProbeGroup *group, int t
         UNROLLED for (int tap = 0; tap < taps; tap++)
         {
             const real *polynomial = group->weights[order][tap];
-            weights[order][tap] = vreal_splat(polynomial[degree]);
-            UNROLLED for (int power = degree - 1; power >= 0; power--) weights[order][tap] =
-                weights[order][tap] * fraction + polynomial[power];
+            vreal sum = vreal_splat(polynomial[degree]);
+            UNROLLED for (int power = degree - 1; power >= 0; power--) sum =
+                sum * fraction + polynomial[power];
+            weights[order][tap] = sum;
         }
     }
 }
 
-INLINE Samples fetch_common(const Stencil *s, SampleType type, int taps, int y, int z)
+INLINE Samples fetch_common(const Stencil *s, SampleType type, int taps, int y, int z, int first)
 {
-#define FETCH_AS(suffix) (taps == 2 ? fetch_2_##suffix(s, y, z, 0) : fetch_4_##suffix(s, y, z, 0))
+#define FETCH_AS(suffix) \
+    (taps == 2 ? fetch_2_##suffix(s, y, z, first) : fetch_4_##suffix(s, y, z, first))
     switch (type) {
     case SAMPLE_U8: return FETCH_AS(u8);
     case SAMPLE_I16: return FETCH_AS(i16);
@@ -47,7 +59,7 @@ INLINE void sum_planes(Planes planes, const Stencil *stencil, SampleType type, i
         vreal sums[COMMON_ORDER + 1][COMMON_ORDER + 1];
         UNROLLED for (int y = 0; y < taps; y++)
         {
-            const Samples row = fetch_common(stencil, type, taps, y, z);
+            const Samples row = fetch_common(stencil, type, taps, y, z, 0);
             UNROLLED for (int i = 0; i < orders; i++)
             {
                 vreal sum;
@@ -73,13 +85,7 @@ INLINE void probe_common(Results results, const Stencil *stencil, SampleType typ
     Planes planes;
 #define SUM_PLANES_AS(type) \
     sum_planes(planes, stencil, type, taps, solid ? taps : 1, orders, weights[0], weights[1])
-    switch (type) {
-    case SAMPLE_U8: SUM_PLANES_AS(SAMPLE_U8); break;
-    case SAMPLE_I16: SUM_PLANES_AS(SAMPLE_I16); break;
-    case SAMPLE_U16: SUM_PLANES_AS(SAMPLE_U16); break;
-    case SAMPLE_F32: SUM_PLANES_AS(SAMPLE_F32); break;
-    default: SUM_PLANES_AS(SAMPLE_F64);
-    }
+    FOR_COMMON_TYPE(type, SUM_PLANES_AS);
     UNROLLED for (int i = 0; i < orders; i++)
     {
         UNROLLED for (int j = 0; i + j < orders; j++)
@@ -96,16 +102,6 @@ INLINE void probe_common(Results results, const Stencil *stencil, SampleType typ
             }
         }
     }
-}
-
-static bool is_common(image im, const ProbeGroup *group)
-{
-    const unsigned types =
-        1U << SAMPLE_U8 | 1U << SAMPLE_I16 | 1U << SAMPLE_U16 | 1U << SAMPLE_F32 | 1U << SAMPLE_F64;
-    return im->components == 1 && (types >> im->type & 1) && group->shape.dim > 1 &&
-           group->shape.border != BORDER_CONSTANT &&
-           group->degree == 2 * group->shape.support - 1 && group->degree < COMMON_TAPS &&
-           group->order <= (group->degree == 1 ? 1 : COMMON_ORDER);
 }
 
 #endif

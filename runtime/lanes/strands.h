@@ -36,10 +36,23 @@ INLINE vword bytes_load(const void *column, int first)
     return (vword){EACH_LANE(LANE_BYTE)};
 }
 
+/* gcc would convert a lane at a time, unless it has AVX-512. */
+INLINE vbyte low_bytes(vword x)
+{
+#if X86_BITS == 256 && LANES == 8
+    const vword picks = {0x0c080400, 0, 0, 0, 0x0c080400};
+    const vword halves = (vword)__builtin_ia32_pshufb256((Bytes32)x, (Bytes32)picks);
+    const vword joined = vword_permute(halves, (vword){0, 4});
+    return UNALIGNED(vbyte, &joined);
+#else
+    return CONVERT(x, vbyte);
+#endif
+}
+
 INLINE void bytes_store(void *column, int first, vflag live, vword x)
 {
     const vword merged = vstrand_select(live, x, bytes_load(column, first));
-    STORE_UNALIGNED((uint8_t *)column + first, CONVERT(merged, vbyte));
+    STORE_UNALIGNED((uint8_t *)column + first, low_bytes(merged));
 }
 
 INLINE vflag vflag_load(const void *column, int first, vflag live)
@@ -134,7 +147,7 @@ DEFINE_PARK(strand)
 
 INLINE void vflag_park(flag *top, vword order, vflag x)
 {
-    STORE_UNALIGNED(top, CONVERT(vword_permute(CONVERT(x, vword) & 1, order), vbyte));
+    STORE_UNALIGNED(top, low_bytes(vword_permute(CONVERT(x, vword) & 1, order)));
 }
 
 static inline void vsequence_park(sequence *top, vword order, vsequence x)

@@ -1,10 +1,8 @@
-/* runtime/lanes/sums.h: what the two forms of rt_probe_any share. */
+/* runtime/lanes/sums.h: what the forms of rt_probe_any share. */
 #ifndef RUNTIME_LANES_SUMS_H
 #define RUNTIME_LANES_SUMS_H
 
 #include "runtime/lanes/probe_any.h"
-
-#define UNROLLED _Pragma("GCC unroll 6")
 
 typedef vreal Weights[MAX_TAPS];
 

@@ -43,6 +43,7 @@
 
 #define VECTOR_OF(T) __attribute__((vector_size(LANES * sizeof(T)))) T
 #define CONVERT __builtin_convertvector
+#define UNROLLED _Pragma("GCC unroll 8")
 
 typedef VECTOR_OF(real) vreal;
 typedef VECTOR_OF(integer) vinteger;
@@ -191,6 +192,8 @@ INLINE vword lanes_order(Lanes lanes)
     extern const uint64_t rt_packing_orders[256];
     typedef __attribute__((vector_size(8))) uint8_t Bytes;
     return CONVERT((Bytes)rt_packing_orders[lanes], vword);
+#elif LANES == 16 && X86_BITS
+    return __builtin_ia32_compresssi512_mask(LANE_NUMBERS, (vword){0}, (uint16_t)lanes);
 #else
     vword order = {0};
     int count = 0;

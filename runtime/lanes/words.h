@@ -19,36 +19,40 @@ typedef __attribute__((vector_size(16))) float Four;
 #if X86_BITS >= 256 && LANES >= 8
 
 typedef __attribute__((vector_size(32))) float Eight;
+typedef __attribute__((vector_size(32))) char Bytes32;
 
 typedef struct {
     Eight word[4];
 } EightWords;
 
-/* Broadcasting from memory costs only the load, and any vector unit can do a blend. These are in
- * assembly because a probe has sixteen of them: it compiles faster, and stays as written. */
+/* These are in assembly because a probe has sixteen of them: it compiles faster, and stays as
+ * written. The C compiler's own choice, vpinsrd, costs twice as much as vinsertps on a Zen. */
 #define PLACE(T, lane) "m"(UNALIGNED(T, base + at[lane]))
-#define MERGE(broadcast, operand, into, mask) \
-    broadcast " " operand ", %2\n\tvblendps $" mask ", %2, " into ", " into "\n\t"
+#define INSERT(operand, into, place) "vinsertps $" place "0, " operand ", " into ", " into "\n\t"
 
 INLINE EightWords eight_by_1(const char *base, const size_t *at)
 {
-    Eight low, high, next;
+    Eight low, high;
     /* clang-format off */
-    __asm__("vbroadcastss %3, %0\n\t"
-            MERGE("vbroadcastss", "%4", "%0", "0x02")
-            MERGE("vbroadcastss", "%5", "%0", "0x04")
-            MERGE("vbroadcastss", "%6", "%0", "0x08")
-            "vbroadcastss %7, %1\n\t"
-            MERGE("vbroadcastss", "%8", "%1", "0x20")
-            MERGE("vbroadcastss", "%9", "%1", "0x40")
-            MERGE("vbroadcastss", "%10", "%1", "0x80")
-            "vblendps $0xf0, %1, %0, %0"
-            : "=&x"(low), "=&x"(high), "=&x"(next)
+    __asm__("vmovss %2, %x0\n\t"
+            INSERT("%3", "%x0", "0x1")
+            INSERT("%4", "%x0", "0x2")
+            INSERT("%5", "%x0", "0x3")
+            "vmovss %6, %x1\n\t"
+            INSERT("%7", "%x1", "0x1")
+            INSERT("%8", "%x1", "0x2")
+            INSERT("%9", "%x1", "0x3")
+            "vinsertf128 $1, %x1, %0, %0"
+            : "=&x"(low), "=&x"(high)
             : PLACE(float, 0), PLACE(float, 1), PLACE(float, 2), PLACE(float, 3),
               PLACE(float, 4), PLACE(float, 5), PLACE(float, 6), PLACE(float, 7));
     /* clang-format on */
     return (EightWords){{low}};
 }
+
+/* Broadcasting from memory costs only the load, and any vector unit can do a blend. */
+#define MERGE(broadcast, operand, into, mask) \
+    broadcast " " operand ", %2\n\tvblendps $" mask ", %2, " into ", " into "\n\t"
 
 INLINE EightWords eight_by_2(const char *base, const size_t *at)
 {
@@ -80,10 +84,9 @@ INLINE Eight two_rows(const char *base, const size_t *at)
     return both;
 }
 
-INLINE EightWords eight_by_4(const char *base, const size_t *at)
+/* Takes the lanes in pairs, as two_rows gives them. */
+INLINE EightWords transposed(Eight r0, Eight r1, Eight r2, Eight r3)
 {
-    const Eight r0 = two_rows(base, at), r1 = two_rows(base, at + 1);
-    const Eight r2 = two_rows(base, at + 2), r3 = two_rows(base, at + 3);
     const Eight a = __builtin_ia32_shufps256(r0, r1, 0x44),
                 b = __builtin_ia32_shufps256(r2, r3, 0x44);
     const Eight c = __builtin_ia32_shufps256(r0, r1, 0xee),
@@ -93,30 +96,35 @@ INLINE EightWords eight_by_4(const char *base, const size_t *at)
                          __builtin_ia32_shufps256(c, d, 0xdd)}};
 }
 
-#if LANES == 8
-#define LOAD_HALVES(eight) const EightWords low = eight(base, at)
-#define JOINED(k) (vword) low.word[k]
-#else
-#define LOAD_HALVES(eight) const EightWords low = eight(base, at), high = eight(base, at + 8)
-#define JOINED(k) (vword) SHUFFLE(low.word[k], high.word[k], EACH_LANE(LANE_NUMBER))
-#endif
+INLINE EightWords eight_by_4(const char *base, const size_t *at)
+{
+    return transposed(two_rows(base, at), two_rows(base, at + 1), two_rows(base, at + 2),
+                      two_rows(base, at + 3));
+}
+
+/* Sixteen lanes are two halves of eight. With eight, only `low` is used. */
+#define LOAD_HALVES(eight) \
+    const EightWords low = eight(base, at), high = LANES > 8 ? eight(base, at + 8) : low
+#define JOINED(T, low, high, k) (T) SHUFFLE((low).word[k], (high).word[k], EACH_LANE(LANE_NUMBER))
+#define FOUR_JOINED(...) \
+    JOINED(__VA_ARGS__, 0), JOINED(__VA_ARGS__, 1), JOINED(__VA_ARGS__, 2), JOINED(__VA_ARGS__, 3)
 
 INLINE Words words_1(const char *base, const size_t *at)
 {
     LOAD_HALVES(eight_by_1);
-    return (Words){{JOINED(0)}};
+    return (Words){{JOINED(vword, low, high, 0)}};
 }
 
 INLINE Words words_2(const char *base, const size_t *at)
 {
     LOAD_HALVES(eight_by_2);
-    return (Words){{JOINED(0), JOINED(1)}};
+    return (Words){{JOINED(vword, low, high, 0), JOINED(vword, low, high, 1)}};
 }
 
 INLINE Words words_4(const char *base, const size_t *at)
 {
     LOAD_HALVES(eight_by_4);
-    return (Words){{JOINED(0), JOINED(1), JOINED(2), JOINED(3)}};
+    return (Words){{FOUR_JOINED(vword, low, high)}};
 }
 
 #else
@@ -154,9 +162,8 @@ INLINE Words words_4(const char *base, const size_t *at)
 INLINE vword word_byte(vword w, int byte)
 {
 #if X86_BITS >= 256 && LANES == 8
-    typedef __attribute__((vector_size(32))) char Bytes;
     const vword picks = (LANE_NUMBERS * 4 + byte) | ~0xff; /* a set top bit picks zero */
-    return (vword)__builtin_ia32_pshufb256((Bytes)w, (Bytes)picks);
+    return (vword)__builtin_ia32_pshufb256((Bytes32)w, (Bytes32)picks);
 #else
     return w >> 8 * byte & 0xff;
 #endif

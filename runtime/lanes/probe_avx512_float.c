@@ -1,0 +1,3 @@
+#define REAL_BITS 32
+#define VECTOR_BITS 512
+#include "runtime/lanes/for_x86.h"
