@@ -570,6 +570,13 @@ def test_helpers_past_the_inlining_budget(work, name):
 # ---- AVX-512 ----
 
 
+@pytest.mark.parametrize("flags", ["", "--long-int"])
+def test_avx512_builds_without_optimisation(work, flags):
+    source = primitives_program(["i / j", "real(i)", "int(x)", "pow(x, 3.0)"])
+    program = Build("gcc", f"--march=x86-64-v4 {flags}", "-O0").make(work, source)
+    assert (work.folder / program).exists()
+
+
 @pytest.mark.parametrize("cc, flags", [("gcc", ""), ("clang", ""), ("gcc", "--double --long-int"), ("clang", "--double")])
 def test_avx512_runs_or_says_that_it_cannot(work, cc, flags):
     probing = Probing(work, Build(cc, f"--march=x86-64-v4 {flags}"), 30)

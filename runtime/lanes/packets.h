@@ -92,8 +92,10 @@ OUT_OF_LINE vinteger vinteger_quot_any(vinteger a, vinteger b)
 {
 #if INT_BITS == 32
     const vflag awkward = vinteger_equal(b, 0) | vinteger_equal(b, -1);
-    const vinteger divisor = vinteger_select(awkward, vinteger_splat(1), b);
-    const vinteger quotient = CONVERT(CONVERT(a, vdouble) / CONVERT(divisor, vdouble), vinteger);
+    /* At -O0, gcc 12 crashes on converting a variable of 16 ints, though not an expression. */
+    const vinteger usual = ~CONVERT(awkward, vinteger);
+    const vdouble dividend = CONVERT(a & usual, vdouble);
+    const vinteger quotient = CONVERT(dividend / CONVERT((b & usual) - ~usual, vdouble), vinteger);
     return vinteger_select(awkward, -a & b, quotient);
 #else
     for (int lane = 0; lane < LANES; lane++)
