@@ -1,5 +1,6 @@
 /* runtime/lanes/probe_any_body.h: rt_probe_any, which is compiled once for each real and CPU. */
 #define INT_BITS 32
+#define FETCHES_IN_LOOPS
 #include "runtime/lanes/probe_common.h"
 #include "runtime/lanes/probe_general.h"
 #include "runtime/lanes/probe_tensor.h"
