@@ -107,14 +107,10 @@ static const Inst *call_general_code(Builder *b, const Site *site, Value **value
     return inst;
 }
 
-static bool gives_all(const Inst *probe_any, const Site *site)
+static bool covers(Extent given, Extent wanted)
 {
-    const ProbeInfo *group = &probe_any->attr.probe;
-    const int first = group->leaf.component, order = group->leaf.order[0];
-    const int count = probe_any->results.count / derivative_count(group->dim, order);
-    const Extent wanted = extent_of(site);
-    return wanted.order <= order && wanted.first >= first &&
-           wanted.first + wanted.count <= first + count;
+    return wanted.order <= given.order && wanted.first >= given.first &&
+           wanted.first + wanted.count <= given.first + given.count;
 }
 
 /* The general code gives every derivative up to an order, so the call of a site round this one may
@@ -122,7 +118,7 @@ static bool gives_all(const Inst *probe_any, const Site *site)
 static bool reuse_general_code(Program *p, const Site *site, Value **values)
 {
     const Site *outer = site->outer;
-    while (outer && !(outer->general && gives_all(outer->general, site)))
+    while (outer && !(outer->general && covers(extent_of(outer), extent_of(site))))
         outer = outer->outer;
     if (!outer)
         return false;

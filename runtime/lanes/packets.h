@@ -93,9 +93,9 @@ OUT_OF_LINE vinteger vinteger_quot_any(vinteger a, vinteger b)
 #if INT_BITS == 32
     const vflag awkward = vinteger_equal(b, 0) | vinteger_equal(b, -1);
     /* At -O0, gcc 12 crashes on converting a variable of 16 ints, though not an expression. */
-    const vinteger usual = ~CONVERT(awkward, vinteger);
-    const vdouble dividend = CONVERT(a & usual, vdouble);
-    const vinteger quotient = CONVERT(dividend / CONVERT((b & usual) - ~usual, vdouble), vinteger);
+    const vdouble dividend = CONVERT(vinteger_select(awkward, vinteger_splat(0), a), vdouble);
+    const vdouble divisor = CONVERT(vinteger_select(awkward, vinteger_splat(1), b), vdouble);
+    const vinteger quotient = CONVERT(dividend / divisor, vinteger);
     return vinteger_select(awkward, -a & b, quotient);
 #else
     for (int lane = 0; lane < LANES; lane++)

@@ -23,9 +23,7 @@ typedef enum { FORM_SCALAR, FORM_TENSOR, FORM_GENERAL } Form;
 
 INLINE Form form_for(image im, const ProbeGroup *group)
 {
-    const unsigned types =
-        1U << SAMPLE_U8 | 1U << SAMPLE_I16 | 1U << SAMPLE_U16 | 1U << SAMPLE_F32 | 1U << SAMPLE_F64;
-    if (!(types >> im->type & 1) || group->shape.dim == 1 ||
+    if (!is_common_type(im->type) || group->shape.dim == 1 ||
         group->shape.border == BORDER_CONSTANT || group->degree != 2 * group->shape.support - 1 ||
         group->degree >= COMMON_TAPS)
         return FORM_GENERAL;

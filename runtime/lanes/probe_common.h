@@ -7,6 +7,13 @@
 
 enum { COMMON_TAPS = 4, COMMON_ORDER = 2 };
 
+INLINE bool is_common_type(SampleType type)
+{
+    const unsigned types =
+        1U << SAMPLE_U8 | 1U << SAMPLE_I16 | 1U << SAMPLE_U16 | 1U << SAMPLE_F32 | 1U << SAMPLE_F64;
+    return types >> type & 1;
+}
+
 /* Does `action` with the type as a constant. */
 #define FOR_COMMON_TYPE(type, action)           \
     switch (type) {                             \

@@ -102,14 +102,9 @@ static Value *magnitudes(Builder *b, Value *x, Value *y)
     return add(b, IR_OP(b, OP_ABS, x), IR_OP(b, OP_ABS, y));
 }
 
-static Value *reciprocal(Builder *b, Value *x)
-{
-    return IR_OP(b, OP_DIV, number(b, 1), x);
-}
-
 static void divide_all(Builder *b, int count, Value **entries, Value *size)
 {
-    Value *inverse = reciprocal(b, size);
+    Value *inverse = IR_OP(b, OP_DIV, number(b, 1), size);
     for (int i = 0; i < count; i++)
         entries[i] = mul(b, entries[i], inverse);
 }
@@ -167,7 +162,8 @@ static Value *greatest_root(Builder *b, Value *r)
     for (int i = 0; i < TERMS; i++)
         terms[i] = number(b, fit[i]);
     for (int gap = 1; gap < TERMS; gap *= 2) {
-        power = gap > 1 ? mul(b, power, power) : r;
+        if (gap > 1)
+            power = mul(b, power, power);
         for (int i = 0; i + gap < TERMS; i += 2 * gap)
             terms[i] = mul_add(b, terms[i + gap], power, terms[i]);
     }
