@@ -127,7 +127,7 @@ def with_ten_times_the_strands(bench: Bench, names: list[str]) -> bool:
 
 def over_two_processes(bench: Bench, _: list[str]) -> bool:
     print("Time in one MPI process of one thread, over time in two")
-    for name, size in (("vr-lite", "-res 1600 -opacity 0.01"), ("particles", "-count 200000")):
+    for name, size in (("vr-lite", "-res 3200 -opacity 0.01"), ("particles", "-count 200000")):
         bench.compile(BENCHMARKS[name], "--target=mpi")
         one, two = (["mpirun", "-n", count, *bench.command(name, size)] for count in "12")
         print(f"{name} {size}: {bench.ratio(one, two, 3):.2f}", flush=True)

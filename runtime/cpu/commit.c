@@ -7,12 +7,22 @@ enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 
 /* ---- Showing strands to each other ---- */
 
+/* No pass changes an id, so ids need a copy only in a cluster, whose guests leave the store. */
 static bool is_visible(const Cpu *cpu, int column)
 {
     const RtProgram *program = cpu->world->program;
     return column < program->column_count
                ? program->columns[column].shared
-               : column == store_id_column(&cpu->store) && cpu->store.shuffled;
+               : column == store_id_column(&cpu->store) && cpu->processes > 1;
+}
+
+/* NULL while the rows are in the order of their ids. */
+static const int64_t *visible_ids(const Cpu *cpu)
+{
+    const Store *store = &cpu->store;
+    if (!store->shuffled)
+        return NULL;
+    return cpu->processes > 1 ? cpu->shared[store_id_column(store)] : store_ids(store);
 }
 
 static void interleave_positions(const Cpu *cpu, size_t first, size_t end)
@@ -56,9 +66,8 @@ void cpu_publish(Cpu *cpu)
         worker_resize(&world->host, &cpu->positions, sizeof(Position) * (size_t)store->count);
     pool_run(cpu->pool,
              &(PoolJob){copy_shared, cpu, copying_parts(store->count), .workers = world->workers});
-    Points points = {.count = store->count,
-                     .population = world_count(world, SET_ALL),
-                     .ids = cpu->shared[store_id_column(store)]};
+    Points points = {
+        .count = store->count, .population = world_count(world, SET_ALL), .ids = visible_ids(cpu)};
     for (int axis = 0; axis < program->position_dim; axis++)
         points.axes[axis] = cpu->shared[program->position_columns[axis]];
     if (!space_reset(cpu->space, &points, cpu->pool, world->workers))

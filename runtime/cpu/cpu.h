@@ -133,8 +133,8 @@ struct Cpu {
     Bytes numbers, parents, sorting; /* scratch: a number for each row */
     Bytes *spare;                    /* by column, for moving the rows */
 
-    /* What strands see of each other: the shared columns and the ids, as the step began. In a
-     * cluster, other processes' strands follow the store's. */
+    /* What strands see of each other: the shared columns, as the step began. In a cluster, the
+     * ids are here too, and other processes' strands follow the store's. */
     Bytes *visible;
     const void **shared;
     Bytes positions; /* for RtBatch */

@@ -93,11 +93,22 @@ static void prefetch_values(const void *column, size_t size, int32_t row)
         __builtin_prefetch((const char *)column + at);
 }
 
+/* Whether neighbours read the column in `positions` instead. */
+static bool is_interleaved(const Cpu *cpu, int column)
+{
+    const RtProgram *program = cpu->world->program;
+    for (int axis = 0; cpu->positions.data && axis < program->position_dim; axis++)
+        if (program->position_columns[axis] == column)
+            return true;
+    return false;
+}
+
 static void prefetch_rows(const Cpu *cpu, int32_t row)
 {
     prefetch_values(cpu->positions.data, sizeof(Position), row);
     for (int c = 0; c < cpu->world->program->column_count; c++)
-        prefetch_values(cpu->shared[c], cpu->store.sizes[c], row);
+        if (!is_interleaved(cpu, c))
+            prefetch_values(cpu->shared[c], cpu->store.sizes[c], row);
 }
 
 /* Rows are kept in spatial order, so later packets will read those just after these neighbours. */
@@ -119,7 +130,7 @@ void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *con
     for (uint32_t rest = lanes; rest; rest &= rest - 1)
         selves[__builtin_ctz(rest)] = r->first_row + rows[__builtin_ctz(rest)];
     space_search(r->cpu->space, &r->searcher, &r->worker,
-                 &(Queries){lanes, selves, centre, radius, found});
+                 &(Queries){lanes, selves, centre, radius, found, r->batch.positions});
     if (lanes)
         prefetch_neighbours(r, found[__builtin_ctz(lanes)]);
 }

@@ -157,6 +157,15 @@ static AVX2_INLINE void sift(const Scanner *scanner, Sieve s, const Strips *stri
     c->count = count;
 }
 
+/* A strand that has changed cell since the rows were last put in order lies far from its neighbours
+ * in memory, where no guess finds it. Fetched now, it arrives while the answers are worked out. */
+static AVX2_INLINE void prefetch_positions(const float (*positions)[4], const Candidates *c)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < c->count; i++)
+        __builtin_prefetch(positions + c->slots[i]);
+}
+
 /* ---- Its answers ---- */
 
 static AVX2_INLINE void answer(const Group *group, const Scanner *scanner, const Candidates *c,
@@ -191,6 +200,8 @@ AVX2 bool group_search(const Group *group, const Scanner *scanner, const Grid *g
     prefetch_ahead(grid, strips.starts, strips.count);
     Candidates candidates;
     sift(scanner, sieve_of(group, &grid->points), &strips, &candidates);
+    if (group->queries->positions)
+        prefetch_positions(group->queries->positions, &candidates);
     answer(group, scanner, &candidates, w);
     return true;
 }

@@ -35,6 +35,7 @@ typedef struct {
     const void *const *centre;
     const void *radius;
     const RtSequence **found;
+    const float (*positions)[4]; /* or NULL: what will be read of each point that is found */
 } Queries;
 
 /* One thread's side of a space. Zero it before use. */

@@ -140,8 +140,11 @@ static void search_all(const Scene *scene, Space *space, Worker *w, bool backwar
             selves[lane] = first + lane;
         for (int axis = 0; axis < MAX_DIM; axis++)
             centre[axis] = from(scene, scene->axes[axis], first);
-        Queries queries = {random_mix((uint32_t)first) & 0xffff, selves, centre,
-                           from(scene, scene->radii, first), found + first};
+        Queries queries = {.lanes = random_mix((uint32_t)first) & 0xffff,
+                           .selves = selves,
+                           .centre = centre,
+                           .radius = from(scene, scene->radii, first),
+                           .found = found + first};
         space_search(space, &searcher, w, &queries);
         queries.lanes ^= 0xffff;
         space_search(space, &searcher, w, &queries);
