@@ -130,7 +130,7 @@ def over_two_processes(bench: Bench, _: list[str]) -> bool:
     for name, size in (("vr-lite", "-res 3200 -opacity 0.01"), ("particles", "-count 200000")):
         bench.compile(BENCHMARKS[name], "--target=mpi")
         one, two = (["mpirun", "-n", count, *bench.command(name, size)] for count in "12")
-        print(f"{name} {size}: {bench.ratio(one, two, 3):.2f}", flush=True)
+        print(f"{name} {size}: {bench.ratio(one, two):.2f}", flush=True)
     return True
 
 

@@ -23,7 +23,7 @@ typedef struct {
     Bytes groups;    /* a Box for each few of them */
     Box known;       /* every strand within it is visible here */
     double overhang; /* how far beyond `home` queries have lately reached */
-    Bytes *backup;   /* by column: the strands as they were before a step */
+    Bytes *backup;   /* by column: what a step can change and others cannot see, as it was */
 } Node;
 
 /* ---- Collecting at the leader (gather.c) ---- */
