@@ -8,12 +8,12 @@ enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 /* ---- Showing strands to each other ---- */
 
 /* No pass changes an id, so ids need a copy only in a cluster, whose guests leave the store. */
-static bool is_visible(const Cpu *cpu, int column)
+bool cpu_publishes(const Cpu *cpu, int column)
 {
     const RtProgram *program = cpu->world->program;
-    return column < program->column_count
-               ? program->columns[column].shared
-               : column == store_id_column(&cpu->store) && cpu->processes > 1;
+    return column < program->column_count ? program->columns[column].shared
+                                          : column == store_id_column(&cpu->store) &&
+                                                cpu->store.shuffled && cpu->processes > 1;
 }
 
 /* NULL while the rows are in the order of their ids. */
@@ -43,7 +43,7 @@ static bool copy_shared(void *context, int worker, int64_t part)
     size_t first = (size_t)part * ROWS_WORTH_A_THREAD, left = (size_t)cpu->store.count - first;
     size_t rows = left < ROWS_WORTH_A_THREAD ? left : ROWS_WORTH_A_THREAD;
     for (int c = 0; c < cpu->store.width; c++)
-        if (is_visible(cpu, c))
+        if (cpu_publishes(cpu, c))
             memcpy((char *)cpu->visible[c].data + first * cpu->store.sizes[c],
                    store_at(&cpu->store, c, (int64_t)first), rows * cpu->store.sizes[c]);
     if (cpu->positions.size > 0)
@@ -59,9 +59,10 @@ void cpu_publish(Cpu *cpu)
     if (!cpu->space)
         return;
     for (int c = 0; c < store->width; c++)
-        cpu->shared[c] = is_visible(cpu, c) ? worker_resize(&world->host, &cpu->visible[c],
-                                                            store->sizes[c] * (size_t)store->count)
-                                            : NULL;
+        cpu->shared[c] = cpu_publishes(cpu, c)
+                             ? worker_resize(&world->host, &cpu->visible[c],
+                                             store->sizes[c] * (size_t)store->count)
+                             : NULL;
     if (program->position_dim > 1 && !program->use_double)
         worker_resize(&world->host, &cpu->positions, sizeof(Position) * (size_t)store->count);
     pool_run(cpu->pool,

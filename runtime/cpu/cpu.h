@@ -218,6 +218,7 @@ void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally);
 
 /* Let strands see the store's rows as they are now. */
 void cpu_publish(Cpu *cpu);
+bool cpu_publishes(const Cpu *cpu, int column); /* whether that copies the column to `shared` */
 
 /* Append the births to the store, in order, with their parents' ids for now. Gives their number. */
 int32_t cpu_append_births(Cpu *cpu);

@@ -47,13 +47,6 @@ static bool can_change(const Node *node, int column)
                                            : program->columns[column].changes;
 }
 
-/* The copy that other strands see serves as such a column's backup. */
-static bool is_published(const Node *node, int column)
-{
-    const RtProgram *program = node->cpu.world->program;
-    return column < program->column_count && program->columns[column].shared;
-}
-
 static int32_t group_count(const Node *node)
 {
     return (node->cpu.store.count + GROUP_ROWS - 1) / GROUP_ROWS;
@@ -94,7 +87,8 @@ void border_begin_step(Node *node)
     node->known = widened(node->home, GENEROSITY * node->overhang);
     for (int c = 0; c < store->width; c++) {
         node->backup[c].size = 0;
-        if (can_change(node, c) && !is_published(node, c))
+        /* The copy that other strands see serves as a published column's backup. */
+        if (can_change(node, c) && !cpu_publishes(&node->cpu, c))
             worker_append(&node->cpu.world->host, &node->backup[c], store->columns[c].data,
                           store->columns[c].size);
     }
@@ -166,7 +160,7 @@ void border_undo_step(Node *node, int attempts)
     for (int c = 0; store->count > 0 && c < store->width; c++)
         if (can_change(node, c))
             memcpy(store->columns[c].data,
-                   is_published(node, c) ? cpu->shared[c] : node->backup[c].data,
+                   cpu_publishes(cpu, c) ? cpu->shared[c] : node->backup[c].data,
                    store->sizes[c] * (size_t)store->count);
     cpu_forget_births(cpu);
     cpu->kept[SECTION_TEXT].size = cpu->kept[SECTION_TEXT_SPANS].size = 0;
