@@ -2,8 +2,16 @@
  *
  * Names are resolved to Variable and AstFunction objects, overloads to a Builtin, and every
  * conversion is an EXPR_COERCE: an initialiser, an assigned or returned value, an argument, an
- * element and an arm each have exactly the type that they go to. Both versions of the language give
- * the same tree. Operands are evaluated left to right, and no expression assigns anything. */
+ * element and an arm each have exactly the type that they go to. All versions of the language give
+ * the same tree, and a program's modules are merged into it. Operands are evaluated left to right,
+ * and no expression assigns anything.
+ *
+ * "Staged" code is what only the global initialization may run: a comprehension over an image, an
+ * EXPR_SAMPLE, a built-in marked STAGED, a conditional that chooses an image, a kernel or a field,
+ * an assignment to an image, or a call of a function that is `staged`. It stands in globals'
+ * initialisers, in the global `initialize` and in functions, at any depth of loops and of
+ * comprehensions over sequences; never in a field function, nor in the element or the test of a
+ * comprehension over an image. Those two also never print or load, even through a call. */
 #ifndef FRONTEND_AST_H
 #define FRONTEND_AST_H
 
@@ -33,12 +41,13 @@ typedef enum {
     VAR_STATE,
     VAR_PARAM, /* of a function or a field function */
     VAR_LOCAL,
-    VAR_ITERATOR, /* of a foreach, a comprehension or the creation clause */
+    VAR_ITERATOR, /* of a foreach, a comprehension of any kind, or the creation clause */
 } VariableKind;
 
-/* An image, kernel or field variable gets its value once: from `init`, or, if it is a global or a
- * local of the global `initialize` block, by one assignment on each path through that block,
- * outside any loop. */
+/* A kernel or field variable gets its value once: from `init`, or, if it is a global or a local of
+ * the global `initialize` block, by one assignment on each path through that block, outside any
+ * loop. Staged code may assign an image (a global, an input or a local) any number of times, in
+ * loops and branches too, with values whose border controls differ. */
 struct Variable {
     VariableKind kind;
     int id; /* unique, and below AstProgram.variable_count */
@@ -47,11 +56,11 @@ struct Variable {
     const Type *type;
     Expr *init;              /* or NULL. An input's default is constant, or is one EXPR_LOAD */
     const char *description; /* of an input; or NULL */
-    bool output;
-    bool fixed;   /* an input that --C turned into a VAR_GLOBAL */
-    bool used;    /* something reads it */
-    bool changes; /* a method assigns it, or the global `start` or `update` does */
-    bool shared;  /* state that an EXPR_STATE reads */
+    bool output;             /* state; or a global that is an image or a value with no string */
+    bool fixed;              /* an input that --C turned into a VAR_GLOBAL */
+    bool used;               /* something reads it */
+    bool changes;            /* a method assigns it, or the global `start` or `update` does */
+    bool shared;             /* state that an EXPR_STATE reads */
 };
 
 typedef enum {
@@ -61,14 +70,19 @@ typedef enum {
     EXPR_STRING,         /* text */
     EXPR_IDENTITY,       /* the type tells the size */
     EXPR_KERNEL,         /* kernel */
+    EXPR_NEAREST,        /* the kernel `nearest`, which is no Kernel: it has only one tap */
     EXPR_VARIABLE,       /* variable */
     EXPR_TARGET,         /* in the value of `x[i] op= e`: what x[i] holds before the assignment */
     EXPR_COERCE,         /* operand: int to real; A[n] to B[n] or B[], converting each element; or
                           * a field or a kernel to another continuity, which changes nothing */
     EXPR_BUILTIN,        /* builtin */
     EXPR_CALL,           /* call */
+    EXPR_DERIVATIVE,     /* call: grad(f)(x, ...), or grad(grad(f))(x, ...) for an `order` of 2.
+                          * f's result and first parameter are tensors; the shape is the result's
+                          * and then, `order` times, the parameter's. The checker does not follow x
+                          * through f, so it refuses neither a rough probe nor a `blur` there */
     EXPR_PROBE,          /* probe */
-    EXPR_CONDITIONAL,    /* conditional. Only the global initialization has ones that choose
+    EXPR_CONDITIONAL,    /* conditional. Only staged code has ones that choose
                           * between images, kernels or fields; a function's `return`s may too */
     EXPR_TENSOR,         /* items: [a, b], at least two tensors or fields of one shape */
     EXPR_SEQUENCE,       /* items: {a, b}, of a fixed sequence type; {} may be of a dynamic one */
@@ -76,9 +90,14 @@ typedef enum {
     EXPR_ELEMENT,        /* element: s[i] of a sequence; the index is not yet checked */
     EXPR_STATE,          /* state: s.x */
     EXPR_COMPREHENSION,  /* comprehension, of a dynamic sequence type */
+    EXPR_OVER_IMAGE,     /* over_image: { e | p in img, test }, of a dynamic sequence type. It is
+                          * often the operand of an EXPR_REDUCE or of BUILTIN_HISTOGRAM */
+    EXPR_SAMPLE,         /* over_image: sample { e | p in img }, of an image type. There is no test,
+                          * and the element is a tensor */
     EXPR_REDUCE,         /* reduce */
     EXPR_REDUCE_STRANDS, /* reduce_strands: only in the global `start` and `update`, outside any
                           * loop, comprehension or other such reduction */
+    EXPR_TALLY_STRANDS,  /* reduce_strands: `histogram` over strands, standing where those may */
     EXPR_LOAD,           /* operand: the file's name. The type is an image or a dynamic sequence.
                           * Only in inputs' defaults and the global initialization */
     EXPR_FIELD_FUNCTION, /* field_function: only as the whole initialiser of a global */
@@ -107,6 +126,7 @@ struct Expr {
         struct {
             AstFunction *function;
             Exprs args;
+            int order; /* of an EXPR_DERIVATIVE: at least 1 */
         } call;
         struct {
             Expr *field, *position; /* the position is a real in 1-D */
@@ -129,17 +149,29 @@ struct Expr {
         struct {
             Variable *variable;
             Expr *sequence; /* fixed or dynamic; often a BUILTIN_RANGE or a BUILTIN_SPHERE */
+            Expr *test;     /* or NULL. Where it fails, the element is not evaluated */
             Expr *element;
         } comprehension;
         struct {
+            Expr *image;        /* evaluated once, first; only its grid counts */
+            Variable *position; /* a real in 1-D, else a vector; NULL if there are `indices` */
+            Variables indices;  /* an int for each axis, in the order of size(img); or none */
+            Expr *test;         /* as in `comprehension` */
+            Expr *element;
+        } over_image;
+        struct {
             Reduction reduction;
-            Expr *sequence; /* fixed or dynamic, of the result's type; often a comprehension */
+            Expr *sequence; /* fixed or dynamic, of the result's type; often a comprehension. A sum
+                             * or a mean may be of tensors, here and over strands */
         } reduce;
         struct {
             Reduction reduction;
             StrandSet set;
             Variable *variable; /* of the strand type */
-            Expr *element;      /* of the result's type */
+            Expr *test;         /* as in `comprehension` */
+            Expr *element;      /* of the result's type; in a histogram, the bin, an int */
+            Expr *length;       /* of a histogram: an int, evaluated once, first */
+            Expr *weight;       /* in a histogram: a real, or NULL to count */
         } reduce_strands;
         struct {
             Variable *position;
@@ -161,6 +193,8 @@ typedef enum {
     STMT_ASSIGN,    /* assign */
     STMT_IF,        /* branch */
     STMT_FOREACH,   /* loop */
+    STMT_WHILE,     /* repeat */
+    STMT_BREAK,     /* leaves the innermost STMT_WHILE or STMT_FOREACH */
     STMT_PRINT,     /* args, of value types */
     STMT_NEW,       /* args */
     STMT_RETURN,    /* value */
@@ -192,18 +226,25 @@ struct Stmt {
             Expr *sequence; /* as in Expr.comprehension */
             Stmt *body;
         } loop;
+        struct {
+            Expr *test;
+            Stmt *body;
+        } repeat;
     };
 };
 
 struct AstFunction {
-    int id; /* its place in AstProgram.functions */
-    const char *name;
+    int id;           /* its place in AstProgram.functions */
+    const char *name; /* not unique, because of overloads and modules */
     Span at;
     Variables params;
     const Type *result;
-    Stmt *body; /* returns on every path; `= e;` has become `return e;` */
+    Stmt *body;  /* returns on every path, perhaps from `while (true)`. `= e;` is `return e;` */
+    bool staged; /* it holds staged code, so only staged code calls it */
 };
 
+/* In a program with no strand all of this is zero, as are the creation clause and the global
+ * `start` and `update`. */
 typedef struct {
     const char *name;
     Span at;
@@ -230,6 +271,7 @@ typedef struct Syntax Syntax;
 
 typedef struct {
     int version;          /* 1 or 2 */
+    int revision;         /* what follows the point: 1 in version 2.1, else 0 */
     const Syntax *syntax; /* what the parser gives; the checker fills in all that follows */
 
     /* Each in source order. Constants use only earlier constants, and defaults only constants. */

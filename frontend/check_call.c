@@ -98,7 +98,7 @@ Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
             report_no_overload(k, name, args);
         return expr_error(k, at);
     }
-    if (!builtin_info[o.builtin].constant && refuse_if_constant(k, name->at, name->text))
+    if (!(builtin_info[o.builtin].flags & CONSTANT) && refuse_if_constant(k, name->at, name->text))
         return expr_error(k, at);
     if (o.builtin == BUILTIN_TO_INT && args.items[0]->type->kind == TYPE_INT)
         return args.items[0];

@@ -9,6 +9,7 @@ enum { MAX_ARITY = 5, NO_BUILTIN = -1 };
 typedef struct {
     Arena *arena;
     Exprs args;
+    bool recent;                   /* the program is of version 2.1 */
     const Type *position, *strand; /* for `sphere` */
 
     Builtin builtin;
@@ -19,10 +20,12 @@ typedef struct {
 /* A rule looks at the arguments, and proposes `params` and a result; or gives NULL. */
 typedef const Type *Rule(Overload *o);
 
+enum { CONSTANT = 1, RECENT = 2, STAGED = 4 };
+
 typedef struct {
     const char *symbol, *name; /* either may be NULL */
     Rule *rule;
-    bool constant;
+    int flags;
 } BuiltinInfo;
 
 extern const BuiltinInfo builtin_info[];

@@ -289,13 +289,24 @@ static const Type *rule_transpose(Overload *o)
 
 static const Type *rule_det(Overload *o)
 {
-    return takes_numbers(o, 1) && is_square(shape(o, 0), 3) ? pointwise(o, (Shape){0}) : NULL;
+    if (!takes_numbers(o, 1))
+        return NULL;
+    int most = o->recent && arg(o, 0)->kind == TYPE_TENSOR ? LIMIT_WIDTH : 3;
+    return is_square(shape(o, 0), most) ? pointwise(o, (Shape){0}) : NULL;
 }
 
 static const Type *rule_inv(Overload *o)
 {
-    bool fits = takes_numbers(o, 1) && (rank(o, 0) == 0 || is_square(shape(o, 0), 3));
+    bool fits = takes_numbers(o, 1) && (rank(o, 0) == 0 || rule_det(o));
     return fits ? o->params[0] : NULL;
+}
+
+static const Type *rule_solve(Overload *o)
+{
+    bool fits = takes_tensors(o, 2) && is_square(shape(o, 0), LIMIT_WIDTH) &&
+                (rank(o, 1) == 1 || rank(o, 1) == 2) &&
+                shape(o, 1).sizes[0] == shape(o, 0).sizes[0];
+    return fits ? arg(o, 1) : NULL;
 }
 
 static const Type *rule_evals(Overload *o)
@@ -324,6 +335,11 @@ static const Type *rule_lifted(Overload *o)
 static const Type *rule_real(Overload *o)
 {
     return takes(o, 1, &type_real) ? &type_real : NULL;
+}
+
+static const Type *rule_real_test(Overload *o)
+{
+    return rule_real(o) ? &type_bool : NULL;
 }
 
 static const Type *rule_two_reals(Overload *o)
@@ -402,6 +418,28 @@ static const Type *rule_length(Overload *o)
     return &type_int;
 }
 
+static const Type *rule_sort(Overload *o)
+{
+    if (!rule_length(o))
+        return NULL;
+    const Type *element = o->params[0]->element;
+    return element->kind == TYPE_INT || type_is_real(element) ? o->params[0] : NULL;
+}
+
+static const Type *rule_median(Overload *o)
+{
+    return rule_sort(o) ? &type_real : NULL;
+}
+
+static const Type *rule_histogram(Overload *o)
+{
+    if (!takes(o, 2, &type_int) && o->args.count != 3)
+        return NULL;
+    o->params[1] = type_dynamic(o->arena, &type_int);
+    o->params[2] = type_dynamic(o->arena, &type_real);
+    return o->params[o->args.count - 1];
+}
+
 /* Images */
 
 static const Type *rule_size(Overload *o)
@@ -419,6 +457,52 @@ static const Type *rule_axes(Overload *o)
 {
     const Type *origin = rule_origin(o);
     return origin ? type_tensor(o->arena, shape_join(o, origin->shape, origin->shape)) : NULL;
+}
+
+static const Type *rule_voxel(Overload *o)
+{
+    if (o->args.count == 0 || arg(o, 0)->kind != TYPE_IMAGE ||
+        !takes(o, 1 + arg(o, 0)->dim, &type_int))
+        return NULL;
+    o->params[0] = arg(o, 0);
+    return type_tensor(o->arena, shape(o, 0));
+}
+
+static const Type *rule_position(Overload *o)
+{
+    return rule_voxel(o) ? type_tensor(o->arena, shape_of_space(arg(o, 0)->dim)) : NULL;
+}
+
+static const Type *rule_grid(Overload *o)
+{
+    if (!takes_kind(o, 3, TYPE_FIXED) || arg(o, 0)->length < 1 || arg(o, 0)->length > MAX_DIM)
+        return NULL;
+    int dim = arg(o, 0)->length;
+    Shape space = shape_of_space(dim);
+    o->params[0] = type_fixed(o->arena, &type_int, dim);
+    o->params[1] = type_tensor(o->arena, space);
+    o->params[2] = type_tensor(o->arena, shape_append(space, space));
+    return type_image(o->arena, dim, (Shape){0});
+}
+
+static const Type *rule_sample(Overload *o)
+{
+    bool fits = takes_kind(o, 2, TYPE_FIELD) && arg(o, 1)->kind == TYPE_IMAGE &&
+                arg(o, 0)->dim == arg(o, 1)->dim;
+    return fits ? type_image(o->arena, arg(o, 0)->dim, shape(o, 0)) : NULL;
+}
+
+static const Type *rule_blur(Overload *o)
+{
+    if (!takes_kind(o, 2, TYPE_IMAGE))
+        return NULL;
+    o->params[1] = &type_real;
+    return arg(o, 0);
+}
+
+static const Type *rule_prefilter(Overload *o)
+{
+    return takes_kind(o, 2, TYPE_IMAGE) && arg(o, 1)->kind == TYPE_KERNEL ? arg(o, 0) : NULL;
 }
 
 static const Type *rule_border(Overload *o)
@@ -525,7 +609,7 @@ static const Type *rule_count(Overload *o)
 }
 
 const BuiltinInfo builtin_info[] = {
-#define BUILTIN(id, symbol, name, rule, constant) {symbol, name, rule_##rule, constant},
+#define BUILTIN(id, symbol, name, rule, flags) {symbol, name, rule_##rule, flags},
 #include "frontend/builtins.def"
 #undef BUILTIN
 };

@@ -174,6 +174,11 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_REDUCE_STRANDS: return lower_strand_reduction(l, e);
     case EXPR_LOAD: return lower_load(l, e);
     case EXPR_FIELD_FUNCTION: return field_function(l, e);
+    case EXPR_NEAREST:
+    case EXPR_DERIVATIVE:
+    case EXPR_OVER_IMAGE:
+    case EXPR_SAMPLE:
+    case EXPR_TALLY_STRANDS: break;
     }
     __builtin_unreachable();
 }

@@ -131,6 +131,8 @@ static void lower_by_kind(Lowering *l, const Stmt *s, OpenForks *open)
     case STMT_ASSIGN: lower_assignment(l, s); break;
     case STMT_IF: lower_if(l, s, open); break;
     case STMT_FOREACH: lower_foreach(l, s, open); break;
+    case STMT_WHILE:
+    case STMT_BREAK: break;
     case STMT_PRINT: lower_print(l, s->args); break;
     case STMT_NEW: lower_new(l, s->args); break;
     case STMT_STABILIZE: lower_stop(l, OP_STABILIZE_ALL, l->stabilized); break;

@@ -76,6 +76,11 @@ static void visit_expr(Surveyor *s, const Expr *e)
     case EXPR_STRING:
     case EXPR_IDENTITY:
     case EXPR_KERNEL:
+    case EXPR_NEAREST:
+    case EXPR_DERIVATIVE:
+    case EXPR_OVER_IMAGE:
+    case EXPR_SAMPLE:
+    case EXPR_TALLY_STRANDS:
     case EXPR_TARGET: break;
     case EXPR_VARIABLE: note_used(s, e->variable); break;
     case EXPR_COERCE:
@@ -163,6 +168,8 @@ static void visit_stmt(Surveyor *s, const Stmt *stmt)
     case STMT_RETURN: visit_expr(s, stmt->value); break;
     case STMT_STABILIZE:
     case STMT_DIE: s->survey.stops = true; break;
+    case STMT_WHILE:
+    case STMT_BREAK:
     case STMT_CONTINUE: break;
     }
 }
