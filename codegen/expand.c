@@ -291,12 +291,12 @@ void codegen_expand_probes(Program *p)
     opencl_settle_target(p);
     Expansion e = {.p = p, .budget = PROGRAM_BUDGET};
     /* What runs once for each strand matters only if `update` is not where the probing is. */
-    const bool update_probes = block_uses(p->update->body, OP_PROBE);
+    const bool update_probes = block_uses(p->strand.update->body, OP_PROBE);
     const bool on_device = strands_run_on_device(p);
     interleave_probes(p);
-    expand_function(&e, p->update, true);
+    expand_function(&e, p->strand.update, true);
     FOR_EACH (f, p->functions) {
-        if (f != p->update)
+        if (f != p->strand.update)
             expand_function(&e, f, f->kind != FUNCTION_HELPER && (!update_probes || on_device));
     }
 }

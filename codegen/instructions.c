@@ -244,8 +244,9 @@ static const char *neighbour_state(Emitter *e, const Inst *inst, const char *typ
 {
     const StateVar *var = inst->attr.state;
     const char *others = operands_as(e, inst, 0, true);
-    for (int axis = 0; e->p->position.count > 1 && axis < e->p->position.count; axis++)
-        if (e->p->position.items[axis] == var)
+    for (int axis = 0; e->p->strand.position.count > 1 && axis < e->p->strand.position.count;
+         axis++)
+        if (e->p->strand.position.items[axis] == var)
             return FORMAT(e, "neighbour_position(batch, %d, %d, %s)", var->index, axis, others);
     return FORMAT(e, "%s_gather(batch->shared[%d], CONVERT(%s, vinteger), vflag_splat(true))", type,
                   var->index, others);

@@ -5,7 +5,7 @@
 /* If no state can hold a string or a sequence, all that the method made is garbage at its end. */
 static void drop_temporaries(Emitter *e, const Function *f)
 {
-    FOR_EACH (var, e->p->state) {
+    FOR_EACH (var, e->p->strand.state) {
         if (var->type == TY_STRING || type_is_sequence(var->type))
             return;
     }
@@ -16,7 +16,7 @@ static void drop_temporaries(Emitter *e, const Function *f)
 
 static const char *status_after(Emitter *e, const Function *f)
 {
-    const int count = e->p->state.count;
+    const int count = e->p->strand.state.count;
     return FORMAT(e, "status_after(%s, %s)", operand_as(e, yield(f, count), true),
                   operand_as(e, yield(f, count + 1), true));
 }
@@ -25,7 +25,7 @@ static const char *status_after(Emitter *e, const Function *f)
 
 static const char *rows_due(Emitter *e, const Function *f)
 {
-    const char *statuses = f == e->p->start ? "STRAND_NEWBORN" : "STRAND_ACTIVE";
+    const char *statuses = f == e->p->strand.start ? "STRAND_NEWBORN" : "STRAND_ACTIVE";
     switch (f->kind) {
     case FUNCTION_CREATE: return "rows_that_exist(batch, first)";
     case FUNCTION_STABILIZE: statuses = "STRAND_STABILIZING"; break;
@@ -67,7 +67,7 @@ static void store_yields(Emitter *e, const Function *f)
         store(e, "batch->elements", yield(f, 0));
         return;
     }
-    FOR_EACH (var, e->p->state) {
+    FOR_EACH (var, e->p->strand.state) {
         if (method_assigns(f, var))
             store(e, FORMAT(e, "batch->columns[%d]", var->index), yield(f, var->index));
     }
@@ -134,7 +134,7 @@ static void park_lanes(Emitter *e, const Function *f, StateVars touched)
 
 static void end_update(Emitter *e, const Function *f, StateVars touched)
 {
-    const int count = e->p->state.count;
+    const int count = e->p->strand.state.count;
     write_line(&e->out, "const vflag stabilized = %s, died = %s;",
                operand_as(e, yield(f, count), true), operand_as(e, yield(f, count + 1), true));
     emit_next_turn(e, f->body, 0, NULL);
@@ -179,7 +179,7 @@ void emit_method(Emitter *e, Function *f)
     open_function(
         e, f, true,
         FORMAT(e, "static void %s(RtWorker *w, const RtBatch *batch)", function_name(e, f, true)));
-    if (f == e->p->update && !e->p->stepped)
+    if (f == e->p->strand.update && !e->p->strand.stepped)
         emit_run_to_end(e, f);
     else
         emit_once_each(e, f);

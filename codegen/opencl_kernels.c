@@ -12,7 +12,7 @@ static void load_ordinals(Emitter *e, const Function *f)
     for (int k = f->body->params.count - 1; k >= 0; k--)
         emit_definition(e, param(f, k),
                         FORMAT(e, "take_ordinal(&rest, w->globals[%d])",
-                               e->p->iterators.items[k].count->index));
+                               e->p->strand.iterators.items[k].count->index));
 }
 
 static void load_state(Emitter *e, const Function *f)
@@ -26,7 +26,7 @@ static void load_state(Emitter *e, const Function *f)
 /* `values` has one for each state variable. */
 static void store_state(Emitter *e, const Function *f, const Values *values)
 {
-    FOR_EACH (var, e->p->state) {
+    FOR_EACH (var, e->p->strand.state) {
         if (method_assigns(f, var))
             write_line(&e->out, "STATE(%s, %d) = %s;", scalar_type(var->type), var->index,
                        operand(e, values->items[var->index]));
@@ -35,7 +35,7 @@ static void store_state(Emitter *e, const Function *f, const Values *values)
 
 static void set_status(Emitter *e, const Function *f)
 {
-    const int count = e->p->state.count;
+    const int count = e->p->strand.state.count;
     if (f->kind == FUNCTION_METHOD)
         write_line(&e->out, "set_status(w, %s, %s);", operand(e, yield(f, count)),
                    operand(e, yield(f, count + 1)));
@@ -75,7 +75,7 @@ static void emit_attempt(Emitter *e, Function *f)
         load_ordinals(e, f);
     else
         load_state(e, f);
-    if (f == e->p->update && !e->p->stepped)
+    if (f == e->p->strand.update && !e->p->strand.stepped)
         emit_updates(e, f);
     else
         emit_once(e, f);
@@ -86,9 +86,9 @@ static const char *method_number(Emitter *e, const Function *f)
 {
     if (f->kind == FUNCTION_REDUCER)
         return FORMAT(e, "METHOD_REDUCE + %d", describe_reducer_index(e->p, f));
-    return f == e->p->create  ? "METHOD_CREATE"
-           : f == e->p->start ? "METHOD_START"
-                              : "METHOD_UPDATE";
+    return f == e->p->strand.create  ? "METHOD_CREATE"
+           : f == e->p->strand.start ? "METHOD_START"
+                                     : "METHOD_UPDATE";
 }
 
 static void emit_entries(Emitter *e)
@@ -96,7 +96,7 @@ static void emit_entries(Emitter *e)
     write_open(&e->out, "INLINE void run_method(RtWorker *w)");
     write_open(&e->out, "switch (w->launch.method)");
     FOR_EACH (f, e->p->functions) {
-        if (is_strand_code(f) && f != e->p->stabilize)
+        if (is_strand_code(f) && f != e->p->strand.stabilize)
             write_line(&e->out, "case %s: %s(w); break;", method_number(e, f),
                        function_name(e, f, false));
     }
@@ -104,8 +104,8 @@ static void emit_entries(Emitter *e)
     write_close(&e->out);
 
     write_open(&e->out, "INLINE void run_stabilize(RtWorker *w)");
-    if (e->p->stabilize)
-        write_line(&e->out, "%s(w);", function_name(e, e->p->stabilize, false));
+    if (e->p->strand.stabilize)
+        write_line(&e->out, "%s(w);", function_name(e, e->p->strand.stabilize, false));
     write_close(&e->out);
 }
 
@@ -160,6 +160,6 @@ const char *opencl_emit_kernels(Emitter *host)
     write_line(out,
                "static const RtKernels kernels = {kernel_source, %s, %d, kernel_globals, %d, "
                "kernel_texts};\n",
-               truth(host->p->start), global_count, kernels.texts.count);
+               truth(host->p->strand.start), global_count, kernels.texts.count);
     return source;
 }

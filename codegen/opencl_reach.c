@@ -80,7 +80,7 @@ int *opencl_number_globals(Program *p)
 {
     int *numbers = NEW_ARRAY(p->arena, int, p->globals.count), images = 0;
     walk_strand_code(p, note_global, numbers);
-    FOR_EACH (iterator, p->iterators)
+    FOR_EACH (iterator, p->strand.iterators)
         numbers[iterator.count->index] = 1;
     FOR_EACH (global, p->globals)
         if (numbers[global->index] && global->type == TY_IMAGE)

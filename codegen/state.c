@@ -31,7 +31,7 @@ StateVars state_touched(const Program *p, const Function *f)
     Table read = {0};
     StateVars touched = {0};
     find_params(f->body, &read, p->arena);
-    FOR_EACH (var, p->state) {
+    FOR_EACH (var, p->strand.state) {
         if (value_entry(&read, param(f, var->index)) ||
             (f->kind != FUNCTION_REDUCER && method_assigns(f, var)))
             LIST_PUSH(p->arena, touched, var);

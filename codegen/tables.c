@@ -60,18 +60,20 @@ static void emit_globals(Emitter *e, const RtProgram *rt)
 static void emit_strands(Emitter *e, const RtProgram *rt)
 {
     write_open_table(&e->out, "static const RtColumn columns[]");
-    for (const RtColumn *c = rt->columns; c < rt->columns + rt->column_count; c++)
+    for (const RtColumn *c = rt->strand.columns; c < rt->strand.columns + rt->strand.column_count;
+         c++)
         write_line(&e->out, "{%s, %s, %s},", type_constant(c->type), truth(c->shared),
                    truth(c->changes));
     write_close_table(&e->out);
 
     write_open_table(&e->out, "static const RtIterator iterators[]");
-    for (const RtIterator *it = rt->iterators; it < rt->iterators + rt->iterator_count; it++)
+    for (const RtIterator *it = rt->strand.iterators;
+         it < rt->strand.iterators + rt->strand.iterator_count; it++)
         write_line(&e->out, "{%s, %d, %d},", quoted(e, it->name), it->count, it->first);
     write_close_table(&e->out);
 
     write_open_table(&e->out, "static const RtReducer reducers[]");
-    const RtReducer *r = rt->reducers;
+    const RtReducer *r = rt->strand.reducers;
     FOR_EACH (f, e->p->functions) {
         if (f->kind != FUNCTION_REDUCER)
             continue;
@@ -82,35 +84,44 @@ static void emit_strands(Emitter *e, const RtProgram *rt)
     write_close_table(&e->out);
 }
 
+static const char *table_name(const char *member)
+{
+    const char *dot = strchr(member, '.');
+    return dot ? dot + 1 : member;
+}
+
 #define TEXT(member) write_line(&e->out, "." #member " = %s,", quoted(e, rt->member))
 #define FLAG(member) write_line(&e->out, "." #member " = %s,", truth(rt->member))
+#define NUMBER(member) write_line(&e->out, "." #member " = %d,", rt->member)
 #define TABLE(member, count) \
-    write_line(&e->out, "." #member " = " #member ", ." #count " = %d,", rt->count)
+    write_line(&e->out, "." #member " = %s, ." #count " = %d,", table_name(#member), rt->count)
 #define CODE(member, f) write_line(&e->out, "." #member " = %s,", function_name(e, f, true))
 
 static void emit_description(Emitter *e, const RtProgram *rt)
 {
     TEXT(source_path);
-    TEXT(strand_name);
     FLAG(use_double);
     FLAG(long_int);
-    FLAG(is_array);
-    FLAG(stepped);
     FLAG(snapshots);
     FLAG(sequential);
     FLAG(parallel_spelt_out);
-    FLAG(prints);
-    FLAG(early_effects);
-    FLAG(spawns);
     TABLE(global_types, global_count);
     TABLE(inputs, input_count);
     TABLE(outputs, output_count);
-    TABLE(columns, column_count);
-    TABLE(iterators, iterator_count);
-    TABLE(reducers, reducer_count);
     TABLE(images, image_count);
-    write_line(&e->out, ".position_dim = %d, .position_columns = {%s},", rt->position_dim,
-               int_list(e, rt->position_columns, rt->position_dim));
+    TEXT(strand.name);
+    FLAG(strand.is_array);
+    FLAG(strand.stepped);
+    FLAG(strand.prints);
+    FLAG(strand.early_effects);
+    FLAG(strand.spawns);
+    NUMBER(strand.output_count);
+    TABLE(strand.columns, strand.column_count);
+    TABLE(strand.iterators, strand.iterator_count);
+    TABLE(strand.reducers, strand.reducer_count);
+    NUMBER(strand.position_dim);
+    write_line(&e->out, ".strand.position_columns = {%s},",
+               int_list(e, rt->strand.position_columns, rt->strand.position_dim));
 }
 
 static void emit_code(Emitter *e, const Program *p)
@@ -124,10 +135,10 @@ static void emit_code(Emitter *e, const Program *p)
         write_line(&e->out, ".engine = &rt_opencl_engine, .engine_data = &kernels,");
         return;
     }
-    CODE(create, p->create);
-    CODE(start, p->start);
-    CODE(update, p->update);
-    CODE(stabilize, p->stabilize);
+    CODE(strand.create, p->strand.create);
+    CODE(strand.start, p->strand.start);
+    CODE(strand.update, p->strand.update);
+    CODE(strand.stabilize, p->strand.stabilize);
 }
 
 void emit_program_table(Emitter *e)

@@ -300,7 +300,7 @@ static Datum yielded(Run *run, const Function *f, int k)
 static void store_state(Run *run, const Function *f)
 {
     const Program *p = run->machine.program;
-    FOR_EACH (var, p->state)
+    FOR_EACH (var, p->strand.state)
         if (f->kind == FUNCTION_CREATE ||
             f->body->yields.items[var->index] != f->body->params.items[var->index])
             datum_store(p, var->type, run->batch->columns[var->index], run->row,
@@ -313,7 +313,7 @@ static bool run_method(Run *run, const Function *f)
     if (!run_strand(run, f))
         return false;
     store_state(run, f);
-    const int count = run->machine.program->state.count;
+    const int count = run->machine.program->strand.state.count;
     uint8_t *status = &run->batch->status[run->row];
     if (yielded(run, f, count + 1).flag)
         *status = STRAND_DEAD;
@@ -336,8 +336,8 @@ static void create(RtWorker *w, const RtBatch *batch)
     Run run;
     begin(&run, w, batch);
     for (run.row = 0; run.row < batch->count; run.row++) {
-        run_strand(&run, program_of(w)->create);
-        store_state(&run, program_of(w)->create);
+        run_strand(&run, program_of(w)->strand.create);
+        store_state(&run, program_of(w)->strand.create);
     }
 }
 
@@ -346,7 +346,7 @@ static void start(RtWorker *w, const RtBatch *batch)
     Run run;
     begin(&run, w, batch);
     while (next_row(&run, STRAND_NEWBORN))
-        run_method(&run, program_of(w)->start);
+        run_method(&run, program_of(w)->strand.start);
 }
 
 static void update_once(RtWorker *w, const RtBatch *batch)
@@ -354,7 +354,7 @@ static void update_once(RtWorker *w, const RtBatch *batch)
     Run run;
     begin(&run, w, batch);
     while (next_row(&run, STRAND_ACTIVE))
-        run_method(&run, program_of(w)->update);
+        run_method(&run, program_of(w)->strand.update);
 }
 
 static void update_to_the_end(RtWorker *w, const RtBatch *batch)
@@ -364,7 +364,7 @@ static void update_to_the_end(RtWorker *w, const RtBatch *batch)
     while (next_row(&run, STRAND_ACTIVE))
         while (batch->status[run.row] == STRAND_ACTIVE && batch->budget[run.row] > 0) {
             batch->budget[run.row]--;
-            if (!run_method(&run, program_of(w)->update) ||
+            if (!run_method(&run, program_of(w)->strand.update) ||
                 __atomic_load_n(&w->pause, __ATOMIC_RELAXED))
                 return;
         }
@@ -375,8 +375,8 @@ static void stabilize(RtWorker *w, const RtBatch *batch)
     Run run;
     begin(&run, w, batch);
     while (next_row(&run, STRAND_STABILIZING))
-        if (run_strand(&run, program_of(w)->stabilize))
-            store_state(&run, program_of(w)->stabilize);
+        if (run_strand(&run, program_of(w)->strand.stabilize))
+            store_state(&run, program_of(w)->strand.stabilize);
 }
 
 static void fill_elements(RtWorker *w, const RtBatch *batch)
@@ -416,7 +416,7 @@ static void prepare_for_threads(Interpreter *interpreter)
         block_walk(f->body, prepare_inst, &m);
         prepare_literals(&m, &f->body->yields);
     }
-    source_line(p->compiler, p->update->at);
+    source_line(p->compiler, p->strand.update->at);
 }
 
 static void install_code(const Program *p, RtProgram *rt)
@@ -426,15 +426,15 @@ static void install_code(const Program *p, RtProgram *rt)
     rt->refresh = p->refresh ? refresh : NULL;
     rt->global_start = p->global_start ? global_start : NULL;
     rt->global_update = p->global_update ? global_update : NULL;
-    rt->create = create;
-    rt->start = p->start ? start : NULL;
-    rt->update = p->stepped ? update_once : update_to_the_end;
-    rt->stabilize = p->stabilize ? stabilize : NULL;
-    RtReducer *reducers =
-        arena_copy(p->arena, rt->reducers, (size_t)rt->reducer_count, sizeof(RtReducer));
-    for (int i = 0; i < rt->reducer_count; i++)
+    rt->strand.create = create;
+    rt->strand.start = p->strand.start ? start : NULL;
+    rt->strand.update = p->strand.stepped ? update_once : update_to_the_end;
+    rt->strand.stabilize = p->strand.stabilize ? stabilize : NULL;
+    RtReducer *reducers = arena_copy(p->arena, rt->strand.reducers,
+                                     (size_t)rt->strand.reducer_count, sizeof(RtReducer));
+    for (int i = 0; i < rt->strand.reducer_count; i++)
         reducers[i].method = fill_elements;
-    rt->reducers = reducers;
+    rt->strand.reducers = reducers;
 }
 
 int eval_run(Program *p, int argc, char **argv)

@@ -83,8 +83,8 @@ bool hoist_uniform_state(Program *p)
     const Births births = find_births(p);
     Values initials = {0}; /* NULL for a variable that is not uniform */
     bool found = false;
-    FOR_EACH (var, p->state) {
-        Value *initial = p->create->body->yields.items[var->index];
+    FOR_EACH (var, p->strand.state) {
+        Value *initial = p->strand.create->body->yields.items[var->index];
         const bool uniform = is_uniform(&births, var, initial);
         LIST_PUSH(p->arena, initials, uniform ? initial : NULL);
         found |= uniform;
@@ -170,7 +170,7 @@ static void compute_at_birth(Keeper *k, Builder builder, Values *state)
     Program *p = k->program;
     Site site = {.builder = builder};
     for (int i = 0; i < state->count; i++)
-        site_bind(&site, p->update->body->params.items[i], state->items[i]);
+        site_bind(&site, p->strand.update->body->params.items[i], state->items[i]);
     FOR_EACH (inst, k->work) {
         if (inst->op != OP_IF)
             site_copy(&site, inst);
@@ -185,9 +185,9 @@ static void compute_at_birth(Keeper *k, Builder builder, Values *state)
 /* Gives a function the last state variable, which it passes on unchanged. */
 static Value *add_last_variable(Program *p, Function *f)
 {
-    const int index = p->state.count - 1;
-    Value *param = ir_add_param(p, f->body, p->state.items[index]->type);
-    param->name = p->state.items[index]->name;
+    const int index = p->strand.state.count - 1;
+    Value *param = ir_add_param(p, f->body, p->strand.state.items[index]->type);
+    param->name = p->strand.state.items[index]->name;
     param->stage = STAGE_PER_ACTOR;
     if (f->kind == FUNCTION_REDUCER)
         return param;
@@ -205,14 +205,14 @@ static void keep(Program *p, Value *v)
     ir_new_state(p, v->type, name, v->def->at);
     FOR_EACH (f, p->functions) {
         Value *param = function_takes_state(f) ? add_last_variable(p, f) : NULL;
-        if (f == p->update)
+        if (f == p->strand.update)
             ir_replace(v, param);
     }
 }
 
 static bool updates_only_once(const Program *p)
 {
-    Value *const *stops = p->update->body->yields.items + p->state.count;
+    Value *const *stops = p->strand.update->body->yields.items + p->strand.state.count;
     return value_is_bool(stops[0], true) || value_is_bool(stops[1], true);
 }
 
@@ -221,20 +221,21 @@ void hoist_to_state(Program *p)
     const Births births = find_births(p);
     if (updates_only_once(p) || births.in_helper || births.spawns.count > MOST_SPAWNS)
         return;
-    stages_of_function(p, p->update);
+    stages_of_function(p, p->strand.update);
     Keeper k = {.program = p,
                 .used = NEW_ARRAY(p->arena, bool, (size_t)p->value_count),
                 .cost = NEW_ARRAY(p->arena, int, (size_t)p->value_count)};
-    survey(&k, p->update->body);
+    survey(&k, p->strand.update->body);
     choose(&k);
     if (k.kept.count == 0)
         return;
-    compute_at_birth(&k, ir_at_end(p, p->create->body, p->create->at), &p->create->body->yields);
+    compute_at_birth(&k, ir_at_end(p, p->strand.create->body, p->strand.create->at),
+                     &p->strand.create->body->yields);
     FOR_EACH (spawn, births.spawns)
         compute_at_birth(&k, ir_before(p, spawn), &spawn->args);
     FOR_EACH (v, k.kept) {
         remark_moved(p, v, true, "once for each strand, and kept in its state");
         keep(p, v);
     }
-    ir_apply_replacements(p->update->body);
+    ir_apply_replacements(p->strand.update->body);
 }

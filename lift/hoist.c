@@ -33,7 +33,7 @@ static Site *site_for(Hoister *h, Stage stage)
     if (stage != STAGE_PER_STEP)
         return &h->initialize;
     if (!p->refresh)
-        p->refresh = ir_new_function(p, FUNCTION_GLOBAL, "refresh", p->update->at);
+        p->refresh = ir_new_function(p, FUNCTION_GLOBAL, "refresh", p->strand.update->at);
     if (!h->refresh.earlier)
         site_open(&h->refresh, p, p->refresh, &h->initialize);
     return &h->refresh;

@@ -81,7 +81,8 @@ static Stage under_guard(const Analysis *a, Stage stage, Stage guard)
 {
     stage = stage_join(stage, guard);
     /* Only `update` runs in every step, so only its dear work is worth doing in every step. */
-    return stage == STAGE_PER_STEP && a->function != a->program->update ? STAGE_PER_UPDATE : stage;
+    return stage == STAGE_PER_STEP && a->function != a->program->strand.update ? STAGE_PER_UPDATE
+                                                                               : stage;
 }
 
 static Stage analyse_inst(const Analysis *a, const Inst *inst, Stage guard);
@@ -155,11 +156,11 @@ void stages_of_function(Program *p, Function *f)
     if (f->kind == FUNCTION_CREATE)
         set_all(&f->body->params, STAGE_PER_ACTOR);
     else if (function_takes_state(f))
-        FOR_EACH (var, p->state)
+        FOR_EACH (var, p->strand.state)
             f->body->params.items[var->index]->stage =
                 state_changes(p, var) ? STAGE_PER_UPDATE : STAGE_PER_ACTOR;
     /* The other functions may never run, which is a guard that no earlier stage can test. */
-    const bool always_runs = f == p->create || f == p->start || f == p->update;
+    const bool always_runs = f == p->strand.create || f == p->strand.start || f == p->strand.update;
     Analysis a = {.program = p, .function = f, .effects = STAGE_PER_UPDATE};
     analyse_block(&a, f->body, always_runs ? STAGE_STATIC : STAGE_PER_UPDATE);
 }

@@ -63,7 +63,8 @@ static void need_state(Liveness *l, int index)
     if (l->state[index])
         return;
     l->state[index] = true;
-    Function *const makers[] = {p->create, p->start, p->update, p->stabilize};
+    Function *const makers[] = {p->strand.create, p->strand.start, p->strand.update,
+                                p->strand.stabilize};
     for (size_t i = 0; i < sizeof makers / sizeof(Function *); i++)
         if (makers[i])
             need_yield(l, makers[i], index);
@@ -201,18 +202,19 @@ static void need_what_the_runtime_uses(Liveness *l)
     FOR_EACH (f, p->functions) {
         if (f->kind != FUNCTION_HELPER && f->kind != FUNCTION_REDUCER)
             reach(l, f);
-        for (int k = p->state.count; f->kind == FUNCTION_METHOD && k < f->body->yields.count; k++)
+        for (int k = p->strand.state.count; f->kind == FUNCTION_METHOD && k < f->body->yields.count;
+             k++)
             need_yield(l, f, k);
     }
     FOR_EACH (global, p->globals)
         if (global->pinned)
             need_global(l, global);
-    FOR_EACH (var, p->state) {
+    FOR_EACH (var, p->strand.state) {
         var->shared = false;
         if (var->output)
             need_state(l, var->index);
     }
-    FOR_EACH (var, p->position) {
+    FOR_EACH (var, p->strand.position) {
         var->shared = true;
         need_state(l, var->index);
     }
@@ -309,7 +311,7 @@ static void sweep_helper_signature(const Liveness *l, Function *helper)
 
 static void sweep_function(const Liveness *l, Function *f)
 {
-    const int state_count = l->program->state.count;
+    const int state_count = l->program->strand.state.count;
     sweep_block(l, f->body);
     if (f->kind == FUNCTION_HELPER)
         sweep_helper_signature(l, f);
@@ -335,7 +337,7 @@ static void sweep(const Liveness *l)
     FOR_EACH (f, p->functions)
         sweep_function(l, f);
     KEEP_IF(global, p->globals, l->globals[global->index]);
-    KEEP_IF(var, p->state, l->state[var->index]);
+    KEEP_IF(var, p->strand.state, l->state[var->index]);
     ir_number_slots(p);
     helpers_update_effects(p);
 }
@@ -348,7 +350,7 @@ void opt_remove_dead(Program *p)
         .scratch = &scratch,
         .values = NEW_ARRAY(&scratch, bool, p->value_count),
         .globals = NEW_ARRAY(&scratch, bool, p->globals.count),
-        .state = NEW_ARRAY(&scratch, bool, p->state.count),
+        .state = NEW_ARRAY(&scratch, bool, p->strand.state.count),
         .positions = NEW_ARRAY(&scratch, int, p->value_count),
         .stores = NEW_ARRAY(&scratch, Insts, p->globals.count),
     };

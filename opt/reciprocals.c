@@ -128,8 +128,8 @@ void opt_reciprocals(Program *p)
         .observed = NEW_ARRAY(&scratch, bool, p->value_count),
         .divisions = NEW_ARRAY(&scratch, int, p->value_count),
     };
-    block_walk(p->update->body, survey, &e);
-    walk_backward(&e, p->update->body);
-    ir_apply_replacements(p->update->body);
+    block_walk(p->strand.update->body, survey, &e);
+    walk_backward(&e, p->strand.update->body);
+    ir_apply_replacements(p->strand.update->body);
     arena_free(&scratch);
 }

@@ -123,8 +123,8 @@ static void name_iterators(const RtWorld *world, int64_t strand, FILE *out)
 {
     const RtProgram *program = world->program;
     int64_t stride = world->created;
-    for (int i = 0; i < program->iterator_count; i++) {
-        const RtIterator *iterator = &program->iterators[i];
+    for (int i = 0; i < program->strand.iterator_count; i++) {
+        const RtIterator *iterator = &program->strand.iterators[i];
         stride /= world->extents[i];
         int64_t place = strand / stride % world->extents[i];
         fprintf(out, "%s%s = ", i > 0 ? ", " : "", iterator->name);
@@ -148,7 +148,7 @@ static void describe(const RtWorld *world, const Failure *failure, FILE *out)
     }
     if (failure->strand < 0)
         return;
-    fprintf(out, " in strand %s (", world->program->strand_name);
+    fprintf(out, " in strand %s (", world->program->strand.name);
     if (failure->strand < world->created)
         name_iterators(world, failure->strand, out);
     else

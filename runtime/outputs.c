@@ -9,9 +9,9 @@ typedef struct {
 
 static bool add_strand_axes(const RtWorld *world, OutputArray *array, int64_t strands)
 {
-    if (!world->program->is_array)
+    if (!world->program->strand.is_array)
         return output_array_add_axis(array, strands, AXIS_LIST);
-    for (int i = world->program->iterator_count - 1; i >= 0; i--)
+    for (int i = world->program->strand.iterator_count - 1; i >= 0; i--)
         if (!output_array_add_axis(array, world->extents[i], AXIS_SPACE))
             return false;
     return true;
@@ -65,7 +65,7 @@ static int64_t place_extents(const Bytes *lengths)
 
 bool world_output(RtWorld *world, int output, bool snapshot, WorldOutput *result)
 {
-    Request request = {output, snapshot || world->program->is_array ? SET_ALL : SET_STABLE};
+    Request request = {output, snapshot || world->program->strand.is_array ? SET_ALL : SET_STABLE};
     if (!world_is_at(world, LIFE_CREATED, LIFE_FINISHED, "give an output") ||
         (world->keeping != STRANDS_STREAMED && !world_guard(world, gather, &request)))
         return false;

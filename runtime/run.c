@@ -15,7 +15,7 @@ void world_show_progress(RtWorld *world, int64_t done, int64_t total)
         return;
     world->next_progress = seconds_now() + 0.05;
     WorldProgress progress = {world->steps, done, total};
-    if (world->program->stepped)
+    if (world->program->strand.stepped)
         progress = (WorldProgress){world->steps, world->stable, world->stable + world->active};
     world->watcher(world->watcher_data, &progress);
 }
@@ -80,7 +80,7 @@ static RtWorld *turn_to_strands(RtWorker *w)
 RtCell rt_reduce(RtWorker *w, int reducer)
 {
     RtWorld *world = turn_to_strands(w);
-    return world->engine->reduce(world, &w->program->reducers[reducer]);
+    return world->engine->reduce(world, &w->program->strand.reducers[reducer]);
 }
 
 void rt_stabilize_all(RtWorker *w)
@@ -130,8 +130,8 @@ static void measure_grid(RtWorld *world)
 {
     const RtProgram *program = world->program;
     double total = 1;
-    for (int i = 0; i < program->iterator_count; i++) {
-        world->extents[i] = cell_int(program, world->globals[program->iterators[i].count]);
+    for (int i = 0; i < program->strand.iterator_count; i++) {
+        world->extents[i] = cell_int(program, world->globals[program->strand.iterators[i].count]);
         total = world->extents[i] > 0 ? total * (double)world->extents[i] : 0;
     }
     if (total > WORLD_MAX_STRANDS)
@@ -169,9 +169,10 @@ bool world_initialize(RtWorld *world)
 static bool can_stream(const RtWorld *world)
 {
     const RtProgram *p = world->program;
-    if (p->stepped || !world->engine->stream)
+    if (p->strand.stepped || !world->engine->stream)
         return false;
-    return !p->early_effects || (!p->prints && !p->global_start && world->created > FEW_STRANDS);
+    return !p->strand.early_effects ||
+           (!p->strand.prints && !p->global_start && world->created > FEW_STRANDS);
 }
 
 static void create_strands(RtWorld *world, const void *unused)
@@ -233,7 +234,7 @@ bool world_run(RtWorld *world, uint64_t steps)
 static void finish(RtWorld *world, const void *limit)
 {
     run_until(world, *(const uint64_t *)limit, false);
-    if (!world->program->is_array && world->active > 0) {
+    if (!world->program->strand.is_array && world->active > 0) {
         if (world->keeping == STRANDS_STORED)
             world->engine->kill_all(world);
         world->active = 0;

@@ -11,7 +11,7 @@ static void furnish(RtWorld *world, const void *unused)
     world->globals = worker_calloc(host, (size_t)program->global_count, sizeof(RtCell));
     world->birth_globals = worker_calloc(host, (size_t)program->global_count, sizeof(RtCell));
     world->input_is_set = worker_calloc(host, (size_t)program->input_count, sizeof(bool));
-    world->extents = worker_calloc(host, (size_t)program->iterator_count, sizeof(int64_t));
+    world->extents = worker_calloc(host, (size_t)program->strand.iterator_count, sizeof(int64_t));
     world->results = worker_calloc(host, (size_t)program->output_count, sizeof(Result));
     world->c_locale = worker_need(host, newlocale(LC_ALL_MASK, "C", (locale_t)0));
     host->public.globals = world->globals;

@@ -37,8 +37,8 @@ Global *ir_new_global(Program *p, ValueType type, const char *name, Span at)
 StateVar *ir_new_state(Program *p, ValueType type, const char *name, Span at)
 {
     StateVar *var = NEW(p->arena, StateVar);
-    *var = (StateVar){.name = name, .at = at, .type = type, .index = p->state.count};
-    LIST_PUSH(p->arena, p->state, var);
+    *var = (StateVar){.name = name, .at = at, .type = type, .index = p->strand.state.count};
+    LIST_PUSH(p->arena, p->strand.state, var);
     return var;
 }
 

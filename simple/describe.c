@@ -47,23 +47,25 @@ static void describe_outputs(Program *p, RtProgram *rt)
         outputs[rt->output_count++] = (RtOutput){output.name, output.type, columns};
     }
     rt->outputs = outputs;
+    rt->strand.output_count = rt->output_count;
 }
 
 static void describe_strands(Program *p, RtProgram *rt)
 {
-    RtColumn *columns = NEW_ARRAY(p->arena, RtColumn, (size_t)p->state.count);
-    FOR_EACH (var, p->state)
-        columns[rt->column_count++] = (RtColumn){var->type, var->shared, state_changes(p, var)};
-    rt->columns = columns;
+    RtColumn *columns = NEW_ARRAY(p->arena, RtColumn, (size_t)p->strand.state.count);
+    FOR_EACH (var, p->strand.state)
+        columns[rt->strand.column_count++] =
+            (RtColumn){var->type, var->shared, state_changes(p, var)};
+    rt->strand.columns = columns;
 
-    FOR_EACH (var, p->position)
-        rt->position_columns[rt->position_dim++] = var->index;
+    FOR_EACH (var, p->strand.position)
+        rt->strand.position_columns[rt->strand.position_dim++] = var->index;
 
-    RtIterator *iterators = NEW_ARRAY(p->arena, RtIterator, (size_t)p->iterators.count);
-    FOR_EACH (iterator, p->iterators)
-        iterators[rt->iterator_count++] =
+    RtIterator *iterators = NEW_ARRAY(p->arena, RtIterator, (size_t)p->strand.iterators.count);
+    FOR_EACH (iterator, p->strand.iterators)
+        iterators[rt->strand.iterator_count++] =
             (RtIterator){iterator.name, iterator.count->index, index_of(iterator.first)};
-    rt->iterators = iterators;
+    rt->strand.iterators = iterators;
 }
 
 static void describe_reducers(Program *p, RtProgram *rt)
@@ -71,9 +73,9 @@ static void describe_reducers(Program *p, RtProgram *rt)
     RtReducer *reducers = NEW_ARRAY(p->arena, RtReducer, (size_t)p->functions.count);
     FOR_EACH (f, p->functions)
         if (f->kind == FUNCTION_REDUCER)
-            reducers[rt->reducer_count++] =
+            reducers[rt->strand.reducer_count++] =
                 (RtReducer){f->reduction, f->set, f->body->yields.items[0]->type, NULL};
-    rt->reducers = reducers;
+    rt->strand.reducers = reducers;
 }
 
 static void describe_effects(const Program *p, RtProgram *rt)
@@ -82,12 +84,12 @@ static void describe_effects(const Program *p, RtProgram *rt)
         if (f->kind == FUNCTION_HELPER)
             continue;
         const bool prints = f->kind != FUNCTION_GLOBAL && block_uses(f->body, OP_PRINT);
-        rt->prints |= prints;
-        rt->spawns |= block_uses(f->body, OP_SPAWN);
-        if (f == p->create || f == p->start)
-            rt->early_effects |= prints || block_uses(f->body, OP_CHECK);
+        rt->strand.prints |= prints;
+        rt->strand.spawns |= block_uses(f->body, OP_SPAWN);
+        if (f == p->strand.create || f == p->strand.start)
+            rt->strand.early_effects |= prints || block_uses(f->body, OP_CHECK);
     }
-    rt->early_effects |= p->start && p->stabilize;
+    rt->strand.early_effects |= p->strand.start && p->strand.stabilize;
 }
 
 RtProgram *describe_program(Program *p)
@@ -96,11 +98,9 @@ RtProgram *describe_program(Program *p)
     RtProgram *rt = NEW(p->arena, RtProgram);
     *rt = (RtProgram){
         .source_path = p->compiler->source.path,
-        .strand_name = p->strand_name,
         .use_double = settings->use_double,
         .long_int = settings->long_int,
-        .is_array = p->is_array,
-        .stepped = p->stepped,
+        .strand = {p->strand.name, p->strand.is_array, p->strand.stepped},
         .snapshots = settings->snapshot,
         .sequential = settings->target == TARGET_SEQUENTIAL,
         .parallel_spelt_out = settings->parallel_spelt_out,

@@ -150,6 +150,6 @@ void ir_number_slots(Program *p)
 {
     for (int i = 0; i < p->globals.count; i++)
         p->globals.items[i]->index = i;
-    for (int i = 0; i < p->state.count; i++)
-        p->state.items[i]->index = i;
+    for (int i = 0; i < p->strand.state.count; i++)
+        p->strand.state.items[i]->index = i;
 }

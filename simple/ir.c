@@ -113,8 +113,9 @@ static bool method_changes(const Function *method, int index)
 
 bool state_changes(const Program *p, const StateVar *var)
 {
-    return method_changes(p->start, var->index) || method_changes(p->update, var->index) ||
-           method_changes(p->stabilize, var->index);
+    return method_changes(p->strand.start, var->index) ||
+           method_changes(p->strand.update, var->index) ||
+           method_changes(p->strand.stabilize, var->index);
 }
 
 const char *which_copies(const Program *p, Span at)

@@ -120,7 +120,7 @@ typedef struct {
     const char *name;
     Span at;
     ValueType type;
-    int index;   /* in Program.state; see ir_number_slots */
+    int index;   /* in Strand.state; see ir_number_slots */
     bool output; /* part of an output */
     bool shared; /* read through NEIGHBOUR, or part of the `pos` that SPHERE searches */
 } StateVar;
@@ -163,7 +163,7 @@ struct Block {
     Function *function;
 };
 
-/* `state` below is one value for each of Program.state, in order. */
+/* `state` below is one value for each of Strand.state, in order. */
 typedef enum {
     FUNCTION_GLOBAL,    /* () -> () */
     FUNCTION_CREATE,    /* (an int for each iterator: its place, from 0) -> (state) */
@@ -209,18 +209,25 @@ typedef struct {
     Global *global;
 } ImageName;
 
+/* The kind of strand that the program declares. It is all zero if there is none. */
+typedef struct {
+    const char *name;
+    bool is_array, stepped;
+    LIST(StateVar *) state;
+    LIST(StateVar *) position; /* `pos`, if the program calls `sphere` */
+    LIST(Iterator) iterators;
+    Function *create, *update;
+    Function *start, *stabilize; /* or NULL */
+} Strand;
+
 typedef struct {
     Compiler *compiler;
     Arena *arena;
-    const char *strand_name;
-    bool is_array, stepped;
+    Strand strand;
 
     LIST(Global *) globals;
-    LIST(StateVar *) state;
-    LIST(StateVar *) position; /* `pos`, if the program calls `sphere` */
     LIST(Input) inputs;
     LIST(Output) outputs;
-    LIST(Iterator) iterators;
     LIST(ImageName) images;
 
     LIST(Function *) functions; /* all of them; a helper comes before its callers */
@@ -229,8 +236,6 @@ typedef struct {
     Function *initialize;
     Function *refresh; /* or NULL: recomputes what was hoisted from globals that change */
     Function *global_start, *global_update; /* or NULL */
-    Function *create, *update;
-    Function *start, *stabilize; /* or NULL */
 
     int value_count;
     Table constants;

@@ -227,7 +227,7 @@ static void print_slots(const Printer *pr, const Program *p)
             fprintf(pr->out, "  // %s", stage_names[global->stage]);
         fputc('\n', pr->out);
     }
-    FOR_EACH (var, p->state) {
+    FOR_EACH (var, p->strand.state) {
         fputs(var->output ? "output" : "state", pr->out);
         print_slot(pr, var->name, var->index);
         fprintf(pr->out, ": %s%s\n", ir_type_name(var->type), var->shared ? ", shared" : "");

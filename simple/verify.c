@@ -163,9 +163,10 @@ static void check_signature(Verifier *v, const Inst *inst)
 static void check_state(Verifier *v, const char *what, const Values *values, int extra)
 {
     const Program *p = v->program;
-    check_count(v, what, values, p->state.count + extra);
+    check_count(v, what, values, p->strand.state.count + extra);
     for (int i = 0; i < values->count; i++)
-        check_type(v, values->items[i], i < p->state.count ? p->state.items[i]->type : TY_BOOL);
+        check_type(v, values->items[i],
+                   i < p->strand.state.count ? p->strand.state.items[i]->type : TY_BOOL);
 }
 
 /* ---- What instructions refer to ---- */
@@ -184,7 +185,9 @@ static void check_state_var(Verifier *v, const StateVar *var)
 {
     const Program *p = v->program;
     REQUIRE(v, var, "a state variable is missing");
-    REQUIRE(v, var->index >= 0 && var->index < p->state.count && p->state.items[var->index] == var,
+    REQUIRE(v,
+            var->index >= 0 && var->index < p->strand.state.count &&
+                p->strand.state.items[var->index] == var,
             "state variable %s is not at its index", var->name);
 }
 
@@ -300,7 +303,7 @@ static void check_own_rule(Verifier *v, const Inst *inst)
             REQUIRE(v, arg->type <= TY_STRING, "%s cannot be printed", value_name(v, arg));
         break;
     case OP_SPHERE:
-        check_count(v, "operands", &inst->args, v->program->position.count + 1);
+        check_count(v, "operands", &inst->args, v->program->strand.position.count + 1);
         check_one_result(v, inst, TY_STRANDS);
         break;
     case OP_NEIGHBOUR:
@@ -340,7 +343,7 @@ static bool may_stand_in(const Program *p, const Function *f, const Inst *inst)
     case OP_GLOBAL: return f->kind != FUNCTION_HELPER;
     case OP_SPHERE:
     case OP_SPAWN: return f->kind != FUNCTION_GLOBAL;
-    case OP_LEAP: return f == p->update && !p->stepped;
+    case OP_LEAP: return f == p->strand.update && !p->strand.stepped;
     default:
         return f->kind == FUNCTION_GLOBAL || f->kind == FUNCTION_HELPER || !chooses_image(inst);
     }
@@ -405,7 +408,7 @@ static void check_interface(Verifier *v, const Function *f)
         check_count(v, "yields", yields, 0);
         break;
     case FUNCTION_CREATE:
-        check_count(v, "parameters", params, v->program->iterators.count);
+        check_count(v, "parameters", params, v->program->strand.iterators.count);
         FOR_EACH (param, *params)
             check_type(v, param, TY_INT);
         check_state(v, "yields", yields, 0);
@@ -439,11 +442,11 @@ static void check_functions(Verifier *v)
         const Function *function;
         FunctionKind kind;
     } roles[] = {
-        {p->defaults, FUNCTION_GLOBAL},     {p->before_load, FUNCTION_GLOBAL},
-        {p->initialize, FUNCTION_GLOBAL},   {p->refresh, FUNCTION_GLOBAL},
-        {p->global_start, FUNCTION_GLOBAL}, {p->global_update, FUNCTION_GLOBAL},
-        {p->create, FUNCTION_CREATE},       {p->start, FUNCTION_METHOD},
-        {p->update, FUNCTION_METHOD},       {p->stabilize, FUNCTION_STABILIZE},
+        {p->defaults, FUNCTION_GLOBAL},      {p->before_load, FUNCTION_GLOBAL},
+        {p->initialize, FUNCTION_GLOBAL},    {p->refresh, FUNCTION_GLOBAL},
+        {p->global_start, FUNCTION_GLOBAL},  {p->global_update, FUNCTION_GLOBAL},
+        {p->strand.create, FUNCTION_CREATE}, {p->strand.start, FUNCTION_METHOD},
+        {p->strand.update, FUNCTION_METHOD}, {p->strand.stabilize, FUNCTION_STABILIZE},
     };
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (roles[i].function)
@@ -463,9 +466,9 @@ static void check_slots(Verifier *v)
     const Program *p = v->program;
     for (int i = 0; i < p->globals.count; i++)
         REQUIRE(v, p->globals.items[i]->index == i, "global %d has another index", i);
-    for (int i = 0; i < p->state.count; i++)
-        REQUIRE(v, p->state.items[i]->index == i, "state variable %d has another index", i);
-    FOR_EACH (var, p->position)
+    for (int i = 0; i < p->strand.state.count; i++)
+        REQUIRE(v, p->strand.state.items[i]->index == i, "state variable %d has another index", i);
+    FOR_EACH (var, p->strand.position)
         check_state_var(v, var);
     FOR_EACH (output, p->outputs)
         FOR_EACH (var, output.state)
@@ -479,7 +482,7 @@ static void check_slots(Verifier *v)
         if (input.given)
             check_global(v, input.given);
     }
-    FOR_EACH (iterator, p->iterators) {
+    FOR_EACH (iterator, p->strand.iterators) {
         check_global(v, iterator.count);
         if (iterator.first)
             check_global(v, iterator.first);

@@ -126,13 +126,13 @@ static Value *step_of(Idle *idle, const Value *term, const Value *variable)
 bool idle_find(Idle *idle)
 {
     Program *p = program(idle);
-    const Block *body = p->update->body;
+    const Block *body = p->strand.update->body;
     idle->term_of = NEW_ARRAY(p->arena, Value *, (size_t)p->value_count);
-    idle->steps = NEW_ARRAY(p->arena, Value *, (size_t)p->state.count);
+    idle->steps = NEW_ARRAY(p->arena, Value *, (size_t)p->strand.state.count);
     if (!keeps_going(idle, body) || idle->has_effect)
         return false;
     bool advances = false;
-    for (int i = 0; i < p->state.count; i++) {
+    for (int i = 0; i < p->strand.state.count; i++) {
         const Value *term = term_of(idle, body->yields.items[i]);
         if (term == body->params.items[i])
             continue;

@@ -89,7 +89,7 @@ static Value *emit_safe_steps(Builder *b, const Lull *lulls, int count)
 static Value *emit_request(Builder *b, const Lull *lulls, int count)
 {
     Program *p = b->program;
-    Value *const *stops = b->block->yields.items + p->state.count;
+    Value *const *stops = b->block->yields.items + p->strand.state.count;
     Value *idle = ir_bool(p, false);
     for (int i = 0; i < count; i++)
         idle = IR_OP(b, OP_OR, idle, place(b, &lulls[i], lulls[i].happened));
@@ -101,12 +101,12 @@ static Value *emit_request(Builder *b, const Lull *lulls, int count)
 
 static void emit_leap(Program *p, const Lull *lulls, int count)
 {
-    Value **yields = p->update->body->yields.items;
-    Builder b = ir_at_end(p, p->update->body, p->update->at);
+    Value **yields = p->strand.update->body->yields.items;
+    Builder b = ir_at_end(p, p->strand.update->body, p->strand.update->at);
     Value *asked = emit_request(&b, lulls, count);
     Inst *loop = ir_loop(&b, ir_int(p, 1), IR_OP(&b, OP_LEAP, asked));
     Builder inside = ir_at_end(p, loop->blocks[0], b.at);
-    for (int i = 0; i < p->state.count; i++) {
+    for (int i = 0; i < p->strand.state.count; i++) {
         if (!lulls->idle.steps[i])
             continue;
         const int k = ir_add_carried(p, loop, yields[i]);
@@ -119,11 +119,11 @@ static void emit_leap(Program *p, const Lull *lulls, int count)
 static void explain(Program *p, const Lull *lull)
 {
     const char *names = "";
-    for (int i = 0; i < p->state.count; i++)
+    for (int i = 0; i < p->strand.state.count; i++)
         if (lull->idle.steps[i])
             names = arena_format(p->arena, "%s%s`%s`", names, *names ? ", " : "",
-                                 p->state.items[i]->name);
-    diag_remark(p->compiler, TOPIC_SKIPPING, p->update->at,
+                                 p->strand.state.items[i]->name);
+    diag_remark(p->compiler, TOPIC_SKIPPING, p->strand.update->at,
                 "%s, `update` only advances %s, so it leaps over many steps at once",
                 lull->idle.in_dead_blocks ? "in skipped blocks" : "outside the image", names);
 }
@@ -136,7 +136,7 @@ static void count_inst(Inst *inst, void *count)
 
 static bool step_alike(const Program *p, const Lull *a, const Lull *b)
 {
-    for (int i = 0; i < p->state.count; i++)
+    for (int i = 0; i < p->strand.state.count; i++)
         if (a->idle.steps[i] != b->idle.steps[i])
             return false;
     return true;
@@ -145,10 +145,10 @@ static bool step_alike(const Program *p, const Lull *a, const Lull *b)
 void opt_leap(Program *p)
 {
     int size = 0;
-    block_walk(p->update->body, count_inst, &size);
-    if (p->stepped || size > LARGEST_UPDATE)
+    block_walk(p->strand.update->body, count_inst, &size);
+    if (p->strand.stepped || size > LARGEST_UPDATE)
         return;
-    Terms terms = terms_scratch(p, p->update, p->update->at);
+    Terms terms = terms_scratch(p, p->strand.update, p->strand.update->at);
     Lull lulls[2];
     int count = find_dead_lull(&terms, &lulls[0]);
     if (find_outside_lull(&terms, &lulls[count]) && step_alike(p, &lulls[0], &lulls[count]))

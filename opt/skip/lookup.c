@@ -45,8 +45,8 @@ static bool repeats(const Program *p, const Inst *probe)
     for (const Block *block = probe->parent; block->owner; block = block->owner->parent)
         if (block->owner->op == OP_LOOP)
             return true;
-    return probe->parent->function == p->update &&
-           !value_is_bool(p->update->body->yields.items[p->state.count], true);
+    return probe->parent->function == p->strand.update &&
+           !value_is_bool(p->strand.update->body->yields.items[p->strand.state.count], true);
 }
 
 /* Whether the strands are likely to make enough probes to dwarf the cost of the map, if a strand
@@ -55,7 +55,7 @@ static Value *is_worth_mapping(Builder *b, const Inst *probe, Value *image)
 {
     Program *p = b->program;
     Value *probes = repeats(p, probe) ? real_size(b, image, 0) : ir_real(p, 1);
-    FOR_EACH (iterator, p->iterators)
+    FOR_EACH (iterator, p->strand.iterators)
         probes = IR_OP(b, OP_MUL, probes, IR_OP(b, OP_TO_REAL, ir_read_global(b, iterator.count)));
     Value *samples = ir_real(p, probe->attr.probe.components);
     for (int axis = 0; axis < probe->attr.probe.dim; axis++)

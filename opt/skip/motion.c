@@ -223,7 +223,7 @@ static Value *stays_in_dead_blocks(Tracker *t, const Lookup *lookup, Value *byte
 /* Check the steps, set the range, and give a bool: whether each variable is within it. */
 static Value *is_in_range(Tracker *t)
 {
-    const Values *state = &program(t)->update->body->params;
+    const Values *state = &program(t)->strand.update->body->params;
     Value *const *steps = t->idle->steps;
     t->range = number(t, 0);
     for (int i = 0; i < state->count; i++) {

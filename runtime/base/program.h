@@ -116,35 +116,22 @@ typedef struct {
     int global;
 } RtImageName;
 
-struct RtProgram {
-    const char *source_path, *strand_name;
-    bool use_double, long_int;
-    bool is_array;           /* not a collection */
-    bool stepped;            /* its strands interact, so they advance in super-steps */
-    bool snapshots;          /* --snapshot */
-    bool sequential;         /* one thread, and no --nworkers */
-    bool parallel_spelt_out; /* -n means the workers, even if an input is named n */
-    bool prints;             /* some strand code prints */
-    bool early_effects;      /* `create` or `start` may print, fail or lead to `stabilize` */
-    bool spawns;             /* it uses `new` */
+/* The kind of strand that the program declares. It is all zero if there is none. */
+typedef struct {
+    const char *name;
+    bool is_array;      /* not a collection */
+    bool stepped;       /* its strands interact, so they advance in super-steps */
+    bool prints;        /* some of its code prints */
+    bool early_effects; /* `create` or `start` may print, fail or lead to `stabilize` */
+    bool spawns;        /* it uses `new` */
 
-    int global_count, input_count, output_count, column_count;
-    int iterator_count, reducer_count, image_count;
-    const ValueType *global_types;
-    const RtInput *inputs;
-    const RtOutput *outputs;
+    int output_count; /* its outputs are the first of the program's */
+    int column_count, iterator_count, reducer_count;
     const RtColumn *columns;
     const RtIterator *iterators;
     const RtReducer *reducers;
-    const RtImageName *images;
     int position_dim; /* 0 unless it calls `sphere` */
     int position_columns[MAX_DIM];
-
-    RtRoutine *set_defaults;  /* stores the defaults of the inputs that are not files */
-    RtRoutine *initialize;    /* once the inputs are set */
-    RtRoutine *refresh;       /* or NULL: must run between any global code and any strand code */
-    RtRoutine *global_start;  /* or NULL */
-    RtRoutine *global_update; /* or NULL */
 
     /* Fills the columns of every row from its ordinals. It leaves `status` alone. */
     RtMethod *create;
@@ -156,6 +143,27 @@ struct RtProgram {
     RtMethod *update;
     /* Or NULL. Runs on each STABILIZING row; the runtime then marks it STABLE. */
     RtMethod *stabilize;
+} RtStrand;
+
+struct RtProgram {
+    const char *source_path;
+    bool use_double, long_int;
+    bool snapshots;          /* --snapshot */
+    bool sequential;         /* one thread, and no --nworkers */
+    bool parallel_spelt_out; /* -n means the workers, even if an input is named n */
+
+    int global_count, input_count, output_count, image_count;
+    const ValueType *global_types;
+    const RtInput *inputs;
+    const RtOutput *outputs;
+    const RtImageName *images;
+    RtStrand strand;
+
+    RtRoutine *set_defaults;  /* stores the defaults of the inputs that are not files */
+    RtRoutine *initialize;    /* once the inputs are set */
+    RtRoutine *refresh;       /* or NULL: must run between any global code and any strand code */
+    RtRoutine *global_start;  /* or NULL */
+    RtRoutine *global_update; /* or NULL */
 
     const RtEngine *engine;  /* NULL for the CPU's */
     const void *engine_data; /* for that engine: the OpenCL source, say */

@@ -77,7 +77,7 @@ static bool find_like(Command *cmd)
 {
     const RtProgram *program = cmd->program;
     const char *name = cmd->style.like_name, *names = "";
-    if (!program->is_array)
+    if (!program->strand.is_array)
         return command_error(cmd, "--like needs an array of strands, and these are a collection");
     for (int i = 0; i < program->image_count; i++) {
         names = command_format(cmd, "%s%s%s", names, i ? ", " : "", program->images[i].name);

@@ -77,7 +77,7 @@ void cpu_regroup(Cpu *cpu, int32_t published)
 {
     const int32_t *tour = cpu->space ? space_tour(cpu->space) : NULL;
     Store *store = &cpu->store;
-    if (!tour || cpu->world->program->prints)
+    if (!tour || cpu->world->program->strand.prints)
         return;
     int32_t *rows =
         worker_resize(&cpu->world->host, &cpu->numbers, sizeof *rows * (size_t)store->count);

@@ -51,8 +51,8 @@ static void mark_stable(uint8_t *status, int32_t count)
 static void settle(Runner *r)
 {
     discard_doomed(r);
-    if (program_of(r)->stabilize && any_row(r, STRAND_STABILIZING)) {
-        program_of(r)->stabilize(&r->worker.public, &r->batch);
+    if (program_of(r)->strand.stabilize && any_row(r, STRAND_STABILIZING)) {
+        program_of(r)->strand.stabilize(&r->worker.public, &r->batch);
         discard_doomed(r);
     }
     mark_stable(r->batch.status, r->batch.count);
@@ -77,10 +77,10 @@ static void move_births(Runner *r, Collection kind)
     const RtProgram *program = program_of(r);
     for (size_t at = r->settled_births; at < r->births.size; at += birth_size(program)) {
         RtCell *state = ((Birth *)((char *)r->births.data + at))->state;
-        for (int c = 0; c < program->column_count; c++)
-            if (type_is_on_heap(program->columns[c].type))
+        for (int c = 0; c < program->strand.column_count; c++)
+            if (type_is_on_heap(program->strand.columns[c].type))
                 state[c].sequence =
-                    heap_move(&r->worker, kind, program->columns[c].type, state[c].sequence);
+                    heap_move(&r->worker, kind, program->strand.columns[c].type, state[c].sequence);
     }
 }
 
@@ -101,7 +101,7 @@ void batch_collect(Runner *r, Collection kind)
 static void number_line(Runner *r, int64_t id, int32_t row, int32_t stride, int32_t length)
 {
     const int64_t *extents = r->cpu->world->extents;
-    int last = program_of(r)->iterator_count - 1;
+    int last = program_of(r)->strand.iterator_count - 1;
     uint32_t rest = (uint32_t)id;
     for (int i = last; i >= 0; i--) {
         int32_t *to = r->ordinal_columns[i] + row, step = i == last;
@@ -117,7 +117,7 @@ static void number_line(Runner *r, int64_t id, int32_t row, int32_t stride, int3
 static void number_rows(Runner *r)
 {
     const RtWorld *world = r->cpu->world;
-    int iterators = world->program->iterator_count;
+    int iterators = world->program->strand.iterator_count;
     int32_t count = r->batch.count, room = (int32_t)whole_packets(count), row = 0;
     int32_t *all = worker_resize(&r->worker, &r->ordinals, sizeof *all * room * iterators);
     for (int i = 0; i < iterators; i++) {
@@ -142,13 +142,13 @@ void batch_create(Runner *r)
     const RtProgram *program = program_of(r);
     size_t count = (size_t)r->batch.count;
     number_rows(r);
-    memset(r->batch.status, program->start ? STRAND_NEWBORN : STRAND_ACTIVE, count);
-    for (int c = 0; r->cpu->holds_heap_values && c < program->column_count; c++)
-        if (type_is_on_heap(program->columns[c].type))
+    memset(r->batch.status, program->strand.start ? STRAND_NEWBORN : STRAND_ACTIVE, count);
+    for (int c = 0; r->cpu->holds_heap_values && c < program->strand.column_count; c++)
+        if (type_is_on_heap(program->strand.columns[c].type))
             memset(r->columns[c], 0, count * sizeof(void *));
     r->phase = PHASE_CREATE;
     r->worker.public.globals = r->cpu->world->birth_globals;
-    run_method(r, program->create);
+    run_method(r, program->strand.create);
     r->worker.public.globals = r->cpu->world->globals;
 }
 
@@ -157,14 +157,14 @@ void batch_create(Runner *r)
 void batch_start(Runner *r)
 {
     r->phase = PHASE_START;
-    if (program_of(r)->start && any_row(r, STRAND_NEWBORN))
-        run_method(r, program_of(r)->start);
+    if (program_of(r)->strand.start && any_row(r, STRAND_NEWBORN))
+        run_method(r, program_of(r)->strand.start);
 }
 
 void batch_step(Runner *r)
 {
     if (any_row(r, STRAND_ACTIVE))
-        run_method(r, program_of(r)->update);
+        run_method(r, program_of(r)->strand.update);
 }
 
 void batch_stabilize(Runner *r)
@@ -190,7 +190,7 @@ static uint32_t next_slice(uint64_t done, uint64_t limit)
 /* Returns whether some strand may still have a budget to spend. */
 static bool spend_budgets(Runner *r)
 {
-    bool paused = run_method(r, program_of(r)->update);
+    bool paused = run_method(r, program_of(r)->strand.update);
     if (heap_is_crowded(&r->worker.heap))
         batch_collect(r, COLLECT_YOUNG);
     runner_pulse(r);

@@ -11,9 +11,9 @@ enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 bool cpu_publishes(const Cpu *cpu, int column)
 {
     const RtProgram *program = cpu->world->program;
-    return column < program->column_count ? program->columns[column].shared
-                                          : column == store_id_column(&cpu->store) &&
-                                                cpu->store.shuffled && cpu->processes > 1;
+    return column < program->strand.column_count ? program->strand.columns[column].shared
+                                                 : column == store_id_column(&cpu->store) &&
+                                                       cpu->store.shuffled && cpu->processes > 1;
 }
 
 /* NULL while the rows are in the order of their ids. */
@@ -28,9 +28,9 @@ static const int64_t *visible_ids(const Cpu *cpu)
 static void interleave_positions(const Cpu *cpu, size_t first, size_t end)
 {
     const RtProgram *program = cpu->world->program;
-    const int *columns = program->position_columns;
+    const int *columns = program->strand.position_columns;
     const float *x = cpu->shared[columns[0]], *y = cpu->shared[columns[1]];
-    const float *z = cpu->shared[columns[program->position_dim - 1]];
+    const float *z = cpu->shared[columns[program->strand.position_dim - 1]];
     Position *positions = cpu->positions.data;
     for (size_t row = first; row < end; row++)
         positions[row] = (Position){x[row], y[row], z[row]};
@@ -63,14 +63,14 @@ void cpu_publish(Cpu *cpu)
                              ? worker_resize(&world->host, &cpu->visible[c],
                                              store->sizes[c] * (size_t)store->count)
                              : NULL;
-    if (program->position_dim > 1 && !program->use_double)
+    if (program->strand.position_dim > 1 && !program->use_double)
         worker_resize(&world->host, &cpu->positions, sizeof(Position) * (size_t)store->count);
     pool_run(cpu->pool,
              &(PoolJob){copy_shared, cpu, copying_parts(store->count), .workers = world->workers});
     Points points = {
         .count = store->count, .population = world_count(world, SET_ALL), .ids = visible_ids(cpu)};
-    for (int axis = 0; axis < program->position_dim; axis++)
-        points.axes[axis] = cpu->shared[program->position_columns[axis]];
+    for (int axis = 0; axis < program->strand.position_dim; axis++)
+        points.axes[axis] = cpu->shared[program->strand.position_columns[axis]];
     if (!space_reset(cpu->space, &points, cpu->pool, world->workers))
         worker_out_of_memory(&world->host);
 }
@@ -98,16 +98,16 @@ static void place_birth(Cpu *cpu, const Birth *birth, int32_t row)
 {
     const RtProgram *program = cpu->world->program;
     const Store *store = &cpu->store;
-    for (int c = 0; c < program->column_count; c++)
+    for (int c = 0; c < program->strand.column_count; c++)
         memcpy(store_at(store, c, row), &birth->state[c], store->sizes[c]);
-    store_status(store)[row] = program->start ? STRAND_NEWBORN : STRAND_ACTIVE;
+    store_status(store)[row] = program->strand.start ? STRAND_NEWBORN : STRAND_ACTIVE;
     store_ids(store)[row] = store_ids(store)[birth->parent];
 }
 
 int64_t cpu_count_births(const Cpu *cpu)
 {
     int64_t births = 0;
-    for (int i = 0; cpu->world->program->spawns && i < cpu->runner_count; i++)
+    for (int i = 0; cpu->world->program->strand.spawns && i < cpu->runner_count; i++)
         births += (int64_t)birth_count(&cpu->runners[i]);
     return births;
 }
@@ -169,7 +169,7 @@ void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
     world->active += births;
     check_population(cpu, world_count(world, SET_ALL));
     cpu->next_id += births;
-    cpu->has_newborn = births > 0 && world->program->start;
+    cpu->has_newborn = births > 0 && world->program->strand.start;
     if (world->steps % STEPS_BETWEEN_REGROUPINGS == 0)
         cpu_regroup(cpu, cpu->store.count - own_births);
     if (some_died)

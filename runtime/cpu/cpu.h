@@ -200,7 +200,7 @@ bool cpu_prepare_output(Cpu *cpu, int index);
 
 static inline size_t birth_size(const RtProgram *program)
 {
-    return sizeof(Birth) + (size_t)program->column_count * sizeof(RtCell);
+    return sizeof(Birth) + (size_t)program->strand.column_count * sizeof(RtCell);
 }
 
 /* ---- The strands as a whole (strands.c, commit.c) ----

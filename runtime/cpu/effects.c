@@ -97,8 +97,8 @@ static void prefetch_values(const void *column, size_t size, int32_t row)
 static bool is_interleaved(const Cpu *cpu, int column)
 {
     const RtProgram *program = cpu->world->program;
-    for (int axis = 0; cpu->positions.data && axis < program->position_dim; axis++)
-        if (program->position_columns[axis] == column)
+    for (int axis = 0; cpu->positions.data && axis < program->strand.position_dim; axis++)
+        if (program->strand.position_columns[axis] == column)
             return true;
     return false;
 }
@@ -106,7 +106,7 @@ static bool is_interleaved(const Cpu *cpu, int column)
 static void prefetch_rows(const Cpu *cpu, int32_t row)
 {
     prefetch_values(cpu->positions.data, sizeof(Position), row);
-    for (int c = 0; c < cpu->world->program->column_count; c++)
+    for (int c = 0; c < cpu->world->program->strand.column_count; c++)
         if (!is_interleaved(cpu, c))
             prefetch_values(cpu->shared[c], cpu->store.sizes[c], row);
 }

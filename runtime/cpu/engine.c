@@ -68,7 +68,7 @@ static RtCell reduce(RtWorld *world, const RtReducer *reducer)
 static void stabilize_all(RtWorld *world)
 {
     Cpu *cpu = world->engine_state;
-    if (world->program->stabilize)
+    if (world->program->strand.stabilize)
         cpu_publish(cpu);
     cpu_stabilize_all(cpu);
     conclude(cpu);

@@ -3,7 +3,7 @@
 
 static bool has_fixed_places(const Cpu *cpu, const RtOutput *output)
 {
-    return cpu->world->program->is_array && cpu->processes == 1 && !output->type.dynamic;
+    return cpu->world->program->strand.is_array && cpu->processes == 1 && !output->type.dynamic;
 }
 
 static size_t output_size(const RtProgram *program, const RtOutput *output)
@@ -18,7 +18,7 @@ bool cpu_prepare_output(Cpu *cpu, int index)
     if (!has_fixed_places(cpu, output))
         return false;
     size_t size = (size_t)world->created * output_size(world->program, output), total = size;
-    for (int i = 0; i < world->program->output_count; i++)
+    for (int i = 0; i < world->program->strand.output_count; i++)
         total += i == index ? 0 : world->results[i].data.size;
     worker_check_memory(&world->host, total);
     worker_resize(&world->host, &world->results[index].data, size);

@@ -9,7 +9,7 @@ enum { WANTED_CHUNKS = 256, SMALLEST_CHUNK = 32, LARGEST_CHUNK = 1024 };
 
 static size_t section_count(const RtProgram *program)
 {
-    return SECTION_OUTPUTS + 2 * (size_t)program->output_count;
+    return SECTION_OUTPUTS + 2 * (size_t)program->strand.output_count;
 }
 
 static Bytes *destination(Cpu *cpu, size_t section)
@@ -64,16 +64,16 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     cpu->outcome.error.moment = cpu->outcome.nan.moment = NEVER;
     pthread_mutex_init(&cpu->mishap_lock, NULL);
     order_open(&cpu->order, section_count(program), release, cpu);
-    for (int c = 0; c < program->column_count; c++)
-        cpu->holds_heap_values |= type_is_on_heap(program->columns[c].type);
+    for (int c = 0; c < program->strand.column_count; c++)
+        cpu->holds_heap_values |= type_is_on_heap(program->strand.columns[c].type);
     cpu->pool = worker_need(host, pool_create(world->cores));
     store_open(host, &cpu->store);
     cpu->spare = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
     cpu->visible = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
     cpu->shared = worker_calloc(host, (size_t)cpu->store.width, sizeof(void *));
-    if (program->position_dim > 0)
-        cpu->space =
-            worker_need(host, space_create(program->position_dim, program->use_double, true));
+    if (program->strand.position_dim > 0)
+        cpu->space = worker_need(
+            host, space_create(program->strand.position_dim, program->use_double, true));
     int runners = world->cores + 1;
     cpu->runners = worker_need(host, aligned_alloc(CACHE_LINE, (size_t)runners * sizeof(Runner)));
     for (int i = 0; i < runners; i++)
@@ -87,9 +87,10 @@ static void equip_runner(Runner *r)
 {
     Worker *w = &r->worker;
     const RtProgram *program = w->public.program;
-    r->columns = worker_calloc(w, (size_t)program->column_count, sizeof(void *));
-    r->ordinal_columns = worker_calloc(w, (size_t)program->iterator_count, sizeof(int32_t *));
-    r->texts = worker_calloc(w, program->prints ? MOST_PRINTING_ROWS : 0, sizeof(Bytes));
+    r->columns = worker_calloc(w, (size_t)program->strand.column_count, sizeof(void *));
+    r->ordinal_columns =
+        worker_calloc(w, (size_t)program->strand.iterator_count, sizeof(int32_t *));
+    r->texts = worker_calloc(w, program->strand.prints ? MOST_PRINTING_ROWS : 0, sizeof(Bytes));
     store_open(w, &r->scratch);
     r->sections = worker_calloc(w, section_count(program), sizeof(Bytes));
 }
@@ -102,7 +103,7 @@ static void close_runner(Runner *r)
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         bytes_free(arrays[i]);
     bytes_free_all(r->sections, section_count(program));
-    bytes_free_all(r->texts, program->prints ? MOST_PRINTING_ROWS : 0);
+    bytes_free_all(r->texts, program->strand.prints ? MOST_PRINTING_ROWS : 0);
     searcher_free(&r->searcher);
     store_close(&r->scratch);
     heap_free(&r->worker.heap);
@@ -221,7 +222,7 @@ static void open_batch(Runner *r, int64_t chunk)
     r->tile_width = pass->tile_width;
     r->tile_height = pass->tile_height;
     r->worker.public.globals = cpu->world->globals;
-    for (int c = 0; c < cpu->world->program->column_count; c++)
+    for (int c = 0; c < cpu->world->program->strand.column_count; c++)
         r->columns[c] = store_at(r->store, c, r->first_row);
     r->batch = (RtBatch){.count = count,
                          .columns = r->columns,
@@ -232,7 +233,7 @@ static void open_batch(Runner *r, int64_t chunk)
 
 static bool needs_order(const Cpu *cpu)
 {
-    return cpu->pass->ordered || cpu->world->program->prints;
+    return cpu->pass->ordered || cpu->world->program->strand.prints;
 }
 
 static void close_batch(Runner *r)
@@ -253,7 +254,8 @@ static void close_batch(Runner *r)
 static bool could_fail_earlier(const Cpu *cpu)
 {
     const RtProgram *program = cpu->world->program;
-    return cpu->pass->streams && (program->early_effects || (program->start && program->stabilize));
+    return cpu->pass->streams &&
+           (program->strand.early_effects || (program->strand.start && program->strand.stabilize));
 }
 
 static bool is_worth_going_on(const Cpu *cpu, int64_t chunk)
@@ -302,7 +304,7 @@ static bool run_chunk(void *context, int worker, int64_t chunk)
 
 int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows)
 {
-    int64_t largest = cpu->world->program->prints ? MOST_PRINTING_ROWS : LARGEST_CHUNK;
+    int64_t largest = cpu->world->program->strand.prints ? MOST_PRINTING_ROWS : LARGEST_CHUNK;
     int64_t size = whole_packets(rows / WANTED_CHUNKS);
     return (int32_t)(size < SMALLEST_CHUNK ? SMALLEST_CHUNK : size < largest ? size : largest);
 }

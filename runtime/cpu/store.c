@@ -6,11 +6,11 @@
 void store_open(Worker *w, Store *store)
 {
     const RtProgram *program = w->public.program;
-    store->width = program->column_count + 2;
+    store->width = program->strand.column_count + 2;
     store->columns = worker_calloc(w, (size_t)store->width, sizeof(Bytes));
     store->sizes = worker_calloc(w, (size_t)store->width, sizeof(size_t));
-    for (int c = 0; c < program->column_count; c++)
-        store->sizes[c] = value_size(program, program->columns[c].type);
+    for (int c = 0; c < program->strand.column_count; c++)
+        store->sizes[c] = value_size(program, program->strand.columns[c].type);
     store->sizes[store->width - 2] = sizeof(uint8_t);
     store->sizes[store->width - 1] = sizeof(int64_t);
     for (int c = 0; c < store->width; c++)
@@ -64,8 +64,8 @@ size_t store_trace(Worker *w, Collection kind, const Store *store, int32_t first
     const RtProgram *program = w->public.program;
     const uint8_t *status = store_status(store) + first;
     size_t roots = 0;
-    for (int c = 0; c < program->column_count; c++) {
-        ValueType type = program->columns[c].type;
+    for (int c = 0; c < program->strand.column_count; c++) {
+        ValueType type = program->strand.columns[c].type;
         if (!type_is_on_heap(type))
             continue;
         const RtSequence **values = store_at(store, c, first);

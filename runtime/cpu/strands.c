@@ -11,8 +11,8 @@ static void stream_batch(Runner *r, const Pass *pass)
     batch_create(r);
     batch_start(r);
     batch_update(r, pass->limit);
-    Picked picked = batch_pick(r, program->is_array ? SET_ALL : SET_STABLE);
-    for (int i = 0; i < program->output_count; i++)
+    Picked picked = batch_pick(r, program->strand.is_array ? SET_ALL : SET_STABLE);
+    for (int i = 0; i < program->strand.output_count; i++)
         batch_export(r, i, picked);
     if (r->cpu->processes > 1)
         worker_append(&r->worker, &r->sections[SECTION_STRAND_SPANS],
@@ -34,9 +34,9 @@ static int32_t tile_height(const RtProgram *program)
  * ones. A chunk is then a whole number of bands of lines, and still a run of the list. */
 static void plan_tiles(const RtWorld *world, Pass *pass)
 {
-    int iterators = world->program->iterator_count;
+    int iterators = world->program->strand.iterator_count;
     int64_t width = iterators >= 2 ? world->extents[iterators - 1] : 0;
-    if (world->program->prints || width < NARROWEST_TILED || width > WIDEST_TILED ||
+    if (world->program->strand.prints || width < NARROWEST_TILED || width > WIDEST_TILED ||
         world->created / width < RT_MAX_LANES)
         return;
     pass->tile_width = (int32_t)width;
@@ -52,7 +52,7 @@ Pass cpu_plan_stream(Cpu *cpu, uint64_t limit)
                  .limit = limit};
     pass.chunk_size = cpu_chunk_size(cpu, world->created);
     plan_tiles(world, &pass);
-    for (int i = 0; i < world->program->output_count; i++)
+    for (int i = 0; i < world->program->strand.output_count; i++)
         pass.ordered |= !cpu_prepare_output(cpu, i);
     return pass;
 }
@@ -77,7 +77,7 @@ void cpu_create(Cpu *cpu)
     extra = extra < 0 ? 0 : extra < chunk ? extra : chunk;
     store_resize(&world->host, &cpu->store, world->created / round * chunk + extra);
     cpu->next_id = world->created;
-    cpu->has_newborn = world->program->start != NULL;
+    cpu->has_newborn = world->program->strand.start != NULL;
     cpu_run_pass(cpu, &(Pass){create_batch, .chunk_size = (int32_t)chunk});
 }
 
@@ -99,7 +99,7 @@ void cpu_step(Cpu *cpu, uint64_t limit)
 {
     if (cpu->has_newborn)
         cpu_run_pass(cpu, &(Pass){start_batch, .phase = PHASE_START});
-    cpu_run_pass(cpu, &(Pass){update_batch, .endless = !cpu->world->program->stepped,
+    cpu_run_pass(cpu, &(Pass){update_batch, .endless = !cpu->world->program->strand.stepped,
                               .phase = PHASE_UPDATE, .limit = limit});
 }
 
@@ -117,7 +117,7 @@ void cpu_stabilize_all(Cpu *cpu)
 /* Chunks for work that is usually a few instructions a strand. */
 static int32_t light_chunk(const Cpu *cpu)
 {
-    return cpu->world->program->prints ? MOST_PRINTING_ROWS : LIGHT_CHUNK;
+    return cpu->world->program->strand.prints ? MOST_PRINTING_ROWS : LIGHT_CHUNK;
 }
 
 static void gather_batch(Runner *r, const Pass *pass)

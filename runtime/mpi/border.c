@@ -43,8 +43,9 @@ static double excess(const Box *inner, const Box *outer)
 static bool can_change(const Node *node, int column)
 {
     const RtProgram *program = node->cpu.world->program;
-    return column >= program->column_count ? column == program->column_count /* the status */
-                                           : program->columns[column].changes;
+    return column >= program->strand.column_count
+               ? column == program->strand.column_count /* the status */
+               : program->strand.columns[column].changes;
 }
 
 static int32_t group_count(const Node *node)
@@ -64,8 +65,8 @@ static bool bound_groups(void *context, int worker, int64_t part)
     const Cpu *cpu = &node->cpu;
     const RtProgram *program = cpu->world->program;
     const void *axes[MAX_DIM] = {0};
-    for (int axis = 0; axis < program->position_dim; axis++)
-        axes[axis] = cpu->store.columns[program->position_columns[axis]].data;
+    for (int axis = 0; axis < program->strand.position_dim; axis++)
+        axes[axis] = cpu->store.columns[program->strand.position_columns[axis]].data;
     Box *boxes = node->groups.data;
     int32_t first = (int32_t)part * GROUPS_WORTH_A_THREAD;
     for (int32_t g = first; g < first + GROUPS_WORTH_A_THREAD && g < group_count(node); g++)

@@ -181,7 +181,7 @@ static uint64_t stream(RtWorld *world, uint64_t limit)
     agree(node);
     cpu_take_counts(&node->cpu);
     bytes_swap(&node->spans, &node->cpu.kept[SECTION_STRAND_SPANS]);
-    for (int i = 0; i < world->program->output_count; i++)
+    for (int i = 0; i < world->program->strand.output_count; i++)
         gather_output(node, i);
     return node->cpu.outcome.steps;
 }
@@ -213,14 +213,14 @@ static Report run_steps(Node *node, uint64_t limit)
 {
     Cpu *cpu = &node->cpu;
     const RtProgram *program = cpu->world->program;
-    if ((cpu->space || program->spawns) && cpu->world->steps % STEPS_BETWEEN_MOVES == 0)
+    if ((cpu->space || program->strand.spawns) && cpu->world->steps % STEPS_BETWEEN_MOVES == 0)
         rebalance(node);
     if (cpu->space)
         return run_with_borders(node, cpu_step);
-    if (!program->stepped)
+    if (!program->strand.stepped)
         begin_listening(node);
     cpu_step(cpu, limit);
-    if (!program->stepped)
+    if (!program->strand.stepped)
         end_listening(node);
     return combine_reports(node, false);
 }
@@ -272,7 +272,7 @@ static void stabilize_step(Cpu *cpu, uint64_t limit)
 static void stabilize_all(RtWorld *world)
 {
     Node *node = world->engine_state;
-    if (node->cpu.space && world->program->stabilize) {
+    if (node->cpu.space && world->program->strand.stabilize) {
         Report report = run_with_borders(node, stabilize_step);
         adopt_report(node, &report);
     } else {

@@ -64,9 +64,9 @@ static inline void node_position(const Node *node, int32_t row, double *point)
     const RtProgram *program = node->cpu.world->program;
     for (int axis = 0; axis < MAX_DIM; axis++)
         point[axis] =
-            axis >= program->position_dim
+            axis >= program->strand.position_dim
                 ? 0
-                : real_value(node->cpu.store.columns[program->position_columns[axis]].data,
+                : real_value(node->cpu.store.columns[program->strand.position_columns[axis]].data,
                              program->use_double, row);
 }
 

@@ -115,6 +115,6 @@ void rebalance(Node *node)
             send_away(node, owners, p);
     cpu_remove_dead(cpu);
     receive_rows(node, false);
-    if (cpu->world->program->prints)
+    if (cpu->world->program->strand.prints)
         cpu_restore_list_order(cpu);
 }

@@ -5,12 +5,14 @@
 
 static bool is_sent(const RtProgram *program, int column, bool only_shared)
 {
-    return !only_shared || column >= program->column_count || program->columns[column].shared;
+    return !only_shared || column >= program->strand.column_count ||
+           program->strand.columns[column].shared;
 }
 
 static bool is_on_heap(const RtProgram *program, int column)
 {
-    return column < program->column_count && type_is_on_heap(program->columns[column].type);
+    return column < program->strand.column_count &&
+           type_is_on_heap(program->strand.columns[column].type);
 }
 
 /* ---- Sending ---- */
@@ -42,7 +44,7 @@ void pack_rows(Node *node, int process, const int32_t *rows, int32_t count, bool
         const void *column = store->columns[c].data;
         if (is_on_heap(program, c))
             for (int32_t i = 0; i < count; i++)
-                pack_sequence(host, message, program->columns[c].type,
+                pack_sequence(host, message, program->strand.columns[c].type,
                               ((const RtSequence *const *)column)[rows[i]]);
         else
             pick_values(worker_extend(host, message, store->sizes[c] * (size_t)count), 1, column,
@@ -88,7 +90,7 @@ static void unpack_rows(Node *node, const char *message, bool only_shared)
         if (is_on_heap(program, c))
             for (int32_t i = 0; i < count; i++)
                 ((const RtSequence **)values)[i] =
-                    unpack_sequence(host, &message, program->columns[c].type);
+                    unpack_sequence(host, &message, program->strand.columns[c].type);
         else
             take(&message, values, store->sizes[c] * (size_t)count);
     }

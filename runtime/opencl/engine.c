@@ -135,7 +135,7 @@ static uint64_t advance(RtWorld *world, uint64_t limit)
 {
     Gpu *gpu = world->engine_state;
     uint64_t steps = 1;
-    if (world->program->stepped) {
+    if (world->program->strand.stepped) {
         gpu_publish(gpu);
         start_newborn(gpu);
         run(gpu, METHOD_UPDATE, STRAND_ACTIVE, 1);
@@ -153,14 +153,14 @@ static size_t window_size(const Gpu *gpu)
 {
     const RtWorld *world = gpu->world;
     const RtProgram *program = world->program;
-    if (program->early_effects)
+    if (program->strand.early_effects)
         return (size_t)world->created;
-    const bool narrow = program->prints || gpu->holds_sequences;
+    const bool narrow = program->strand.prints || gpu->holds_sequences;
     const size_t rows =
         lesser(gpu->device.units * (narrow ? NARROW_WINDOW_FOR_UNIT : WINDOW_FOR_UNIT),
                gpu->device.largest_buffer / 2 / gpu->row_size + 1);
     /* Whole bands of tiles, if it can be. */
-    const int last = program->iterator_count - 1;
+    const int last = program->strand.iterator_count - 1;
     const size_t band = last > 0 ? TILE_SIDE * (size_t)world->extents[last] : 1;
     return rows > band ? rows - rows % band : rows;
 }
@@ -176,8 +176,8 @@ static uint64_t stream(RtWorld *world, uint64_t limit)
         create_rows(gpu, (int64_t)first, lesser(window, total - first));
         const uint64_t taken = update_to_limit(gpu, limit);
         steps = taken > steps ? taken : steps;
-        for (int i = 0; i < world->program->output_count; i++)
-            gpu_gather(gpu, i, world->program->is_array ? SET_ALL : SET_STABLE);
+        for (int i = 0; i < world->program->strand.output_count; i++)
+            gpu_gather(gpu, i, world->program->strand.is_array ? SET_ALL : SET_STABLE);
         active += gpu->active;
         stable += gpu->stable;
     }

@@ -13,7 +13,8 @@ static size_t point_size(const Gpu *gpu)
 
 static size_t axis_at(const Gpu *gpu, int axis)
 {
-    return column_at(gpu, &gpu->store, OWN_COLUMNS + gpu->world->program->position_columns[axis]);
+    return column_at(gpu, &gpu->store,
+                     OWN_COLUMNS + gpu->world->program->strand.position_columns[axis]);
 }
 
 static void sort_rows(Gpu *gpu, size_t count)
@@ -24,7 +25,7 @@ static void sort_rows(Gpu *gpu, size_t count)
     buffer_reserve(&gpu->device, &index->merged, count * sizeof(int32_t), what);
     RUN_CHORE(gpu, CHORE_FIND_PLACES, count, BUFFER(index->places), BUFFER(index->order),
               NUMBER(!index->knows_order), BUFFER(gpu->store.buffer),
-              NUMBER((size_t)gpu->world->program->position_dim), NUMBER(axis_at(gpu, 0)),
+              NUMBER((size_t)gpu->world->program->strand.position_dim), NUMBER(axis_at(gpu, 0)),
               NUMBER(axis_at(gpu, 1)), NUMBER(axis_at(gpu, 2)));
     for (size_t width = 1; count > VERY_FEW && width < count; width *= 2) {
         RUN_CHORE(gpu, CHORE_MERGE_RUNS, count, BUFFER(index->merged), BUFFER(index->order),
@@ -55,7 +56,7 @@ static void build_tree(Gpu *gpu, size_t count)
 void gpu_publish(Gpu *gpu)
 {
     const Store *store = &gpu->store;
-    if (gpu->world->program->position_dim == 0)
+    if (gpu->world->program->strand.position_dim == 0)
         return;
     const size_t size = store->capacity * gpu->shared_size;
     buffer_reserve(&gpu->device, &gpu->visible.buffer, size, "the strands");

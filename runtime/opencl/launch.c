@@ -30,7 +30,7 @@ static double *quota_of(Gpu *gpu, const Launch *launch)
 static void plan_launch(Gpu *gpu, Launch *launch, size_t rows_left)
 {
     const size_t quota = (size_t)*quota_of(gpu, launch);
-    const bool repeats = launch->method == METHOD_UPDATE && !gpu->world->program->stepped;
+    const bool repeats = launch->method == METHOD_UPDATE && !gpu->world->program->strand.stepped;
     const size_t wanted =
         greater(repeats ? quota / USUAL_TURNS : quota, device_width(&gpu->device));
     const size_t rows = lesser(rows_left, wanted - wanted % gpu->device.group_size);
@@ -149,7 +149,7 @@ static void take_summary(Gpu *gpu, const Summary *summary)
 static void describe_strands(const Gpu *gpu, Launch *launch)
 {
     const RtWorld *world = gpu->world;
-    const int iterators = world->program->iterator_count;
+    const int iterators = world->program->strand.iterator_count;
     const int64_t line = iterators > 1 ? world->extents[iterators - 1] : 0;
     launch->rows = (int32_t)gpu->store.count;
     launch->line_length = line < 1 << 24 ? (int32_t)line : 0;

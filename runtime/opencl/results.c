@@ -22,11 +22,12 @@ RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer)
     const size_t size = value_size(program, reducer->type);
     size_t count = gpu->store.count;
     buffer_reserve(&gpu->device, &gpu->elements, count * size, "a reduction");
-    gpu_run_method(gpu, (Launch){.method = METHOD_REDUCE + (int32_t)(reducer - program->reducers),
-                                 .due = (int32_t)reducer->set,
-                                 .identity = cell_for_device(program, reducer->type,
-                                                             identity_of(program, *reducer)),
-                                 .element_size = (int32_t)size});
+    gpu_run_method(
+        gpu, (Launch){.method = METHOD_REDUCE + (int32_t)(reducer - program->strand.reducers),
+                      .due = (int32_t)reducer->set,
+                      .identity =
+                          cell_for_device(program, reducer->type, identity_of(program, *reducer)),
+                      .element_size = (int32_t)size});
     while (count > FEW_ELEMENTS) {
         const size_t fewer = (count + RUN_LENGTH - 1) / RUN_LENGTH;
         RUN_CHORE(gpu, CHORE_FOLD, fewer, BUFFER(gpu->elements), NUMBER(count), NUMBER(size),

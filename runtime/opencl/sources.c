@@ -180,7 +180,7 @@ static void define_strands(Source s)
     const bool few =
         (size_t)program->global_count * sizeof(uint64_t) <= gpu->device.largest_constant / 2;
     add(s, "#define GLOBALS_SPACE %s\n", few ? "constant" : "global const");
-    add(s, "#define STEPPED %d\n", program->stepped);
+    add(s, "#define STEPPED %d\n", program->strand.stepped);
     add(s, "#define STATUS_AT_BIRTH STRAND_%s\n", gpu->kernels->has_start ? "NEWBORN" : "ACTIVE");
     add(s, "#define COLUMN_COUNT %d\n#define COLUMNS", gpu->column_count);
     for (int c = 0; c < gpu->column_count; c++)

@@ -8,7 +8,7 @@ static void place_columns(Gpu *gpu, bool shared)
 {
     const RtProgram *program = gpu->world->program;
     for (int c = 0; c < gpu->column_count; c++) {
-        if (shared != (c >= OWN_COLUMNS && program->columns[c - OWN_COLUMNS].shared))
+        if (shared != (c >= OWN_COLUMNS && program->strand.columns[c - OWN_COLUMNS].shared))
             continue;
         gpu->columns[c].at = gpu->row_size;
         gpu->row_size += gpu->columns[c].size;
@@ -18,13 +18,13 @@ static void place_columns(Gpu *gpu, bool shared)
 void gpu_lay_out_columns(Gpu *gpu)
 {
     const RtProgram *program = gpu->world->program;
-    gpu->column_count = OWN_COLUMNS + program->column_count;
+    gpu->column_count = OWN_COLUMNS + program->strand.column_count;
     gpu->columns = worker_calloc(&gpu->world->host, (size_t)gpu->column_count, sizeof(Column));
     gpu->columns[COLUMN_STATUS].size = sizeof(uint8_t);
     gpu->columns[COLUMN_ID].size = sizeof(int64_t);
     gpu->columns[COLUMN_COUNTER].size = sizeof(int32_t);
-    for (int c = 0; c < program->column_count; c++) {
-        const ValueType type = program->columns[c].type;
+    for (int c = 0; c < program->strand.column_count; c++) {
+        const ValueType type = program->strand.columns[c].type;
         Column *column = &gpu->columns[OWN_COLUMNS + c];
         column->size = device_size(program, type);
         column->item_size = type_is_sequence(type) ? device_size(program, type_of_item(type)) : 0;

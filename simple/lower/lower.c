@@ -54,10 +54,10 @@ static void lower_functions(Lowering *l)
     const Stored *sequences = lower_iterators(l);
     p->initialize = function_close(l, &initialize);
 
-    p->create = lower_create(l, sequences);
-    p->start = lower_method(l, FUNCTION_METHOD, "start", ast->strand.start);
-    p->update = lower_method(l, FUNCTION_METHOD, "update", ast->strand.update);
-    p->stabilize = lower_method(l, FUNCTION_STABILIZE, "stabilize", ast->strand.stabilize);
+    p->strand.create = lower_create(l, sequences);
+    p->strand.start = lower_method(l, FUNCTION_METHOD, "start", ast->strand.start);
+    p->strand.update = lower_method(l, FUNCTION_METHOD, "update", ast->strand.update);
+    p->strand.stabilize = lower_method(l, FUNCTION_STABILIZE, "stabilize", ast->strand.stabilize);
     p->global_start = lower_global_block(l, "global_start", ast->start);
     p->global_update = lower_global_block(l, "global_update", ast->update);
 
@@ -71,9 +71,9 @@ Program *lower_program(Compiler *c, const AstProgram *ast)
 {
     Lowering *l = lowering_new(c, ast);
     Program *p = l->program;
-    p->strand_name = ast->strand.name;
-    p->is_array = ast->creation.is_array;
-    p->stepped = ast->stepped;
+    p->strand.name = ast->strand.name;
+    p->strand.is_array = ast->creation.is_array;
+    p->strand.stepped = ast->stepped;
     lower_functions(l);
     calculus_finish(l->calculus);
     calculus_expand_eigen(p);

@@ -103,7 +103,7 @@ typedef struct {
     Table *reads;        /* the Value of each Global that the current function has read */
     bool stores_wait;    /* a loop is carrying the globals that it assigns, and stores them after */
     LIST(Binding) state; /* the strand's parameters and variables, each with a model value */
-    int *first_state;    /* by Variable.id: where its leaves start in Program.state */
+    int *first_state;    /* by Variable.id: where its leaves start in Strand.state */
     Callee *callees;     /* by AstFunction.id */
     Table helpers;       /* by function and the forms of its arguments */
     Table forms;

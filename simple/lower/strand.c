@@ -13,7 +13,7 @@ static Global *image_home(const Value *leaf)
 
 static StateVar *state_leaf(const Lowering *l, const Variable *variable, int index)
 {
-    return l->program->state.items[l->first_state[variable->id] + index];
+    return l->program->strand.state.items[l->first_state[variable->id] + index];
 }
 
 static void define_variable(Lowering *l, const Variable *variable, Flat model)
@@ -21,7 +21,7 @@ static void define_variable(Lowering *l, const Variable *variable, Flat model)
     Program *p = l->program;
     Output output = {.name = variable->name};
     LIST_PUSH(l->arena, l->state, (Binding){variable, model, true});
-    l->first_state[variable->id] = p->state.count;
+    l->first_state[variable->id] = p->strand.state.count;
     for (int i = 0; i < model.count; i++) {
         if (image_home(model.leaves[i]))
             continue;
@@ -31,7 +31,7 @@ static void define_variable(Lowering *l, const Variable *variable, Flat model)
         LIST_PUSH(l->arena, output.state, var);
         if (variable == l->ast->strand.position) {
             var->shared = true;
-            LIST_PUSH(l->arena, p->position, var);
+            LIST_PUSH(l->arena, p->strand.position, var);
         }
     }
     if (variable->output) {
@@ -63,7 +63,7 @@ static void declare_state_as_params(Lowering *l)
 
 static Flat current_state(Lowering *l)
 {
-    const Flat state = flat_new(l, l->program->state.count);
+    const Flat state = flat_new(l, l->program->strand.state.count);
     int next = 0;
     FOR_EACH (model, l->state) {
         const Flat value = lookup(l, model.variable);
@@ -172,7 +172,7 @@ Stored *lower_iterators(Lowering *l)
             iterator.first = store_pinned(l, "first", source->variable, it.first);
             sequences[i] = store_once(l, source->variable, flat_of(l, it.first));
         }
-        LIST_PUSH(l->arena, l->program->iterators, iterator);
+        LIST_PUSH(l->arena, l->program->strand.iterators, iterator);
     }
     return sequences;
 }
@@ -187,7 +187,7 @@ Function *lower_create(Lowering *l, const Stored *sequences)
         Value *place = ir_add_param(l->program, l->b.block, TY_INT);
         const Flat stored = read_stored(l, sequences[i]);
         introduce(l, source->variable,
-                  l->program->iterators.items[i].first
+                  l->program->strand.iterators.items[i].first
                       ? flat_of(l, EMIT(l, ADD, stored.leaves[0], place))
                       : sequence_element(l, source->sequence->type, stored, place));
     }

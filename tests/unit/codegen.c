@@ -17,11 +17,11 @@ static void begin(Fixture *f)
 {
     *f = (Fixture){.c.source = {.path = "test.diderot", .text = ""}};
     Program *p = ir_new_program(&f->c);
-    p->update = ir_new_function(p, FUNCTION_METHOD, "update", (Span){0});
-    f->b = ir_at_end(p, p->update->body, (Span){0});
+    p->strand.update = ir_new_function(p, FUNCTION_METHOD, "update", (Span){0});
+    f->b = ir_at_end(p, p->strand.update->body, (Span){0});
     f->operands[0] = ir_read_global(&f->b, ir_new_global(p, TY_IMAGE, "img", (Span){0}));
     for (int axis = 0; axis < MAX_DIM; axis++)
-        f->operands[1 + axis] = ir_add_param(p, p->update->body, TY_REAL);
+        f->operands[1 + axis] = ir_add_param(p, p->strand.update->body, TY_REAL);
 }
 
 static Value *probe(Builder *b, Value *const *operands, int x, int y, int z)
@@ -51,7 +51,7 @@ static void a_gradient_under_a_branch_fetches_nothing_again(void)
     codegen_expand_probes(p);
 
     int counts[256] = {0};
-    block_walk(p->update->body, tally, counts);
+    block_walk(p->strand.update->body, tally, counts);
     CU_ASSERT_EQUAL(counts[OP_PROBE], 0);
     CU_ASSERT_EQUAL(counts[OP_STENCIL], 1);
     CU_ASSERT_EQUAL(counts[OP_FETCH], 16);
@@ -97,10 +97,10 @@ static void a_counter_is_uniform_though_lanes_leave_at_different_turns(void)
     Value *counter = loop->blocks[0]->params.items[0];
     const int k = ir_add_carried(p, loop, ir_int(p, 0));
     loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k] = counter;
-    mark_varying(p->update, true);
+    mark_varying(p->strand.update, true);
     CU_ASSERT_FALSE(counter->varying);
     CU_ASSERT_TRUE(inst_result(loop)->varying);
-    mark_varying(p->update, false);
+    mark_varying(p->strand.update, false);
     CU_ASSERT_FALSE(inst_result(loop)->varying);
     arena_free(&f.c.arena);
 }

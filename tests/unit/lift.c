@@ -107,9 +107,10 @@ static void static_loops_and_branches_become_constants(void)
                 "output int v = 0;"
                 "update { if (name == \"ab\") v = big; else print(i); stabilize; }");
     CU_ASSERT_EQUAL(count(p->initialize, OP_LOOP), 0);
-    CU_ASSERT_PTR_NULL(p->update->body->first);
+    CU_ASSERT_PTR_NULL(p->strand.update->body->first);
     CU_ASSERT_EQUAL(
-        p->update->body->yields.items[p->outputs.items[0].state.items[0]->index]->integer, 5050);
+        p->strand.update->body->yields.items[p->outputs.items[0].state.items[0]->index]->integer,
+        5050);
     finish(&t);
 }
 
@@ -163,9 +164,9 @@ static void each_probe_gets_its_own_images_guess(void)
                        "output real v = (tent ⊛ a)(real(i)); update { v = (tent ⊛ b)(v); }", "");
     LIST_PUSH(p->arena, t.compiler.settings.expected, (FixedValue){"b", shorts});
     run(&t, lift_statics);
-    CU_ASSERT_EQUAL(search(p->create, OP_PROBE).last->attr.probe.guess, SAMPLE_U8);
-    CU_ASSERT_EQUAL(search(p->update, OP_PROBE).last->attr.probe.guess, SAMPLE_I16);
-    CU_ASSERT(count(p->create, OP_IMAGE_TO_INDEX) > 0); /* no geometry is folded in */
+    CU_ASSERT_EQUAL(search(p->strand.create, OP_PROBE).last->attr.probe.guess, SAMPLE_U8);
+    CU_ASSERT_EQUAL(search(p->strand.update, OP_PROBE).last->attr.probe.guess, SAMPLE_I16);
+    CU_ASSERT(count(p->strand.create, OP_IMAGE_TO_INDEX) > 0); /* no geometry is folded in */
     CU_ASSERT_EQUAL(unlink(bytes) | unlink(shorts), 0);
     finish(&t);
 }
@@ -178,10 +179,10 @@ static void uniform_work_leaves_the_strands_and_is_shared(void)
                          "update { if (v > 0) v += exp(a) * (tent ⊛ img)([v, v]);"
                          "  if (v > 9) stabilize; }",
                          "");
-    CU_ASSERT_EQUAL(count(p->create, OP_EXP) + count(p->update, OP_EXP), 0);
+    CU_ASSERT_EQUAL(count(p->strand.create, OP_EXP) + count(p->strand.update, OP_EXP), 0);
     CU_ASSERT_EQUAL(count(p->initialize, OP_EXP), 1);
-    CU_ASSERT_EQUAL(count(p->update, OP_IMAGE_TO_INDEX), 0);
-    CU_ASSERT_EQUAL(count(p->update, OP_PROBE), 1);
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_IMAGE_TO_INDEX), 0);
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_PROBE), 1);
     CU_ASSERT_PTR_NULL(p->refresh);
     finish(&t);
 }
@@ -192,7 +193,7 @@ static void work_on_changing_globals_goes_to_refresh(void)
     Program *p = hoisted(&t, "input real a = 1; real heat = 1;",
                          "output real v = i; update { v += exp(heat * sin(a)); }",
                          "update { heat *= 0.5; }");
-    CU_ASSERT_EQUAL(count(p->update, OP_EXP), 0);
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_EXP), 0);
     CU_ASSERT_EQUAL(count(p->refresh, OP_EXP), 1);
     CU_ASSERT_EQUAL(count(p->initialize, OP_SIN), 1);
     finish(&t);
@@ -208,8 +209,8 @@ static void probes_and_loops_keep_their_guards(void)
                 "  if (v > 3) { v += (ctmr ⊛ img)(2.0);"
                 "    real s = 0; foreach (int k in 1..n) { s += sin(real(k)); } v += s; } }",
                 "");
-    CU_ASSERT_EQUAL(count(p->update, OP_PROBE), 1);
-    CU_ASSERT_EQUAL(count(p->update, OP_LOOP), 1);
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_PROBE), 1);
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_LOOP), 1);
     const Inst *probe = search(p->initialize, OP_PROBE).last;
     CU_ASSERT_FATAL(probe && probe->parent->owner);
     CU_ASSERT_STRING_EQUAL(inst_arg(probe->parent->owner, 0)->name, "on");
@@ -223,11 +224,11 @@ static void only_dear_work_becomes_state(void)
                          "real x = i; output real v = 0;"
                          "update { v += sin(x); v *= x + 1; if (v > 5) new S(i + 20); }",
                          "");
-    CU_ASSERT_EQUAL(count(p->update, OP_SIN), 1); /* for the new strand */
-    CU_ASSERT_PTR_EQUAL(search(p->update, OP_SIN).last->parent,
-                        search(p->update, OP_SPAWN).last->parent);
-    CU_ASSERT_EQUAL(count(p->create, OP_SIN), 1);
-    CU_ASSERT_EQUAL(p->state.count, 4); /* i, x, v and sin(x) */
+    CU_ASSERT_EQUAL(count(p->strand.update, OP_SIN), 1); /* for the new strand */
+    CU_ASSERT_PTR_EQUAL(search(p->strand.update, OP_SIN).last->parent,
+                        search(p->strand.update, OP_SPAWN).last->parent);
+    CU_ASSERT_EQUAL(count(p->strand.create, OP_SIN), 1);
+    CU_ASSERT_EQUAL(p->strand.state.count, 4); /* i, x, v and sin(x) */
     finish(&t);
 }
 
@@ -236,7 +237,7 @@ static void uniform_state_becomes_a_global(void)
     Case t;
     Program *p = hoisted(&t, "input real a = 1;",
                          "real h = a / 3; output real v = i; update { v += exp(h); }", "");
-    CU_ASSERT_EQUAL(p->state.count, 1);
+    CU_ASSERT_EQUAL(p->strand.state.count, 1);
     CU_ASSERT_EQUAL(count(p->initialize, OP_EXP), 1);
     finish(&t);
 }
@@ -248,8 +249,8 @@ static void invariant_work_leaves_a_loop(void)
                          "output real v = i; update { real w = v;"
                          "  foreach (int k in 1..n) { v += exp(w) * sin(v); } }",
                          "");
-    CU_ASSERT_PTR_EQUAL(search(p->update, OP_EXP).last->parent, p->update->body);
-    CU_ASSERT_PTR_NOT_EQUAL(search(p->update, OP_SIN).last->parent, p->update->body);
+    CU_ASSERT_PTR_EQUAL(search(p->strand.update, OP_EXP).last->parent, p->strand.update->body);
+    CU_ASSERT_PTR_NOT_EQUAL(search(p->strand.update, OP_SIN).last->parent, p->strand.update->body);
     finish(&t);
 }
 
@@ -258,8 +259,8 @@ static void a_large_choice_becomes_a_table(void)
     Case t;
     Program *p = hoisted(&t, "input real a = 1; real[13] s = {a,1,2,3,4,5,6,7,8,9,10,11,12};",
                          "output real v = s[i]; update { stabilize; }", "");
-    CU_ASSERT_EQUAL(count(p->create, OP_PICK), 0);
-    CU_ASSERT_EQUAL(count(p->create, OP_ITEM), 1);
+    CU_ASSERT_EQUAL(count(p->strand.create, OP_PICK), 0);
+    CU_ASSERT_EQUAL(count(p->strand.create, OP_ITEM), 1);
     CU_ASSERT_EQUAL(count(p->initialize, OP_APPEND), 1);
     finish(&t);
 }

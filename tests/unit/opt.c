@@ -78,17 +78,17 @@ static int count_below(const Block *block, Op op, int depth)
 
 static int count(const Program *p, Op op)
 {
-    return count_below(p->update->body, op, 0);
+    return count_below(p->strand.update->body, op, 0);
 }
 
 static int count_nested(const Program *p, Op op)
 {
-    return count_below(p->update->body, op, 1);
+    return count_below(p->strand.update->body, op, 1);
 }
 
 static const Inst *first(const Program *p, Op op)
 {
-    FOR_EACH_INST (inst, p->update->body)
+    FOR_EACH_INST (inst, p->strand.update->body)
         if (inst->op == op)
             return inst;
     CU_FAIL_FATAL("there is no such instruction");
@@ -105,7 +105,7 @@ static const Function *helper(const Program *p)
 
 static bool has_state(const Program *p, const char *name)
 {
-    FOR_EACH (var, p->state)
+    FOR_EACH (var, p->strand.state)
         if (strcmp(var->name, name) == 0)
             return true;
     return false;
@@ -140,7 +140,7 @@ static Program *with_helper(const char *result, const char *update)
 static void folds_constants_through_globals(void)
 {
     Program *p = tidied(lowered("real a = 2; real b = a * 3 + 1;", "x = sqrt(b + 2);"));
-    const Value *x = p->update->body->yields.items[0];
+    const Value *x = p->strand.update->body->yields.items[0];
     CU_ASSERT(x->kind == VALUE_CONSTANT && x->real == 3);
     CU_ASSERT_FALSE(has_global(p, "b"));
 }
@@ -204,7 +204,7 @@ static void takes_constants_into_helpers(void)
     CU_ASSERT_PTR_NOT_NULL_FATAL(helper(p));
     CU_ASSERT_FALSE(block_uses(helper(p)->body, OP_EXP));
     p = tidied(with_helper("exp(b) + c", "x = f(x, 0, y)[1] + f(x, 1, y)[1];"));
-    CU_ASSERT(block_uses(p->update->body, OP_EXP));
+    CU_ASSERT(block_uses(p->strand.update->body, OP_EXP));
 }
 
 /* ---- opt_remove_dead ---- */
@@ -282,7 +282,7 @@ static int interior_probes(const char *update)
     int found = 0;
     const char *fields = "field#0(2)[] T = tent ⊛ img; field#2(2)[] G = bspln3 ⊛ other;"
                          "field#2(2)[] W = bspln3 ⊛ border(img, 1);";
-    block_walk(after(opt_ranges, fields, update)->update->body, note_interior, &found);
+    block_walk(after(opt_ranges, fields, update)->strand.update->body, note_interior, &found);
     return found;
 }
 
@@ -353,7 +353,7 @@ static void never_sinks_into_a_loop(void)
     Program *p =
         after(opt_sink, "",
               "real s = sin(y); if (i > 0) { foreach (int j in xs) { if (j > 0) x += exp(s); } }");
-    CU_ASSERT(count_nested(p, OP_SIN) == 1 && count_below(p->update->body, OP_SIN, 2) == 0);
+    CU_ASSERT(count_nested(p, OP_SIN) == 1 && count_below(p->strand.update->body, OP_SIN, 2) == 0);
 }
 
 static void keeps_one_probe_above_its_siblings(void)

@@ -25,8 +25,8 @@ static void build(void)
     Builder b = ir_at_end(p, p->initialize->body, at);
     ir_store_global(&b, gain, ir_real(p, 2));
 
-    p->update = ir_new_function(p, FUNCTION_METHOD, "update", at);
-    end = ir_at_end(p, p->update->body, at);
+    p->strand.update = ir_new_function(p, FUNCTION_METHOD, "update", at);
+    end = ir_at_end(p, p->strand.update->body, at);
     x = ir_add_param(p, end.block, TY_REAL);
     x->name = "x";
     branch = ir_if(&end, IR_OP(&end, OP_LESS, x, ir_real(p, 0.1)));
@@ -112,7 +112,7 @@ static void primitives_keep_to_their_functions(void)
     CU_ASSERT(rejected("cannot stand"));
     IR_OP(&end, OP_SELECT, ir_bool(p, true), ir_zero(p, TY_IMAGE), ir_zero(p, TY_IMAGE));
     CU_ASSERT(rejected("cannot stand"));
-    p->stepped = true;
+    p->strand.stepped = true;
     IR_OP(&end, OP_LEAP, ir_int(p, 1));
     CU_ASSERT(rejected("cannot stand"));
     Builder b = ir_at_end(p, p->initialize->body, end.at);

@@ -53,7 +53,7 @@ static void update_once(RtWorker *w, const RtBatch *b, int row)
     int32_t failing = w->globals[FAILING].i32;
     if (failing >= 0 && index > failing)
         return;
-    if (w->program->prints) {
+    if (w->program->strand.prints) {
         rt_print(w, row, TY_INT, (RtCell){.i32 = index});
         rt_print(w, row, TY_STRING, (RtCell){.sequence = rt_append(w, TY_STRING, NULL, " ", 1)});
     }
@@ -71,7 +71,7 @@ static void update(RtWorker *w, const RtBatch *b)
     for (bool busy = true; busy;) {
         busy = false;
         for (int row = b->count - 1; row >= 0; row--) {
-            bool stepped = w->program->stepped;
+            bool stepped = w->program->strand.stepped;
             if (b->status[row] != STRAND_ACTIVE || (!stepped && b->budget[row] == 0))
                 continue;
             update_once(w, b, row);
@@ -103,21 +103,17 @@ static RtProgram counting_program(void)
                                      {"period", .type = INT, .global = PERIOD},
                                      {"failing", .type = INT, .global = FAILING}};
     return (RtProgram){"p.diderot",
-                       "S",
-                       .is_array = true,
                        .global_count = GLOBAL_COUNT,
                        .input_count = GLOBAL_COUNT,
                        .output_count = 1,
-                       .column_count = COLUMN_COUNT,
-                       .iterator_count = 2,
                        .global_types = globals,
                        .inputs = inputs,
                        .outputs = &output,
-                       .columns = columns,
-                       .iterators = iterators,
+                       .strand = {"S", .is_array = true, .output_count = 1,
+                                  .column_count = COLUMN_COUNT, .iterator_count = 2,
+                                  .columns = columns, .iterators = iterators, .create = create,
+                                  .update = update},
                        .initialize = do_nothing,
-                       .create = create,
-                       .update = update,
                        .engine = &engine};
 }
 
@@ -170,7 +166,7 @@ static void a_run_resumes_and_its_heap_survives(void)
 {
     for (int stepped = 0; stepped < 2; stepped++) {
         RtProgram program = counting_program();
-        program.stepped = stepped;
+        program.strand.stepped = stepped;
         RtWorld *world = begin(&program, 9, 100, 900, -1);
         CU_ASSERT(world_run(world, 400) && world_steps(world) == 400);
         CU_ASSERT(world_count(world, SET_STABLE) == 400 && world_count(world, SET_ACTIVE) == 500);
@@ -190,7 +186,7 @@ static void text_comes_in_list_order_up_to_the_first_failure(void)
 {
     const int period = 3, failing = 2500;
     RtProgram program = counting_program();
-    program.prints = true;
+    program.strand.prints = true;
     char *printed, *expected;
     size_t printed_size, expected_size;
     FILE *file = open_memstream(&printed, &printed_size);
@@ -226,7 +222,7 @@ static bool refuse_text(void *data, const char *text, size_t length)
 static void a_run_can_be_stopped(void)
 {
     RtProgram program = counting_program();
-    program.stepped = true;
+    program.strand.stepped = true;
     RtWorld *world = begin(&program, 10, 100, 1000, -1);
     world_set_watcher(world, stop_world, world);
     world_set_workers(world, 1);
@@ -235,7 +231,7 @@ static void a_run_can_be_stopped(void)
     expect_errors(world, "error: interrupted\nerror: cannot run: the run has failed\n");
     world_destroy(world);
 
-    program.prints = true;
+    program.strand.prints = true;
     world = begin(&program, 10, 100, 1000, -1);
     world_set_printer(world, refuse_text, NULL);
     CU_ASSERT(!world_run(world, 0));
