@@ -151,7 +151,7 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 /* Every lane's sequences are kept, since items are read even in the lanes that are not live. */
 static void emit_sweep(Emitter *e, const Inst *loop)
 {
-    if (!loop->attr.sweeps)
+    if (!loop->attr.loop.sweeps)
         return;
     const Values *params = &loop->blocks[0]->params;
     const char *mark = FORMAT(e, "&mark%d", params->items[0]->id);
@@ -208,7 +208,7 @@ void emit_loop(Emitter *e, const Inst *loop)
     for (int k = 0; k < loop->results.count; k++)
         write_line(&e->out, "%s %s = %s;", c_type_of(e, carried[k]), operand(e, carried[k]),
                    operand_as(e, inst_arg(loop, LOOP_FIRST_INITIAL + k), carried[k]->varying));
-    if (loop->attr.sweeps)
+    if (loop->attr.loop.sweeps)
         write_line(&e->out, "RtMark mark%d = rt_mark(w);", loop->blocks[0]->params.items[0]->id);
     if (loop_diverges(loop))
         emit_varying_loop(e, loop);

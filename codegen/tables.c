@@ -40,7 +40,7 @@ static void emit_inputs_and_outputs(Emitter *e, const RtProgram *rt)
     write_open_table(&e->out, "static const RtOutput outputs[]");
     for (const RtOutput *out = rt->outputs; out < rt->outputs + rt->output_count; out++)
         write_line(&e->out, "{%s, %s, %s},", quoted(e, out->name), type_initializer(e, &out->type),
-                   int_array(e, out->columns, out->type.dynamic ? 1 : out->type.width));
+                   int_array(e, out->slots, type_slots(&out->type)));
     write_close_table(&e->out);
 }
 
@@ -104,6 +104,7 @@ static void emit_description(Emitter *e, const RtProgram *rt)
     FLAG(long_int);
     FLAG(snapshots);
     FLAG(sequential);
+    FLAG(one_space);
     FLAG(parallel_spelt_out);
     TABLE(global_types, global_count);
     TABLE(inputs, input_count);

@@ -128,9 +128,10 @@ static void run_loop(Machine *m, const Inst *inst)
         return;
     }
     assign(m, &inst->results, &inst->args, LOOP_FIRST_INITIAL);
-    const bool sweeps = m->worker && inst->attr.sweeps;
+    const bool sweeps = m->worker && inst->attr.loop.sweeps;
     RtMark mark = sweeps ? rt_mark(m->worker) : (RtMark){0};
-    for (int64_t counter = first.integer; counter <= last.integer && !m->stopped; counter++) {
+    for (int64_t counter = first.integer; counter <= last.integer && !m->stopped;
+         counter += !inst->attr.loop.endless) {
         m->values[body->params.items[0]->id] = DATUM(integer, counter);
         for (int k = 0; k < inst->results.count; k++)
             m->values[loop_param(inst, k)->id] = m->values[inst->results.items[k]->id];

@@ -197,6 +197,12 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_LOAD_IMAGE:
     case OP_LOAD_SEQUENCE:
     case OP_PROBE:
+    case OP_VOXEL:
+    case OP_GRID:
+    case OP_BLUR:
+    case OP_PREFILTER:
+    case OP_STAGE:
+    case OP_KEEP_IMAGES:
     case OP_BLOCK_MAP:
     case OP_LEAP:
     case OP_PRINT:

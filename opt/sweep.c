@@ -37,7 +37,7 @@ static HeapUse mark_inst(Sweeper *s, Inst *inst)
     case OP_IF: return either(mark_block(s, inst->blocks[0]), mark_block(s, inst->blocks[1]));
     case OP_LOOP: {
         const HeapUse use = mark_block(s, inst->blocks[0]);
-        inst->attr.sweeps = s->on_host && use.allocates && !use.leaks;
+        inst->attr.loop.sweeps = s->on_host && use.allocates && !use.leaks;
         return use;
     }
     case OP_CALL: return *(HeapUse *)table_get(&s->helpers, &inst->callee, sizeof(Function *));

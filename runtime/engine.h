@@ -15,6 +15,16 @@
 
 #include "runtime/state.h"
 
+/* One run of a stage. Its grid has at least one sample. */
+typedef struct {
+    const RtStage *stage;
+    int64_t size[MAX_DIM];
+    const RtCell *captured;
+    RtImage *image;  /* of SINK_IMAGE: its samples are reals, for the engine to fill in */
+    int64_t bins;    /* of SINK_HISTOGRAM: at least 0 */
+    RtCell *results; /* of the other sinks; a sequence goes on the host's heap */
+} StageRun;
+
 struct RtEngine {
     /* Set `engine_state`, and perhaps `leader`. No input is set yet, and failing means "out of
      * memory", so look for devices in `create` or `stream`. `close` is called even if it fails. */
@@ -42,6 +52,9 @@ struct RtEngine {
     RtCell (*reduce)(RtWorld *world, const RtReducer *reducer); /* see runtime/tally.h */
     void (*stabilize_all)(RtWorld *world);
     void (*kill_all)(RtWorld *world);
+
+    /* A failed check is reported for the first sample that has one: see Failure. */
+    void (*run_stage)(RtWorld *world, const StageRun *run);
 
     /* Fill the empty results[output] from the strands in `set`. Only the leader needs it. */
     void (*gather)(RtWorld *world, int output, StrandSet set);

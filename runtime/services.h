@@ -75,6 +75,25 @@ const RtImage *rt_load_image(RtWorker *w, int line, const RtSequence *name, cons
 const RtSequence *rt_load_sequence(RtWorker *w, int line, const RtSequence *name,
                                    const RtType *type);
 
+/* ---- Making images: global code only. The world holds each until rt_keep_images. ---- */
+
+/* `cells` are the sizes, the origin, and the matrix of axes by rows. */
+const RtImage *rt_grid(RtWorker *w, int line, int dim, const RtCell *cells);
+
+/* `fill` has a real for each component under BORDER_CONSTANT. A bad `sigma` stops the run. */
+const RtImage *rt_blur(RtWorker *w, int line, const RtImage *image, Border border, double sigma,
+                       const RtCell *fill);
+
+/* `border` is BORDER_WRAP or BORDER_MIRROR. */
+const RtImage *rt_prefilter(RtWorker *w, int line, const RtImage *image, Border border,
+                            Kernel kernel);
+
+/* Runs RtProgram.stages[stage]. `operands` are those of OP_STAGE, and then what it captures. */
+void rt_run_stage(RtWorker *w, int stage, const RtCell *operands, RtCell *results);
+
+/* Lets go of each image that is neither among these, which may be NULL, nor in a global. */
+void rt_keep_images(RtWorker *w, const RtCell *live, int count);
+
 /* ---- Other strands ---- */
 
 int64_t rt_count(RtWorker *w, StrandSet set);

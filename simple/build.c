@@ -169,6 +169,7 @@ static ValueType result_type(Op op, int count, Value *const *args)
     case 'b': return TY_BOOL;
     case 'i': return TY_INT;
     case 'r': return TY_REAL;
+    case 'm': return TY_IMAGE;
     case 'M': return TY_BOOLS;
     case 'E': return type_of_item(args[0]->type);
     case 'T': return args[count - 1]->type;
@@ -234,4 +235,19 @@ int ir_add_carried(Program *p, Inst *loop, Value *initial)
     ir_add_yield(p, loop->blocks[0], ir_add_param(p, loop->blocks[0], initial->type));
     ir_add_result(p, loop, initial->type);
     return loop->results.count - 1;
+}
+
+Inst *ir_stage(Builder *b, StageInfo info, Value *const *sizes, Value *target)
+{
+    Program *p = b->program;
+    Value *args[STAGE_FIRST_CAPTURED] = {[STAGE_TARGET] = target ? target : ir_int(p, 0)};
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        args[axis] = axis < info.dim ? sizes[axis] : ir_int(p, 1);
+    Inst *inst = ir_emit(b, OP_STAGE, STAGE_FIRST_CAPTURED, args);
+    inst->attr.stage = info;
+    inst->blocks[0] = new_block(p, b->block->function, inst);
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        ir_add_param(p, inst->blocks[0], TY_INT);
+    ir_add_yield(p, inst->blocks[0], ir_bool(p, true));
+    return inst;
 }

@@ -57,4 +57,8 @@ Inst *ir_loop(Builder *b, Value *first, Value *last);
 /* Carry one more value round a loop, unchanged until the caller sets its yield. Returns its k. */
 int ir_add_carried(Program *p, Inst *loop, Value *initial);
 
+/* A stage whose block has the three indices as its parameters, and yields `true`. The caller adds
+ * the items and the results. `sizes` has `info.dim` of them, and `target` may be NULL. */
+Inst *ir_stage(Builder *b, StageInfo info, Value *const *sizes, Value *target);
+
 #endif

@@ -41,13 +41,15 @@ static void describe_outputs(Program *p, RtProgram *rt)
 {
     RtOutput *outputs = NEW_ARRAY(p->arena, RtOutput, (size_t)p->outputs.count);
     FOR_EACH (output, p->outputs) {
-        int *columns = NEW_ARRAY(p->arena, int, (size_t)output.state.count);
-        for (int k = 0; k < output.state.count; k++)
-            columns[k] = output.state.items[k]->index;
-        outputs[rt->output_count++] = (RtOutput){output.name, output.type, columns};
+        LIST(int) slots = {0};
+        FOR_EACH (var, output.state)
+            LIST_PUSH(p->arena, slots, var->index);
+        FOR_EACH (global, output.globals)
+            LIST_PUSH(p->arena, slots, global->index);
+        outputs[rt->output_count++] = (RtOutput){output.name, output.type, slots.items};
+        rt->strand.output_count += !output.global;
     }
     rt->outputs = outputs;
-    rt->strand.output_count = rt->output_count;
 }
 
 static void describe_strands(Program *p, RtProgram *rt)
@@ -103,6 +105,7 @@ RtProgram *describe_program(Program *p)
         .strand = {p->strand.name, p->strand.is_array, p->strand.stepped},
         .snapshots = settings->snapshot,
         .sequential = settings->target == TARGET_SEQUENTIAL,
+        .one_space = p->one_space,
         .parallel_spelt_out = settings->parallel_spelt_out,
     };
     ir_number_slots(p);

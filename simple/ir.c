@@ -39,6 +39,7 @@ PrimFlags inst_effect(const Inst *inst)
     switch (inst->op) {
     case OP_IF: return worse(block_effect(inst->blocks[0]), block_effect(inst->blocks[1]));
     case OP_LOOP: return block_effect(inst->blocks[0]);
+    case OP_STAGE: return worse(READS, block_effect(stage_body(inst)));
     case OP_CALL: return inst->callee->effect;
     case OP_PROBE: return inst->attr.probe.interior ? READS : PURE;
     case OP_GLOBAL:
@@ -93,6 +94,13 @@ bool block_uses(const Block *block, Op op)
     const bool found = search(block, op, &scratch, &seen);
     arena_free(&scratch);
     return found;
+}
+
+bool block_is_global(const Block *block)
+{
+    while (block->owner && block->owner->op != OP_STAGE)
+        block = block->owner->parent;
+    return !block->owner && block->function->kind == FUNCTION_GLOBAL;
 }
 
 bool function_takes_state(const Function *f)

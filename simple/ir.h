@@ -7,11 +7,18 @@
  *
  *   results = if (test) { ... yield values } else { ... yield values }
  *   results = loop (first, last, initial...) { (counter, carried...) ... yield go_on, carried... }
+ *   results = stage (nx, ny, nz, target) { (i, j, k) ... yield keep, items... }
  *
  * A loop counts from `first` to `last` inclusive, stops early after a turn that yields a false
  * `go_on`, and gives the carried values. A value is visible in the rest of its own block, nested
  * blocks included. Constants belong to no block. In strand code an image is never chosen by an
- * `if`, a loop or a `select`, so all lanes agree on it. */
+ * `if`, a loop or a `select`, so all lanes agree on it.
+ *
+ * A stage is an instruction of global code whose block is strand code. That runs for each sample of
+ * a grid, in any order, and the stage's Sink makes the results from the items that are kept. The
+ * target is the image whose grid a SINK_IMAGE takes, a histogram's length, or else 0. The pass
+ * `outline` moves the block to a FUNCTION_STAGE, the callee, and adds what it captures to the
+ * operands. */
 #ifndef SIMPLE_IR_H
 #define SIMPLE_IR_H
 
@@ -133,11 +140,17 @@ typedef struct {
                           * once it is set the probe must not move out of its block */
 } ProbeInfo;
 
+typedef struct {
+    Sink sink;
+    Reduction reduction; /* of SINK_REDUCTION */
+    int dim;             /* the sizes past it are 1 */
+} StageInfo;
+
 struct Inst {
     Op op;
     Span at;
     Values args, results;
-    Block *blocks[2]; /* an `if`'s arms, or a loop's body */
+    Block *blocks[2]; /* an `if`'s arms, or the body of a loop or a stage */
     Function *callee;
     union { /* zero unless the primitive's row names one, so they can be compared as bytes */
         Global *global;
@@ -146,7 +159,11 @@ struct Inst {
         ProbeInfo probe;
         Fault fault;
         StrandSet set;
-        bool sweeps;     /* of a loop: between turns, all that it made and does not carry is dead */
+        StageInfo stage;
+        struct {
+            bool sweeps;  /* between turns, all that it made and does not carry is dead */
+            bool endless; /* a `while`: only `go_on` ends it, and nothing reads its counter */
+        } loop;
         Value *original; /* of a REPLACE: it may work in place, except on this sequence's items */
         struct {
             int row, column;
@@ -170,6 +187,7 @@ typedef enum {
     FUNCTION_METHOD,    /* (state) -> (state, stabilized, died): `start` and `update` */
     FUNCTION_STABILIZE, /* (state) -> (state) */
     FUNCTION_REDUCER,   /* (state) -> (element); it gets its caller's locals through globals */
+    FUNCTION_STAGE,     /* (i, j, k, captured...) -> (keep, items...) */
     FUNCTION_HELPER,    /* too large to inline. The globals that it uses are extra parameters */
 } FunctionKind;
 
@@ -196,7 +214,9 @@ typedef struct {
 typedef struct {
     const char *name;
     RtType type;
-    LIST(StateVar *) state;
+    LIST(StateVar *) state; /* of the strand's outputs, which come first */
+    bool global;
+    LIST(Global *) globals; /* of the others: pinned, and stored even if they are constants */
 } Output;
 
 typedef struct {
@@ -224,6 +244,7 @@ typedef struct {
     Compiler *compiler;
     Arena *arena;
     Strand strand;
+    bool one_space; /* see RtProgram */
 
     LIST(Global *) globals;
     LIST(Input) inputs;
@@ -266,6 +287,9 @@ static inline bool inst_compares(const Inst *inst, ValueType operands)
  * and yields. */
 enum { LOOP_FIRST_INITIAL = 2, LOOP_FIRST_CARRIED = 1 };
 
+/* Where these stand among a stage's operands, and its first item among its block's yields. */
+enum { STAGE_TARGET = MAX_DIM, STAGE_FIRST_CAPTURED, STAGE_FIRST_ITEM = 1 };
+
 /* The k-th carried value before the loop, as a turn starts, and as it ends. After the loop it is
  * the k-th result. */
 static inline Value *loop_initial(const Inst *loop, int k)
@@ -286,6 +310,23 @@ static inline Value *loop_next(const Inst *loop, int k)
 static inline void loop_set_next(Inst *loop, int k, Value *next)
 {
     loop->blocks[0]->yields.items[LOOP_FIRST_CARRIED + k] = next;
+}
+
+static inline Block *stage_body(const Inst *stage)
+{
+    return stage->callee ? stage->callee->body : stage->blocks[0];
+}
+
+static inline Values stage_items(const Inst *stage)
+{
+    const Values *yields = &stage_body(stage)->yields;
+    return (Values){yields->items + STAGE_FIRST_ITEM, yields->count - STAGE_FIRST_ITEM, 0};
+}
+
+/* A GRID has d sizes, d coordinates and d * d entries. */
+static inline int grid_dim(const Inst *grid)
+{
+    return grid->args.count > 8 ? 3 : grid->args.count > 3 ? 2 : 1;
 }
 
 static inline bool value_is(const Value *v, Op op)
@@ -352,6 +393,9 @@ void block_walk(Block *block, InstVisitor *visit, void *context);
 
 /* Whether the block, or a helper that it calls, has an instruction with this primitive. */
 bool block_uses(const Block *block, Op op);
+
+/* Whether it runs once, rather than for each strand or each sample of a stage. */
+bool block_is_global(const Block *block);
 
 /* Whether its parameters are a strand's state. */
 bool function_takes_state(const Function *f);

@@ -44,6 +44,19 @@ static const char *const stage_names[] = {
     [STAGE_PER_ACTOR] = "per actor",   [STAGE_PER_UPDATE] = "per update",
 };
 
+static const char *const reduction_names[] = {
+    [REDUCE_ALL] = "all",   [REDUCE_EXISTS] = "exists",   [REDUCE_MAX] = "max",
+    [REDUCE_MIN] = "min",   [REDUCE_PRODUCT] = "product", [REDUCE_SUM] = "sum",
+    [REDUCE_MEAN] = "mean",
+};
+
+const char *ir_sink_name(const StageInfo *stage)
+{
+    static const char *const names[] = {
+        [SINK_IMAGE] = "sample", [SINK_SEQUENCE] = "sequence", [SINK_HISTOGRAM] = "histogram"};
+    return stage->sink == SINK_REDUCTION ? reduction_names[stage->reduction] : names[stage->sink];
+}
+
 static const char *set_name(StrandSet set)
 {
     return set == SET_ACTIVE ? "active" : set == SET_STABLE ? "stable" : "all";
@@ -103,13 +116,16 @@ static void print_slot(const Printer *pr, const char *name, int index)
     fprintf(pr->out, " %s@%d", name ? name : "", index);
 }
 
-static void print_probe(const Printer *pr, const ProbeInfo *probe)
+static void print_probe(const Printer *pr, const Inst *inst)
 {
     static const char *const borders[] = {
         [BORDER_NONE] = "",      [BORDER_CLAMP] = " clamp",       [BORDER_MIRROR] = " mirror",
         [BORDER_WRAP] = " wrap", [BORDER_CONSTANT] = " constant",
     };
-    fprintf(pr->out, " [%s%s", kernel_name(probe->leaf.kernel), borders[probe->leaf.border]);
+    const ProbeInfo *probe = &inst->attr.probe;
+    const bool has_kernel = inst->op != OP_VOXEL && inst->op != OP_BLUR;
+    fprintf(pr->out, " [%s%s", has_kernel ? kernel_name(probe->leaf.kernel) : "samples",
+            borders[probe->leaf.border]);
     if (probe->components > 1)
         fprintf(pr->out, " component %d", probe->leaf.component);
     for (int axis = 0; axis < MAX_DIM; axis++)
@@ -143,8 +159,15 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_PROBE_ANY:
     case OP_FETCH:
     case OP_COLUMNS:
-    case OP_BLOCK_MAP: print_probe(pr, &inst->attr.probe); break;
-    case OP_LOOP: fputs(inst->attr.sweeps ? " [sweeps]" : "", pr->out); break;
+    case OP_VOXEL:
+    case OP_BLUR:
+    case OP_PREFILTER:
+    case OP_BLOCK_MAP: print_probe(pr, inst); break;
+    case OP_STAGE: fprintf(pr->out, " [%s]", ir_sink_name(&inst->attr.stage)); break;
+    case OP_LOOP:
+        fputs(inst->attr.loop.endless ? " [endless]" : "", pr->out);
+        fputs(inst->attr.loop.sweeps ? " [sweeps]" : "", pr->out);
+        break;
     case OP_REPLACE: fputs(inst->attr.original ? " [in place]" : "", pr->out); break;
     case OP_CHECK: fprintf(pr->out, " [%s]", faults[inst->attr.fault]); break;
     case OP_COUNT: fprintf(pr->out, " [%s]", set_name(inst->attr.set)); break;
@@ -204,15 +227,11 @@ static void print_function(const Printer *pr, const Function *f)
         [FUNCTION_GLOBAL] = "routine",  [FUNCTION_CREATE] = "constructor",
         [FUNCTION_METHOD] = "method",   [FUNCTION_STABILIZE] = "method",
         [FUNCTION_REDUCER] = "reducer", [FUNCTION_HELPER] = "helper",
-    };
-    static const char *const reductions[] = {
-        [REDUCE_ALL] = "all",   [REDUCE_EXISTS] = "exists",   [REDUCE_MAX] = "max",
-        [REDUCE_MIN] = "min",   [REDUCE_PRODUCT] = "product", [REDUCE_SUM] = "sum",
-        [REDUCE_MEAN] = "mean",
+        [FUNCTION_STAGE] = "stage",
     };
     fprintf(pr->out, "\n%s %s", kinds[f->kind], f->name);
     if (f->kind == FUNCTION_REDUCER)
-        fprintf(pr->out, " [%s over %s]", reductions[f->reduction], set_name(f->set));
+        fprintf(pr->out, " [%s over %s]", reduction_names[f->reduction], set_name(f->set));
     print_block(pr, f->body, 0);
     fputc('\n', pr->out);
 }

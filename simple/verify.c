@@ -241,10 +241,12 @@ static void check_probe(Verifier *v, const Inst *inst)
 {
     const ProbeInfo *probe = &inst->attr.probe;
     REQUIRE(v, probe->dim >= 1 && probe->dim <= MAX_DIM, "the image has %d axes", probe->dim);
-    const bool filled = inst->op == OP_PROBE && probe->leaf.border == BORDER_CONSTANT;
+    const bool filled = inst->op != OP_INSIDE && probe->leaf.border == BORDER_CONSTANT;
     check_count(v, "operands", &inst->args, 1 + probe->dim + filled);
     if (inst->op == OP_INSIDE)
         return;
+    for (int i = 0; inst->op == OP_VOXEL && i < inst->args.count; i++)
+        check_type(v, inst_arg(inst, i), i == 0 ? TY_IMAGE : i <= probe->dim ? TY_INT : TY_REAL);
     REQUIRE(v, probe->leaf.component >= 0 && probe->leaf.component < probe->components,
             "the image has no component %d", probe->leaf.component);
     for (int axis = 0; axis < MAX_DIM; axis++)
@@ -266,6 +268,57 @@ static void check_block_map(Verifier *v, const Inst *inst)
     check_type(v, test->yields.items[0], TY_BOOL);
 }
 
+static void check_grid(Verifier *v, const Inst *inst)
+{
+    const int dim = grid_dim(inst);
+    check_count(v, "operands", &inst->args, dim * (dim + 2));
+    for (int i = 0; i < inst->args.count; i++)
+        check_type(v, inst_arg(inst, i), i < dim ? TY_INT : TY_REAL);
+}
+
+static void check_sink(Verifier *v, const Inst *stage, const Values *items)
+{
+    switch (stage->attr.stage.sink) {
+    case SINK_IMAGE:
+        FOR_EACH (item, *items)
+            check_type(v, item, TY_REAL);
+        check_one_result(v, stage, TY_IMAGE);
+        break;
+    case SINK_SEQUENCE:
+        FOR_EACH (item, *items)
+            check_one_result(v, stage, type_of_sequence(item->type));
+        break;
+    case SINK_REDUCTION: check_alike(v, "results", &stage->results, 0, items); break;
+    case SINK_HISTOGRAM:
+        REQUIRE(v, items->count <= 2, "it has more than a bin and a weight");
+        for (int k = 0; k < items->count; k++)
+            check_type(v, items->items[k], k ? TY_REAL : TY_INT);
+        check_one_result(v, stage, items->count == 2 ? TY_REALS : TY_INTS);
+        break;
+    }
+}
+
+static void check_stage(Verifier *v, const Inst *stage)
+{
+    if (stage->callee)
+        check_reference(v, stage->callee, FUNCTION_STAGE);
+    const Block *body = stage_body(stage);
+    const Values captured = {body->params.items + MAX_DIM, body->params.count - MAX_DIM, 0};
+    check_alike(v, "operands", &stage->args, STAGE_FIRST_CAPTURED, &captured);
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        check_type(v, inst_arg(stage, axis), TY_INT);
+        check_type(v, body->params.items[axis], TY_INT);
+    }
+    check_type(v, inst_arg(stage, STAGE_TARGET),
+               stage->attr.stage.sink == SINK_IMAGE ? TY_IMAGE : TY_INT);
+    check_type(v, body->yields.items[0], TY_BOOL);
+    const Values items = stage_items(stage);
+    REQUIRE(v, items.count > 0, "it has no items");
+    FOR_EACH (item, items)
+        REQUIRE(v, item->type <= TY_REAL, "%s cannot be an item", value_name(v, item));
+    check_sink(v, stage, &items);
+}
+
 static void check_own_rule(Verifier *v, const Inst *inst)
 {
     switch (inst->op) {
@@ -276,6 +329,8 @@ static void check_own_rule(Verifier *v, const Inst *inst)
         }
         break;
     case OP_LOOP: check_loop(v, inst); break;
+    case OP_STAGE: check_stage(v, inst); break;
+    case OP_GRID: check_grid(v, inst); break;
     case OP_CALL:
         check_reference(v, inst->callee, FUNCTION_HELPER);
         check_alike(v, "operands", &inst->args, 0, &inst->callee->body->params);
@@ -296,6 +351,7 @@ static void check_own_rule(Verifier *v, const Inst *inst)
     case OP_LOAD_IMAGE:
     case OP_LOAD_SEQUENCE: REQUIRE(v, inst->attr.file_type, "the file has no type"); break;
     case OP_INSIDE:
+    case OP_VOXEL:
     case OP_PROBE: check_probe(v, inst); break;
     case OP_BLOCK_MAP: check_block_map(v, inst); break;
     case OP_PRINT:
@@ -336,16 +392,21 @@ static bool may_stand_in(const Program *p, const Function *f, const Inst *inst)
     case OP_STORE:
     case OP_LOAD_IMAGE:
     case OP_LOAD_SEQUENCE:
+    case OP_STAGE:
+    case OP_GRID:
+    case OP_BLUR:
+    case OP_PREFILTER:
+    case OP_KEEP_IMAGES:
     case OP_BLOCK_MAP:
     case OP_REDUCE:
     case OP_STABILIZE_ALL:
-    case OP_KILL_ALL: return f->kind == FUNCTION_GLOBAL;
+    case OP_KILL_ALL: return block_is_global(inst->parent);
     case OP_GLOBAL: return f->kind != FUNCTION_HELPER;
     case OP_SPHERE:
     case OP_SPAWN: return f->kind != FUNCTION_GLOBAL;
     case OP_LEAP: return f == p->strand.update && !p->strand.stepped;
     default:
-        return f->kind == FUNCTION_GLOBAL || f->kind == FUNCTION_HELPER || !chooses_image(inst);
+        return !chooses_image(inst) || f->kind == FUNCTION_HELPER || block_is_global(inst->parent);
     }
 }
 
@@ -356,7 +417,8 @@ static void check_block(Verifier *v, const Block *block, const Inst *owner);
 static void check_inst(Verifier *v, const Inst *inst)
 {
     check_uses(v, &inst->args);
-    const int blocks = inst->op == OP_IF ? 2 : inst->op == OP_LOOP ? 1 : 0;
+    const bool has_body = inst->op == OP_LOOP || (inst->op == OP_STAGE && !inst->callee);
+    const int blocks = inst->op == OP_IF ? 2 : has_body;
     for (int i = 0; i < 2; i++) {
         REQUIRE(v, (inst->blocks[i] != NULL) == (i < blocks), "it must have %d blocks", blocks);
         if (inst->blocks[i])
@@ -422,6 +484,7 @@ static void check_interface(Verifier *v, const Function *f)
         check_state(v, "parameters", params, 0);
         check_count(v, "yields", yields, 1);
         break;
+    case FUNCTION_STAGE: break; /* its instruction checks it */
     case FUNCTION_HELPER:
         REQUIRE(v, block_effect(f->body) <= f->effect, "it does more than its `effect` admits");
         break;
@@ -470,9 +533,12 @@ static void check_slots(Verifier *v)
         REQUIRE(v, p->strand.state.items[i]->index == i, "state variable %d has another index", i);
     FOR_EACH (var, p->strand.position)
         check_state_var(v, var);
-    FOR_EACH (output, p->outputs)
+    FOR_EACH (output, p->outputs) {
         FOR_EACH (var, output.state)
             check_state_var(v, var);
+        FOR_EACH (global, output.globals)
+            check_global(v, global);
+    }
     FOR_EACH (input, p->inputs) {
         for (int i = 0; i < input.globals.count; i++) {
             check_global(v, input.globals.items[i]);

@@ -68,6 +68,12 @@ static inline int rt_stride(const RtType *type)
     return type->width > 0 ? type->width : 1;
 }
 
+/* The columns or globals that hold one value. */
+static inline int type_slots(const RtType *type)
+{
+    return type->image_dim || type->dynamic ? 1 : type->width;
+}
+
 typedef struct {
     const char *name;
     const char *description; /* or NULL */
@@ -88,7 +94,7 @@ static inline bool input_is_file(const RtInput *input)
 typedef struct {
     const char *name;
     RtType type;
-    const int *columns; /* `type.width` of them, or one for a dynamic sequence */
+    const int *slots; /* the columns of a strand's output; the globals of any other */
 } RtOutput;
 
 typedef struct {
@@ -109,6 +115,27 @@ typedef struct {
     ValueType type;   /* of the elements and the result */
     RtMethod *method; /* fills `elements` for the rows in `set` */
 } RtReducer;
+
+/* Some rows of a stage's grid, all in one plane. */
+typedef struct {
+    int64_t first[MAX_DIM]; /* the indices of its first sample */
+    int32_t length, rows;
+    const RtCell *captured; /* what the stage's code uses of the values round it */
+    uint8_t *keep;          /* to be filled if the stage `filters`; and a column for each item. */
+    void *const *items;     /* Each has room for length * rows values, and no more */
+} RtTile;
+
+/* A stage is a kind of strand with no name and no state, which global code runs on each sample of a
+ * grid. To the runtime's services, a sample's row is its place in the tile. */
+typedef struct {
+    int line, dim;
+    Sink sink;
+    Reduction reduction; /* of SINK_REDUCTION */
+    bool filters;        /* it may not keep every sample */
+    int item_count, captured_count;
+    const ValueType *item_types, *captured_types;
+    void (*code)(RtWorker *w, const RtTile *tile); /* NULL if it runs on a device */
+} RtStage;
 
 /* A global image variable, for --like and for the warning about mixed spaces. */
 typedef struct {
@@ -150,13 +177,15 @@ struct RtProgram {
     bool use_double, long_int;
     bool snapshots;          /* --snapshot */
     bool sequential;         /* one thread, and no --nworkers */
+    bool one_space;          /* by default, all images are placed in the space of the first */
     bool parallel_spelt_out; /* -n means the workers, even if an input is named n */
 
-    int global_count, input_count, output_count, image_count;
+    int global_count, input_count, output_count, image_count, stage_count;
     const ValueType *global_types;
     const RtInput *inputs;
     const RtOutput *outputs;
     const RtImageName *images;
+    const RtStage *stages;
     RtStrand strand;
 
     RtRoutine *set_defaults;  /* stores the defaults of the inputs that are not files */

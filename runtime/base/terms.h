@@ -126,6 +126,15 @@ typedef enum {
     REDUCE_MEAN,
 } Reduction;
 
+/* What a stage, which is a comprehension over an image, makes of the items that it keeps. */
+typedef enum {
+    SINK_IMAGE,     /* each sample's items are the components of a new image; all are kept */
+    SINK_SEQUENCE,  /* they are strung together, first index fastest */
+    SINK_REDUCTION, /* each has a result. But under `min` and `max` the first item alone is
+                     * compared, and the others are those of the first sample that wins */
+    SINK_HISTOGRAM, /* the first is an int, the bin; a second is a real, its weight */
+} Sink;
+
 /* What a failed check means, and what its two numbers are. */
 typedef enum {
     FAULT_DIVISION, /* an int divided by zero */

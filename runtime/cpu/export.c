@@ -55,7 +55,7 @@ Picked batch_pick(Runner *r, StrandSet set)
 static void export_sequences(Runner *r, const RtOutput *output, Picked picked, Bytes *sections)
 {
     Worker *w = &r->worker;
-    const RtSequence *const *column = r->columns[output->columns[0]];
+    const RtSequence *const *column = r->columns[output->slots[0]];
     size_t size = output_size(w->public.program, output);
     Extent *extents = worker_extend(w, &sections[1], sizeof *extents * (size_t)picked.count);
     for (int32_t i = 0; i < picked.count; i++) {
@@ -82,6 +82,6 @@ void batch_export(Runner *r, int index, Picked picked)
                    ? (char *)world->results[index].data.data + (size_t)r->first_id * size
                    : worker_extend(&r->worker, &sections[0], (size_t)picked.count * size);
     for (int c = 0; c < output->type.width; c++)
-        pick_values(to + (size_t)c * item, output->type.width, r->columns[output->columns[c]],
+        pick_values(to + (size_t)c * item, output->type.width, r->columns[output->slots[c]],
                     picked.rows, picked.count, item);
 }

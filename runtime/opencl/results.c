@@ -65,8 +65,7 @@ static void gather_sequences(Gpu *gpu, const RtOutput *output, Result *result, i
 {
     Worker *host = &gpu->world->host;
     const int32_t *rows = gpu->picks.data;
-    const uint64_t *handles =
-        store_read_column(gpu, OWN_COLUMNS + output->columns[0], &gpu->column);
+    const uint64_t *handles = store_read_column(gpu, OWN_COLUMNS + output->slots[0], &gpu->column);
     const size_t size = output->type.width * value_size(gpu->world->program, output->type.item);
     uint64_t *heap = worker_resize(host, &gpu->items, gpu->control.heap_top * sizeof *heap);
     buffer_read(&gpu->device, &gpu->heap.buffer, 0, heap, gpu->items.size);
@@ -94,6 +93,6 @@ void gpu_gather(Gpu *gpu, int index, StrandSet set)
     char *to = worker_extend(&gpu->world->host, &result->data, (size_t)count * width * item);
     for (int c = 0; c < width; c++)
         pick_values(to + c * item, width,
-                    store_read_column(gpu, OWN_COLUMNS + output->columns[c], &gpu->column),
+                    store_read_column(gpu, OWN_COLUMNS + output->slots[c], &gpu->column),
                     gpu->picks.data, count, item);
 }
