@@ -1,9 +1,5 @@
-/* driver/cache.h: a store of files under $XDG_CACHE_HOME/diderot, each named by a digest.
- *
- * An entry is written whole and renamed into place, so processes need no locks. It ends in a seal
- * over its key and content, so a damaged one is a miss; an executable or a shared library works
- * with the seal on. The folder is its owner's alone, and the entries least recently used go when
- * it grows too large. A cache that cannot be used just never has anything in it. */
+/* driver/cache.h: the compiler's entries in the cache of runtime/base/cache.h, each named by a
+ * digest. A cache that cannot be used just never has anything in it. */
 #ifndef DRIVER_CACHE_H
 #define DRIVER_CACHE_H
 

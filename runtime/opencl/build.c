@@ -1,21 +1,14 @@
-/* runtime/opencl/build.c: building kernels, and keeping their binaries for the next run.
- *
- * A checksum of the text picks one of a fixed number of files in the user's cache, which bounds its
- * size. A file holds the whole text, the binary and a checksum of both, so one that is damaged or
- * stands for other text is a miss. It is renamed into place, so processes need no locks. */
-#include "runtime/base/cache_folder.h"
+/* runtime/opencl/build.c: building kernels, and keeping their binaries for the next run. */
+#include "runtime/base/cache.h"
 #include "runtime/opencl/device.h"
 
-#include <fcntl.h>
-#include <limits.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
-enum { CACHE_FILES = 251, LARGEST_FILE = 16 << 20, LONGEST_LOG = 4000 };
+enum { LONGEST_LOG = 4000 };
 
 static const char *options_for(const Device *d)
 {
@@ -40,46 +33,17 @@ static void add_circumstances(Device *d, Bytes *text)
 
 /* ---- The cache, which is never a reason to fail ---- */
 
-static uint32_t checksum(uint32_t so_far, const void *data, size_t size)
+static bool build_from_cache(Device *d, Build *b, CacheEntry entry)
 {
-    return (uint32_t)crc32_z(so_far, data, size);
-}
-
-static bool find_path(const Bytes *text, char path[PATH_MAX])
-{
-    char folder[PATH_MAX];
-    return cache_folder(folder) && snprintf(path, PATH_MAX, "%s/kernels-%03u", folder,
-                                            checksum(0, text->data, text->size) % CACHE_FILES) <
-                                       PATH_MAX - (int)sizeof ".XXXXXX";
-}
-
-static bool read_file(const char *path, Bytes *content)
-{
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    void *binary;
+    size_t size;
+    const int file = cache_read(entry, &binary, &size);
     if (file < 0)
         return false;
-    struct stat status;
-    const bool whole = fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-                       status.st_uid == geteuid() && status.st_size <= LARGEST_FILE &&
-                       bytes_resize(content, (size_t)status.st_size) &&
-                       read(file, content->data, content->size) == status.st_size;
-    futimens(file, NULL); /* the compiler evicts what was least recently used */
     close(file);
-    return whole;
-}
-
-static bool build_from_cache(Device *d, Build *b, const char *path)
-{
-    uint32_t seal;
-    if (!read_file(path, &b->binary) || b->binary.size <= b->text.size + sizeof seal)
-        return false;
-    const unsigned char *content = b->binary.data, *binary = content + b->text.size;
-    const size_t size = b->binary.size - b->text.size - sizeof seal;
-    memcpy(&seal, binary + size, sizeof seal);
-    if (memcmp(content, b->text.data, b->text.size) != 0 ||
-        seal != checksum(0, content, b->text.size + size))
-        return false;
-    b->program = clCreateProgramWithBinary(d->context, 1, &d->id, &size, &binary, NULL, NULL);
+    b->program = clCreateProgramWithBinary(d->context, 1, &d->id, &size,
+                                           &(const unsigned char *){binary}, NULL, NULL);
+    free(binary);
     if (!b->program)
         return false;
     if (clBuildProgram(b->program, 1, &d->id, options_for(d), NULL, NULL) == CL_SUCCESS)
@@ -89,34 +53,15 @@ static bool build_from_cache(Device *d, Build *b, const char *path)
     return false;
 }
 
-static void write_file(const char *path, const Bytes *content)
+static void store_in_cache(Build *b, CacheEntry entry)
 {
-    char draft[PATH_MAX];
-    stpcpy(stpcpy(draft, path), ".XXXXXX");
-    const int file = mkostemp(draft, O_CLOEXEC);
-    if (file < 0)
-        return;
-    const bool whole = write(file, content->data, content->size) == (ssize_t)content->size;
-    if (close(file) != 0 || !whole || rename(draft, path) != 0)
-        unlink(draft);
-}
-
-static void store_in_cache(Build *b, const char *path)
-{
-    size_t size;
-    uint32_t seal;
-    if (clGetProgramInfo(b->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) !=
-            CL_SUCCESS ||
-        size == 0 || b->text.size + size + sizeof seal > LARGEST_FILE ||
-        !bytes_resize(&b->binary, b->text.size + size + sizeof seal))
-        return;
-    unsigned char *binary = mempcpy(b->binary.data, b->text.data, b->text.size);
-    if (clGetProgramInfo(b->program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) !=
-        CL_SUCCESS)
-        return;
-    seal = checksum(0, b->binary.data, b->text.size + size);
-    memcpy(binary + size, &seal, sizeof seal);
-    write_file(path, &b->binary);
+    size_t size = 0;
+    clGetProgramInfo(b->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    void *binary = size > 0 ? malloc(size) : NULL;
+    if (binary && clGetProgramInfo(b->program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) ==
+                      CL_SUCCESS)
+        cache_write(entry, binary, size);
+    free(binary);
 }
 
 /* ---- Building ---- */
@@ -150,13 +95,15 @@ static void build_from_source(Device *d, Build *b)
 
 void device_build(Device *d, Build *b)
 {
-    char path[PATH_MAX];
+    char folder[PATH_MAX], name[32];
     add_circumstances(d, &b->text);
-    const bool has_cache = find_path(&b->text, path);
-    if (!has_cache || !build_from_cache(d, b, path)) {
+    snprintf(name, sizeof name, "kernels-%08x", libdeflate_crc32(0, b->text.data, b->text.size));
+    const CacheEntry entry = {folder, name, b->text.data, b->text.size};
+    const bool has_cache = cache_folder(folder);
+    if (!has_cache || !build_from_cache(d, b, entry)) {
         build_from_source(d, b);
         if (has_cache)
-            store_in_cache(b, path);
+            store_in_cache(b, entry);
     }
     bytes_free(&b->text);
     bytes_free(&b->binary);
