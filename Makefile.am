@@ -33,6 +33,8 @@ include codegen/local.mk
 include codegen/library/local.mk
 include runtime/local.mk
 include runtime/image/local.mk
+include runtime/files/local.mk
+include runtime/formats/local.mk
 include runtime/blocks/local.mk
 include runtime/command/local.mk
 include runtime/lanes/local.mk

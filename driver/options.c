@@ -2,7 +2,7 @@
 
 #include "driver/complain.h"
 #include "runtime/command/nearest.h"
-#include "runtime/image/read.h"
+#include "runtime/formats/read.h"
 
 #include <ctype.h>
 #include <getopt.h>

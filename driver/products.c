@@ -1,7 +1,7 @@
 #include "driver/products.h"
 
 #include "driver/complain.h"
-#include "runtime/image/write.h"
+#include "runtime/formats/write.h"
 
 #include <errno.h>
 #include <sys/stat.h>

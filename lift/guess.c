@@ -7,7 +7,7 @@
 #include "lift/guess.h"
 
 #include "lift/remarks.h"
-#include "runtime/image/read.h"
+#include "runtime/formats/read.h"
 #include "runtime/services.h"
 #include "simple/edit.h"
 

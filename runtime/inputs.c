@@ -1,5 +1,5 @@
 /* runtime/inputs.c: values that come from outside: inputs, and the files that global code loads. */
-#include "runtime/image/read.h"
+#include "runtime/formats/read.h"
 #include "runtime/state.h"
 
 #include <stdlib.h>

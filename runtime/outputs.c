@@ -1,6 +1,6 @@
 /* runtime/outputs.c: the strands' outputs, as arrays. */
 #include "runtime/engine.h"
-#include "runtime/image/read.h"
+#include "runtime/formats/read.h"
 
 typedef struct {
     int output;

@@ -10,7 +10,7 @@
 #define RUNTIME_WORLD_H
 
 #include "runtime/base/program.h"
-#include "runtime/image/write.h"
+#include "runtime/formats/write.h"
 
 typedef struct RtWorld RtWorld;
 

@@ -1,6 +1,5 @@
 /* runtime/image/image.c: samples, borders and plain probes of an image in memory. */
 #include "runtime/image/image.h"
-#include "runtime/image/common.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +29,9 @@ double sample_value(SampleType type, const void *samples, int64_t index)
 
 const char *sample_type_name(SampleType type)
 {
-    return sample_codes[type].name;
+    static const char *const names[] = {"int8",   "uint8", "int16",  "uint16", "int32",
+                                        "uint32", "int64", "uint64", "float",  "double"};
+    return names[type];
 }
 
 bool sample_type_named(const char *name, SampleType *type)
@@ -165,7 +166,7 @@ void image_free(RtImage *image)
 {
     if (!image)
         return;
-    for (int border = 0; border < COUNT_OF(image->padded); border++)
+    for (int border = 0; border < BORDER_CONSTANT; border++)
         free(image->padded[border].samples);
     free(image->storage);
     free(image);

@@ -46,6 +46,13 @@ int64_t image_border_index(Border border, int64_t i, int64_t size);
 /* The value at `index` of an array of samples. */
 double sample_value(SampleType type, const void *samples, int64_t index);
 
+/* A block for `bytes` of samples and their IMAGE_SLACK, to be given to free(); or NULL. */
+void *samples_allocate(size_t bytes);
+
+/* Copy `count` values of `bytes` each. Strides are in bytes. */
+void samples_copy(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t bytes,
+                  int64_t count);
+
 /* Give a small image its padded copy for `border`; a large one is left alone. Not thread-safe. */
 void image_pad(RtImage *image, Border border);
 

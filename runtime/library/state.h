@@ -3,7 +3,7 @@
 #ifndef RUNTIME_LIBRARY_STATE_H
 #define RUNTIME_LIBRARY_STATE_H
 
-#include "runtime/image/read.h"
+#include "runtime/formats/read.h"
 #include "runtime/library/api.h"
 #include "runtime/world.h"
 

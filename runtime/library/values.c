@@ -1,5 +1,5 @@
 /* runtime/library/values.c: inputs and outputs as C values and as Teem's arrays. */
-#include "runtime/image/teem.h"
+#include "runtime/formats/teem.h"
 #include "runtime/library/state.h"
 
 #include <stdlib.h>

@@ -3,7 +3,6 @@
  * The strands' kernel is the program's methods amid the files of device/, after definitions of what
  * is known only now: the images' types, sizes and orientations, and what the device allows. Other
  * inputs stay in a buffer, so that changing one needs no new build. */
-#include "runtime/image/common.h"
 #include "runtime/opencl/embedded.h"
 #include "runtime/opencl/gpu.h"
 

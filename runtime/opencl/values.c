@@ -1,5 +1,4 @@
 /* runtime/opencl/values.c: sending the globals, with their strings, sequences and images. */
-#include "runtime/image/common.h"
 #include "runtime/opencl/gpu.h"
 
 #include <search.h>

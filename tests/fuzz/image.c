@@ -1,5 +1,5 @@
-/* A libFuzzer target for runtime/image/: any bytes, read as each kind of image and sequence. */
-#include "runtime/image/read.h"
+/* A libFuzzer target for runtime/formats/: any bytes, read as each kind of image and sequence. */
+#include "runtime/formats/read.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reading images and sequences, probing them and padding them. */
-#include "runtime/image/common.h"
-#include "runtime/image/teem.h"
+#include "runtime/files/common.h"
+#include "runtime/formats/teem.h"
 
 #include <CUnit/Basic.h>
 #include <math.h>

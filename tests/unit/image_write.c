@@ -1,6 +1,6 @@
 /* Writing output arrays: what each format holds, and that files appear whole or not at all. */
-#include "runtime/image/common.h"
-#include "runtime/image/teem.h"
+#include "runtime/files/common.h"
+#include "runtime/formats/teem.h"
 
 #include <CUnit/Basic.h>
 #include <dirent.h>

@@ -1,0 +1,23 @@
+/* runtime/files/array.h: an image from a client's array, however that lies in memory. */
+#ifndef RUNTIME_FILES_ARRAY_H
+#define RUNTIME_FILES_ARRAY_H
+
+#include "runtime/files/report.h"
+#include "runtime/image/image.h"
+
+/* Samples in memory, in this machine's byte order. They need not be aligned. */
+typedef struct {
+    const void *data; /* the first component of the sample at index 0 */
+    SampleType type;
+    int dim;
+    int64_t size[MAX_DIM], stride[MAX_DIM]; /* strides are in bytes, and may be 0 or negative */
+    int64_t components, component_stride;
+    double affine[MAX_DIM][MAX_DIM + 1]; /* [world][axis], with the origin at [world][MAX_DIM] */
+    ImageSpace space;
+} ImageArray;
+
+/* A copy of `array`. Messages call it `name`. */
+RtImage *image_from_array(const ImageArray *array, const char *name, const RtType *type,
+                          FileReport *report);
+
+#endif

@@ -1,0 +1,52 @@
+/* runtime/files/output.h: arrays to be written, and the files that they are staged in. */
+#ifndef RUNTIME_FILES_OUTPUT_H
+#define RUNTIME_FILES_OUTPUT_H
+
+#include "runtime/files/report.h"
+#include "runtime/image/image.h"
+
+enum { OUTPUT_MAX_AXES = 16 }; /* NRRD's limit */
+
+typedef enum {
+    AXIS_SPACE,
+    AXIS_LIST,
+    AXIS_2_VECTOR,
+    AXIS_3_VECTOR,
+    AXIS_4_VECTOR,
+    AXIS_2D_MATRIX,
+    AXIS_3D_MATRIX,
+} AxisKind;
+
+typedef struct {
+    SampleType type;
+    bool has_components; /* axis 0 is a component axis */
+    int axis_count;
+    int64_t size[OUTPUT_MAX_AXES]; /* fastest first */
+    AxisKind kind[OUTPUT_MAX_AXES];
+    const void *data;
+} OutputArray;
+
+/* An array for values of `type`, or for its elements if it is a dynamic sequence. It has the
+ * component axis, if any; the caller adds the other axes and the data. */
+OutputArray output_array_of(const RtType *type, SampleType sample);
+
+/* False if there is no room for another axis. */
+bool output_array_add_axis(OutputArray *array, int64_t size, AxisKind kind);
+
+typedef struct {
+    bool has_range;        /* --range: the values that a PNG shows as black and as white */
+    double low, high;      /* they differ by a finite amount, and not by 0 */
+    const RtImage *like;   /* --like, or NULL; an array with no AXIS_SPACE axis ignores it */
+    const char *like_name; /* for messages */
+} OutputStyle;
+
+/* The files staged so far. Zero it before use; it must end in a commit or a discard. */
+typedef struct {
+    struct StagedFile *files;
+} OutputBatch;
+
+/* Give every staged file its name, with signals held off. Both of these leave the batch empty. */
+bool output_commit(OutputBatch *batch, FileReport *report);
+void output_discard(OutputBatch *batch);
+
+#endif

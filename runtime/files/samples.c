@@ -1,0 +1,182 @@
+/* runtime/files/samples.c: from a file's samples to an image's, with no second copy of them. */
+#include "runtime/files/number.h"
+#include "runtime/files/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool refuse_truncated(const Stream *data, int64_t wanted, int64_t found, bool exactly)
+{
+    return report_fail(data->report, data->name,
+                       "is truncated: the header promises %" PRId64
+                       " bytes of samples, but there are %s%" PRId64,
+                       wanted, exactly ? "" : "at most ", found);
+}
+
+bool reader_expect(Reader *r, const Stream *data, int64_t skip, int64_t count)
+{
+    const int64_t bytes = count * sample_bytes(r->stored), left = stream_most_left(data) - skip;
+    return bytes <= left || refuse_truncated(data, bytes, left < 0 ? 0 : left, !data->source);
+}
+
+/* The samples are aligned, and have `lead` spare bytes before them. */
+static bool allocate_with_lead(Reader *r, size_t lead)
+{
+    RtImage *image = &r->image;
+    const int64_t bytes = image_sample_count(image) * sample_bytes(image->type);
+    if (bytes > MAX_IMAGE_BYTES)
+        return reader_fail(r, "needs %" PRId64 " bytes, which is over the limit of 1 TiB", bytes);
+    lead = (lead + IMAGE_SLACK - 1) / IMAGE_SLACK * IMAGE_SLACK;
+    image->storage = samples_allocate(lead + (size_t)bytes);
+    if (!image->storage)
+        return reader_fail(r, "out of memory: its samples need %" PRId64 " bytes", bytes);
+    image->samples = (char *)image->storage + lead;
+    return true;
+}
+
+bool reader_allocate(Reader *r)
+{
+    return allocate_with_lead(r, 0);
+}
+
+static void swap_bytes(void *samples, int bytes, int64_t count)
+{
+    for (int64_t i = 0; bytes == 2 && i < count; i++)
+        ((uint16_t *)samples)[i] = __builtin_bswap16(((uint16_t *)samples)[i]);
+    for (int64_t i = 0; bytes == 4 && i < count; i++)
+        ((uint32_t *)samples)[i] = __builtin_bswap32(((uint32_t *)samples)[i]);
+    for (int64_t i = 0; bytes == 8 && i < count; i++)
+        ((uint64_t *)samples)[i] = __builtin_bswap64(((uint64_t *)samples)[i]);
+}
+
+/* Turn stored samples into the image's, in place. They may widen, so scaling starts at the end,
+ * and stores bytes, which the compiler cannot move ahead of a load of another type. */
+static void convert(const Reader *r, void *samples, int64_t count)
+{
+    if (r->swapped)
+        swap_bytes(samples, sample_bytes(r->stored), count);
+    for (int64_t i = count - 1; r->scaled && i >= 0; i--) {
+        const double value = r->slope * sample_value(r->stored, samples, i) + r->intercept;
+        if (r->image.type == SAMPLE_F32)
+            memcpy((float *)samples + i, &(float){(float)value}, sizeof(float));
+        else
+            memcpy((double *)samples + i, &value, sizeof value);
+    }
+}
+
+void reader_place(Reader *r, const void *samples, int64_t first, int64_t count)
+{
+    const int64_t bytes = sample_bytes(r->image.type), size = bytes * r->bundle;
+    char *image = r->image.samples;
+    if (r->run == 1) {
+        memcpy(image + first * bytes, samples, count * bytes);
+        return;
+    }
+    const int64_t channels = r->image.components / r->bundle, end = (first + count) / r->bundle;
+    const char *from = samples;
+    for (int64_t at = first / r->bundle; at < end;) {
+        const int64_t along = at % r->run, runs = at / r->run;
+        const int64_t length = r->run - along < end - at ? r->run - along : end - at;
+        const int64_t place = (runs / channels * r->run + along) * channels + runs % channels;
+        samples_copy(image + place * size, channels * size, from, size, size, length);
+        from += length * size;
+        at += length;
+    }
+}
+
+bool reader_take(Reader *r, Stream *data, int64_t skip, int64_t first, int64_t count)
+{
+    /* Samples that are in order go straight to their place; others pass through `part`. */
+    enum { PART = 3 * 1024 }; /* whole bundles */
+    _Alignas(double) char part[PART * sizeof(double)];
+    const int64_t bytes = sample_bytes(r->stored);
+    const bool in_order = r->run == 1;
+
+    stream_skip(data, skip);
+    for (int64_t done = 0; done < count;) {
+        const int64_t length = in_order || count - done < PART ? count - done : PART;
+        void *to = in_order ? (char *)r->image.samples + first * sample_bytes(r->image.type) : part;
+        const int64_t got = (int64_t)stream_read(data, to, length * bytes);
+        if (got < length * bytes)
+            return refuse_truncated(data, count * bytes, done * bytes + got, true);
+        convert(r, to, length);
+        if (!in_order)
+            reader_place(r, part, first + done, length);
+        done += length;
+    }
+    return stream_verify(data);
+}
+
+bool reader_take_all(Reader *r, Stream *data, int64_t skip)
+{
+    enum { MAX_LEAD = 4 << 20 };
+    const int64_t count = image_sample_count(&r->image);
+    if (!reader_expect(r, data, skip, count))
+        return false;
+    const size_t lead = (size_t)data->position + skip;
+    const size_t whole = lead + count * sample_bytes(r->stored);
+    const bool at_once =
+        r->run == 1 && lead <= MAX_LEAD && stream_suits_whole_inflation(data, whole);
+    if (!allocate_with_lead(r, at_once ? lead : 0))
+        return false;
+    if (at_once && stream_inflate_whole(data, (char *)r->image.samples - lead, whole)) {
+        convert(r, r->image.samples, count);
+        return true;
+    }
+    return reader_take(r, data, skip, 0, count);
+}
+
+RtImage *reader_finish_image(Reader *r, bool succeeded)
+{
+    RtImage *image = succeeded ? malloc(sizeof *image) : NULL;
+    if (image) {
+        *image = r->image;
+        return image;
+    }
+    report_error(r->report, r->name, "out of memory"); /* unless there is a reason already */
+    free(r->image.storage);
+    return NULL;
+}
+
+static bool convert_items(Reader *r, char *items, int64_t count)
+{
+    bool warned = false;
+    for (int64_t i = 0; i < count; i++) {
+        const long double value = number_at(r->image.type, r->image.samples, i);
+        const NumberFit fit = number_store(r->type->item == TY_BOOL ? value != 0 : value, r->wanted,
+                                           items + i * sample_bytes(r->wanted));
+        const int64_t element = i / r->type->width;
+        if (fit == NUMBER_TOO_LARGE)
+            return reader_fail(r, "element %" PRId64 " holds %.19Lg, which does not fit an int",
+                               element, value);
+        if (fit == NUMBER_FRACTION && !warned)
+            report_warn(r->report, r->name,
+                        "element %" PRId64 " holds %Lg; as %s it loses its fraction", element,
+                        value, r->type->spelling);
+        warned |= fit == NUMBER_FRACTION;
+    }
+    return true;
+}
+
+bool reader_finish_sequence(Reader *r, bool succeeded, RtSequence *sequence)
+{
+    const RtImage *image = &r->image;
+    const int64_t count = succeeded ? image_sample_count(image) : 0;
+    void *items = NULL;
+    if (count > 0 && image->type == r->wanted && r->type->item != TY_BOOL) {
+        items = image->storage;
+        if (items != image->samples)
+            memmove(items, image->samples, count * sample_bytes(r->wanted));
+        r->image.storage = NULL;
+    } else if (succeeded) {
+        items = samples_allocate(count * sample_bytes(r->wanted));
+        if (!(items ? convert_items(r, items, count) : report_no_memory(r->report, r->name))) {
+            free(items);
+            items = NULL;
+        }
+    }
+    free(r->image.storage);
+    *sequence = (RtSequence){items ? count : 0, items};
+    return items != NULL;
+}

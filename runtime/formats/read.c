@@ -1,0 +1,90 @@
+/* runtime/formats/read.c: open a file, tell its format by its content, and have it read. */
+#include "runtime/formats/read.h"
+#include "runtime/files/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool starts_as_pnm(Stream *file)
+{
+    const uint8_t *start;
+    return stream_peek(file, 3, &start) >= 3 && start[0] == 'P' && start[1] && start[2] &&
+           strchr("2356", start[1]) && strchr(" \t\r\n#", start[2]);
+}
+
+static bool read_content(Reader *r, Stream *file)
+{
+    const uint8_t *start;
+    if (stream_peek(file, 1, &start) == 0)
+        return reader_fail(r, "is empty: it is truncated, or was never written");
+    if (stream_starts_with(file, "\xef\xbb\xbf")) /* an editor's byte-order mark */
+        stream_skip(file, 3);
+    if (stream_starts_with(file, "NRRD"))
+        return read_nrrd(r, file);
+    if (stream_starts_with(file, "\x89PNG"))
+        return read_png(r, file);
+    if (starts_as_pnm(file))
+        return read_pnm(r, file);
+    if (starts_as_nifti(file))
+        return read_nifti(r, file);
+    return !refuses_foreign_file(r, file) && read_text(r, file);
+}
+
+static bool read_path(Reader *r)
+{
+    struct stat status;
+    if (strcmp(r->path, "-") == 0)
+        r->name = "standard input";
+    else if (stat(r->path, &status) == 0 && S_ISDIR(status.st_mode))
+        return refuse_folder(r);
+
+    Stream *file = stream_open(r->path, r->name, r->header_only, r->report);
+    if (!file)
+        return false;
+    const bool zipped = stream_starts_with(file, "\x1f\x8b");
+    Stream *content = zipped ? stream_decode(file, ENCODING_GZIP, SAMPLE_U8) : file;
+    const bool read = content && read_content(r, content) && !r->report->error;
+    if (zipped)
+        stream_close(content);
+    stream_close(file);
+    return read;
+}
+
+static bool read_file(Reader *r, const char *path)
+{
+    const locale_t previous = locale_use_c();
+    char *header = nifti_header_beside(path);
+    r->path = r->name = header ? header : path;
+    const bool read = read_path(r);
+    if (header)
+        r->path = r->name = path;
+    free(header);
+    locale_restore(previous);
+    return read;
+}
+
+RtImage *image_read(const char *path, const RtType *type, bool use_double, FileReport *report)
+{
+    Reader r = {.type = type, .wanted = use_double ? SAMPLE_F64 : SAMPLE_F32, .report = report};
+    return reader_finish_image(&r, read_file(&r, path));
+}
+
+bool image_read_header(const char *path, const RtType *type, bool use_double, RtImage *header,
+                       FileReport *report)
+{
+    Reader r = {.type = type,
+                .wanted = use_double ? SAMPLE_F64 : SAMPLE_F32,
+                .header_only = true,
+                .report = report};
+    const bool read = read_file(&r, path);
+    *header = r.image;
+    return read;
+}
+
+bool sequence_read(const char *path, const RtType *type, SampleType item, RtSequence *sequence,
+                   FileReport *report)
+{
+    Reader r = {.type = type, .wanted = item, .as_sequence = true, .report = report};
+    return reader_finish_sequence(&r, read_file(&r, path), sequence);
+}

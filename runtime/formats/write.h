@@ -1,0 +1,27 @@
+/* runtime/formats/write.h: output arrays, written in the format that a file's name asks for.
+ *
+ * A run stages each of its files and then commits them together. A staged file has no name, so
+ * nothing is left of it if the process dies, and an earlier file stays as it was until the commit.
+ * Standard output (the path `-`), devices and pipes cannot be staged, and are written at once. */
+#ifndef RUNTIME_FORMATS_WRITE_H
+#define RUNTIME_FORMATS_WRITE_H
+
+#include "runtime/files/output.h"
+
+/* Whether a file can be written at `path`. It changes nothing, and never waits for a pipe. */
+bool output_check_path(const char *path, FileReport *report);
+
+/* Whether `array` suits the format of `path`, and `style`. It does not look at the data. Give the
+ * size 1 to a list whose length is not yet known. */
+bool output_check_array(const char *path, const OutputArray *array, const OutputStyle *style,
+                        FileReport *report);
+
+/* As output_check_path, but it also refuses a file that an earlier path in `batch` leads to. Such a
+ * batch is only for this check, and must be discarded. */
+bool output_reserve(OutputBatch *batch, const char *path, FileReport *report);
+
+/* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch. */
+bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
+                  const OutputStyle *style, FileReport *report);
+
+#endif
