@@ -59,7 +59,10 @@ static void check_input(Checker *k, const Syntax *s)
 
 static void check_global(Checker *k, const Syntax *s)
 {
-    LIST_PUSH(k->arena, k->program->globals, check_variable(k, s, VAR_GLOBAL)->variable);
+    Variable *v = check_variable(k, s, VAR_GLOBAL)->variable;
+    if (s->kind == SYN_OUTPUT)
+        mark_output(k, s, v);
+    LIST_PUSH(k->arena, k->program->globals, v);
 }
 
 static void check_field_function(Checker *k, const Syntax *s)
@@ -81,6 +84,7 @@ static void check_field_function(Checker *k, const Syntax *s)
     Binding *b = declare(k, VAR_GLOBAL, part(s, 1), type);
     b->variable->init = e;
     b->weight = k->weight;
+    b->weight.field_print = k->weight.print;
     LIST_PUSH(k->arena, k->program->globals, b->variable);
 }
 
@@ -108,40 +112,6 @@ Stmt *check_body(Checker *k, const Syntax *s, Place place, Arm *arm)
     return body;
 }
 
-static void check_function(Checker *k, const Syntax *s)
-{
-    const Syntax *name = part(s, 1);
-    AstFunction *f = NEW(k->arena, AstFunction);
-    *f = (AstFunction){.id = k->program->functions.count,
-                       .name = name->text,
-                       .at = name->at,
-                       .result = check_type(k, part(s, 0))};
-    if (k->program->version == 1 && type_is_abstract(f->result))
-        report_wrong_version(k->c, part(s, 0)->at, 2,
-                             arena_format(k->arena, "a result of type %s", spell(k, f->result)),
-                             NULL);
-    const Callee *earlier = find_function(k, f->name);
-    if (earlier) {
-        diag_error(k->c, f->at, "redeclared", "there is already a function `%s`", f->name);
-        diag_note(k->c, earlier->function->at,
-                  "it is defined here; functions cannot be overloaded");
-    }
-    Callee *callee = k->callee = NEW(k->arena, Callee);
-    callee->function = f;
-    int mark = scope_open(k);
-    f->params = check_parameters(k, part(s, 2), VAR_PARAM);
-    Arm arm;
-    f->body = check_body(k, part(s, 3), IN_FUNCTION, &arm);
-    if (!arm.unreachable)
-        diag_error(k->c, f->at, "missing-return",
-                   "`%s` can reach its end without returning a value", f->name);
-    scope_close(k, mark);
-    k->callee = NULL;
-    callee->weight = k->weight;
-    *table_place(k->arena, &k->functions, f->name, strlen(f->name)) = callee;
-    LIST_PUSH(k->arena, k->program->functions, f);
-}
-
 static void check_declaration(Checker *k, const Syntax *s)
 {
     AstProgram *program = k->program;
@@ -151,6 +121,7 @@ static void check_declaration(Checker *k, const Syntax *s)
     switch (s->kind) {
     case SYN_CONSTANT: check_const(k, s); break;
     case SYN_INPUT: check_input(k, s); break;
+    case SYN_OUTPUT:
     case SYN_VARIABLE: check_global(k, s); break;
     case SYN_FIELD_FUNCTION: check_field_function(k, s); break;
     case SYN_FUNCTION: check_function(k, s); break;
@@ -169,7 +140,7 @@ static void warn(Checker *k)
 {
     warn_of_unused(k);
     warn_of_unknown_fixed(k);
-    if (!k->strands_end) {
+    if (k->has_strand && !k->strands_end) {
         Span at = k->program->strand.at;
         diag_warning(k->c, at, "endless", "these strands can neither stabilize nor die");
         diag_note(k->c, at, "the program will run until the step limit that its option -l sets");
@@ -185,12 +156,15 @@ bool frontend_check(Compiler *c, AstProgram *program)
         return false;
     FOR_EACH (s, program->syntax->parts)
         check_declaration(k, s);
+    if (!k->has_strand)
+        require_global_values(k);
     check_shared_state(k);
     report_large_integers(k);
     if (c->error_count > errors_before)
         return false;
     warn(k);
-    program->stepped = program->update || k->uses_new || program->strand.position ||
-                       k->counts_inside || c->settings.force_steps;
+    program->stepped =
+        k->has_strand && (program->update || k->uses_new || program->strand.position ||
+                          k->counts_inside || c->settings.force_steps);
     return true;
 }

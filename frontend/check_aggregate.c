@@ -172,14 +172,44 @@ const Type *check_subscript(Checker *k, const Type *of, const Syntax *brackets, 
                    spell(k, of));
     else if (of->kind != TYPE_ERROR)
         diag_error(k->c, brackets->at, "bad-index", "%s cannot be indexed", spell(k, of));
-    if (of->kind == TYPE_IMAGE)
-        diag_note(k->c, brackets->at, "make a field of it, and probe that: `(tent ⊛ img)(p)`");
     return &type_error;
+}
+
+/* img[i, j, k] */
+static Expr *check_voxel(Checker *k, const Syntax *s, Expr *image)
+{
+    const Syntax *brackets = part(s, 1);
+    int dim = image->type->dim;
+    if (!k->program->revision) {
+        report_too_recent(k->c, brackets->at, "indexing an image");
+        return expr_error(k, s->at);
+    }
+    bool fits = brackets->kind == SYN_SQUARE && brackets->parts.count == dim;
+    FOR_EACH (index, brackets->parts)
+        fits &= index->kind != SYN_COLON;
+    if (!fits) {
+        diag_error(k->c, brackets->at, "bad-index", "%s takes an int for each axis: `img[%.*s]`",
+                   spell(k, image->type), 3 * dim - 2, "i, j, k");
+        if (brackets->parts.count > dim && image->type->shape.rank > 0)
+            diag_note(k->c, brackets->at, "a component of a sample is `img[%.*s][n]`", 3 * dim - 2,
+                      "i, j, k");
+        else if (brackets->parts.count == 1)
+            diag_note(k->c, brackets->at, "at a position, probe a field: `(tent ⊛ img)(p)`");
+        return expr_error(k, s->at);
+    }
+    Expr *e = expr_new(k, EXPR_BUILTIN, s->at, type_tensor(k->arena, image->type->shape));
+    e->builtin.id = BUILTIN_VOXEL;
+    LIST_PUSH(k->arena, e->builtin.args, image);
+    FOR_EACH (index, brackets->parts)
+        LIST_PUSH(k->arena, e->builtin.args, check_one_index(k, index));
+    return e;
 }
 
 Expr *check_index(Checker *k, const Syntax *s)
 {
     Expr *whole = check_expr(k, part(s, 0));
+    if (whole->type->kind == TYPE_IMAGE)
+        return check_voxel(k, s, whole);
     Exprs indices = {0};
     const Type *type = check_subscript(k, whole->type, part(s, 1), &indices);
     if (type->kind == TYPE_ERROR)
@@ -192,49 +222,5 @@ Expr *check_index(Checker *k, const Syntax *s)
         e->slice.tensor = whole;
         e->slice.indices = indices;
     }
-    return e;
-}
-
-/* A sequence to loop over. `element` is the declared type of the loop's variable, or NULL. */
-Expr *check_iterated(Checker *k, const Syntax *s, const Type *element)
-{
-    const Type *hope = element ? type_dynamic(k->arena, element) : NULL;
-    Expr *e = check_unsettled(k, s, hope);
-    bool empty = e->kind == EXPR_SEQUENCE && e->items.count == 0;
-    e = empty && hope ? coerce(k, e, hope, "this") : settle(k, e);
-    if (e->type->element || is_error(e))
-        return e;
-    diag_error(k->c, s->at, "type", "only a sequence can be iterated over, but this is %s",
-               spell(k, e->type));
-    if (e->type->kind == TYPE_INT)
-        diag_note(k->c, s->at, "a range is written `0..n-1`");
-    return expr_error(k, s->at);
-}
-
-Expr *check_comprehension(Checker *k, const Syntax *s)
-{
-    const Syntax *iterator = part(s, 1);
-    if (refuse_if_constant(k, s->at, "{ e | x in s }"))
-        return expr_error(k, s->at);
-    Expr *sequence = check_iterated(k, part(iterator, 1), NULL);
-    int mark = scope_open(k);
-    const Type *type = is_error(sequence) ? &type_error : sequence->type->element;
-    Binding *b = declare(k, VAR_ITERATOR, part(iterator, 0), type);
-    k->loops++;
-    Expr *element = check_expr(k, part(s, 0));
-    k->loops--;
-    scope_close(k, mark);
-    if (is_error(element))
-        return element;
-    if (type_is_abstract(element->type) || type_holds_dynamic(element->type)) {
-        diag_error(k->c, element->at, "type", "a dynamic sequence cannot hold %s",
-                   spell(k, element->type));
-        return expr_error(k, s->at);
-    }
-    type = within_limits(k, s->at, type_dynamic(k->arena, element->type));
-    Expr *e = expr_new(k, EXPR_COMPREHENSION, s->at, type);
-    e->comprehension.variable = b->variable;
-    e->comprehension.sequence = sequence;
-    e->comprehension.element = element;
     return e;
 }

@@ -79,13 +79,28 @@ static bool prepare_sphere(Checker *k, Overload *o, Span at)
     return true;
 }
 
+static bool may_stand_here(Checker *k, const Syntax *name, Builtin builtin)
+{
+    int flags = builtin_info[builtin].flags;
+    if (!(flags & CONSTANT) && refuse_if_constant(k, name->at, name->text))
+        return false;
+    if (builtin >= BUILTIN_NUM_ACTIVE && builtin <= BUILTIN_NUM_STRANDS) {
+        if (!k->has_strand)
+            diag_error(k->c, name->at, "misplaced", "there are no strands for `%s` to count",
+                       name->text);
+        note_count_read(k);
+    }
+    return !(flags & STAGED) ||
+           require_staging(k, name->at, arena_format(k->arena, "`%s`", name->text));
+}
+
 /* `name` is an operator or a built-in function. */
 Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
 {
     FOR_EACH (arg, args)
         if (is_error(arg))
             return expr_error(k, at);
-    Overload o = {.arena = k->arena, .args = args};
+    Overload o = {.arena = k->arena, .args = args, .recent = k->program->revision};
     if (is_word(name, "sphere") && !prepare_sphere(k, &o, at))
         return expr_error(k, at);
     args = o.args;
@@ -98,7 +113,7 @@ Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
             report_no_overload(k, name, args);
         return expr_error(k, at);
     }
-    if (!(builtin_info[o.builtin].flags & CONSTANT) && refuse_if_constant(k, name->at, name->text))
+    if (!may_stand_here(k, name, o.builtin))
         return expr_error(k, at);
     if (o.builtin == BUILTIN_TO_INT && args.items[0]->type->kind == TYPE_INT)
         return args.items[0];
@@ -108,8 +123,8 @@ Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
         return expr_error(k, at);
     if (is_derivative(o.builtin))
         type = check_derivative(k, args.items[0], type, at);
-    if (o.builtin >= BUILTIN_NUM_ACTIVE && o.builtin <= BUILTIN_NUM_STRANDS)
-        note_count_read(k);
+    if (o.builtin == BUILTIN_SAMPLE)
+        refuse_printing(k, at, k->weight.field_print);
     Expr *e = expr_new(k, EXPR_BUILTIN, at, within_limits(k, at, type));
     e->builtin.id = o.builtin;
     e->builtin.args = args;
@@ -119,39 +134,6 @@ Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
 Expr *check_operator(Checker *k, const Syntax *s, const Type *hope)
 {
     return apply_builtin(k, part(s, 0), check_operands(k, s, hope), s->at);
-}
-
-/* The arguments of a function or of the strand, whose name is the call's first part. */
-Exprs check_arguments(Checker *k, const Syntax *call, Variables params)
-{
-    const char *name = part(call, 0)->text;
-    int count = call->parts.count - 1;
-    if (count != params.count)
-        diag_error(k->c, call->at, "arguments", "`%s` takes %d argument%s, but is given %d", name,
-                   params.count, params.count == 1 ? "" : "s", count);
-    Exprs args = {0};
-    for (int i = 0; i < count; i++) {
-        const Variable *param = count == params.count ? params.items[i] : NULL;
-        const char *what = param ? arena_format(k->arena, "`%s` of `%s`", param->name, name) : "";
-        LIST_PUSH(k->arena, args,
-                  check_as(k, part(call, i + 1), param ? param->type : &type_error, what));
-    }
-    return args;
-}
-
-static Expr *check_function_call(Checker *k, const Syntax *s, Callee *callee)
-{
-    AstFunction *f = callee->function;
-    if (refuse_if_constant(k, part(s, 0)->at, f->name))
-        return expr_error(k, s->at);
-    Expr *e = expr_new(k, EXPR_CALL, s->at, f->result);
-    e->call.function = f;
-    e->call.args = check_arguments(k, s, f->params);
-    if (callee->reads_counts)
-        note_count_read(k);
-    flow_call(k, callee, s->at);
-    add_weight(k, callee->weight, s->at);
-    return e;
 }
 
 /* real(i) */
@@ -171,9 +153,8 @@ static void report_not_a_field(Checker *k, const Syntax *s, const Expr *e)
     Reduction reduction;
     if (e->type->kind == TYPE_IMAGE)
         diag_note(k->c, e->at, "convolve it with a kernel to make a field: `(tent ⊛ img)(p)`");
-    else if (s->kind == SYN_WORD &&
-             (find_function(k, s->text) || builtin_find(s->text) != NO_BUILTIN ||
-              find_reduction(s->text, &reduction)))
+    else if (s->kind == SYN_WORD && (find_function(k, s->text) || has_builtin(k, s->text) ||
+                                     find_reduction(s->text, &reduction)))
         diag_note(k->c, e->variable->at, "this variable hides the function `%s`", s->text);
     else if (e->type->element || e->type->shape.rank > 0)
         diag_note(k->c, e->at, "an index is written in square brackets");
@@ -207,19 +188,25 @@ static Expr *check_probe(Checker *k, const Syntax *s, const Type *hope)
 Expr *check_apply(Checker *k, const Syntax *s, const Type *hope)
 {
     const Syntax *name = part(s, 0);
+    int order;
+    const Syntax *function = called_function(k, s, &order);
+    if (function)
+        return check_function_call(k, s, function, order);
     /* No field is probed at a comprehension, so `sum { ... }` works beside a variable `sum`. */
     if (name->kind != SYN_WORD || (s->kind == SYN_APPLY && find_variable(k, name->text)))
         return check_probe(k, s, hope);
-    Callee *callee = find_function(k, name->text);
-    if (callee)
-        return check_function_call(k, s, callee);
     if (is_word(name, "real"))
         return check_conversion(k, s);
     Reduction reduction;
     bool reduces = find_reduction(name->text, &reduction);
-    bool exists = builtin_find(name->text) != NO_BUILTIN;
+    bool exists = has_builtin(k, name->text);
     if (reduces && (s->parts.count == 2 || !exists))
         return check_reduction(k, s, reduction);
+    if (exists && is_word(name, "sample") && s->parts.count == 2 &&
+        part(s, 1)->kind == SYN_COMPREHENSION)
+        return check_sample(k, s);
+    if (exists && is_word(name, "histogram"))
+        return check_histogram(k, s);
     if (exists)
         return check_operator(k, s, hope);
     report_unknown(k, name, NAME_OF_FUNCTION);

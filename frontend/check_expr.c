@@ -36,6 +36,10 @@ void add_weight(Checker *k, Weight weight, Span at)
         k->weight.depth = depth;
     if (weight.derivatives > k->weight.derivatives)
         k->weight.derivatives = weight.derivatives;
+    if (weight.print)
+        k->weight.print = weight.print;
+    if (weight.field_print)
+        k->weight.field_print = weight.field_print;
 }
 
 Expr *expr_read(Checker *k, Binding *b, Span at)
@@ -90,9 +94,14 @@ static Expr *check_conditional(Checker *k, const Syntax *s, const Type *hope)
                    spell(k, then->type), spell(k, otherwise->type));
         return expr_error(k, s->at);
     }
-    if (type_is_abstract(type) && !(k->place & IN_INITIALIZATION)) {
+    bool may_stage = (k->place & IN_INITIALIZATION) || (k->callee && k->program->revision);
+    if (type_is_abstract(type) && may_stage && !k->in_stage) {
+        require_staging(k, s->at, "this conditional");
+    } else if (type_is_abstract(type)) {
         diag_error(k->c, s->at, "misplaced",
-                   "only the initialization of globals can choose a %s with a conditional",
+                   k->in_stage
+                       ? "a comprehension over an image cannot choose a %s with a conditional"
+                       : "only the initialization of globals can choose a %s with a conditional",
                    spell(k, type));
         diag_note(k->c, s->at, "probe in each arm: `F(p) if test else G(p)`");
         return expr_error(k, s->at);
@@ -130,11 +139,14 @@ static Expr *check_by_kind(Checker *k, const Syntax *s, const Type *hope)
 
 Expr *check_unsettled(Checker *k, const Syntax *s, const Type *hope)
 {
-    int derivatives_beside = k->weight.derivatives;
+    Weight beside = {.derivatives = k->weight.derivatives, .field_print = k->weight.field_print};
     k->weight.derivatives = 0;
+    k->weight.field_print = NULL;
     k->depth++;
     Expr *e = check_by_kind(k, s, hope);
-    add_weight(k, (Weight){0, derivatives_beside}, s->at);
+    if (e->type->kind != TYPE_FIELD)
+        k->weight.field_print = NULL;
+    add_weight(k, beside, s->at);
     k->depth--;
     return e;
 }

@@ -104,6 +104,8 @@ Expr *check_builtin_name(Checker *k, const Syntax *name)
 {
     if (is_word(name, "pi"))
         return real_expr(k, name->at, &type_real, M_PI);
+    if (is_word(name, "nearest") && k->program->revision)
+        return expr_new(k, EXPR_NEAREST, name->at, type_kernel(k->arena, 0));
     for (int i = 0; i < KERNEL_NAMES; i++) {
         if (!is_word(name, kernels[i].name))
             continue;

@@ -20,27 +20,33 @@ static Section section_of(const Syntax *s)
 
 bool check_outline(Checker *k)
 {
-    bool old = k->program->version == 1, has_strand = false;
+    bool old = k->program->version == 1;
     Section last = DEFINITIONS;
     FOR_EACH (s, k->program->syntax->parts) {
         Section section = section_of(s);
         if (section == MISPLACED || section < last || (section == last && last != DEFINITIONS) ||
-            (section > STRAND && !has_strand)) {
+            (section > STRAND && !k->has_strand)) {
             Span at = part(s, section == DEFINITIONS)->at;
             diag_error(k->c, at, "order", "%s",
-                       section == STRAND && has_strand ? "a program has only one strand"
-                                                       : "this cannot stand here");
+                       section == STRAND && k->has_strand ? "a program has only one strand"
+                                                          : "this cannot stand here");
             diag_note(k->c, at, "a program has, in order: %s",
                       old ? "inputs, globals and functions; the strand; `global`; `initially`"
                           : "constants, inputs, globals and functions; `initialize`; the strand; "
                             "`start`; `update`; `create_array` or `create_collection`");
             return false;
         }
-        has_strand |= section == STRAND;
+        k->has_strand |= section == STRAND;
+        k->has_global_output |= s->kind == SYN_OUTPUT;
         last = section;
     }
     Span end = {k->program->syntax->at.end, k->program->syntax->at.end};
-    if (!has_strand) {
+    if (!k->has_strand && k->has_global_output)
+        return true;
+    if (!k->has_strand && k->program->revision) {
+        diag_error(k->c, end, "incomplete", "the program has no output and no strand");
+        diag_note(k->c, end, "mark a global: `output real x = 0;`");
+    } else if (!k->has_strand) {
         diag_error(k->c, end, "incomplete", "the program has no strand");
     } else if (last != CREATION) {
         diag_error(k->c, end, "incomplete", "the program does not create its strands");

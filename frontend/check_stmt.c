@@ -26,9 +26,12 @@ static Expr *check_definition(Checker *k, const Syntax *value, const Type *type,
                               Weight *weight)
 {
     Weight outer = k->weight;
-    k->weight = (Weight){k->depth, 0};
+    k->weight = (Weight){.depth = k->depth};
     Expr *e = check_as(k, value, type, quoted(k, name));
-    Weight own = {k->weight.depth - k->depth, k->weight.derivatives};
+    Weight own = k->weight;
+    own.depth -= k->depth;
+    if (type->kind == TYPE_FIELD && own.field_print)
+        weight->print = weight->field_print = own.field_print;
     if (type_is_abstract(type)) {
         weight->depth = own.depth > weight->depth ? own.depth : weight->depth;
         weight->derivatives =
@@ -37,6 +40,13 @@ static Expr *check_definition(Checker *k, const Syntax *value, const Type *type,
     k->weight = outer;
     add_weight(k, own, value->at);
     return e;
+}
+
+/* Whether a variable of this type may be assigned here any number of times, though no value. */
+static bool is_changeable_image(const Checker *k, const Type *type)
+{
+    return type->kind == TYPE_IMAGE && k->program->revision &&
+           (k->place & (IN_INITIALIZE | IN_FUNCTION));
 }
 
 /* A global, a state variable or a local. */
@@ -55,7 +65,8 @@ Binding *check_variable(Checker *k, const Syntax *s, VariableKind kind)
         return b;
     if (k->program->version == 1) {
         report_wrong_version(k->c, name->at, 2, "a declaration without a value", NULL);
-    } else if (type_is_abstract(type) && kind == VAR_LOCAL && k->place != IN_INITIALIZE) {
+    } else if (type_is_abstract(type) && kind == VAR_LOCAL && k->place != IN_INITIALIZE &&
+               !is_changeable_image(k, type)) {
         diag_error(k->c, name->at, "unassigned",
                    "`%s` is a %s, so it needs a value where it is declared", name->text,
                    spell(k, type));
@@ -65,6 +76,17 @@ Binding *check_variable(Checker *k, const Syntax *s, VariableKind kind)
     }
     b->excused = true;
     return b;
+}
+
+/* Why a kernel or a field, or before version 2.1 an image, cannot get its one value here. */
+static const char *why_too_late(const Checker *k, const Binding *b, bool whole)
+{
+    const Variable *v = b->variable;
+    if (v->init || v->kind == VAR_INPUT || k->place != IN_INITIALIZE || !whole)
+        return "never changes";
+    if (k->loops > 0)
+        return "cannot get its value in a loop";
+    return b->certainty == UNSET ? NULL : "gets its value once on each path";
 }
 
 /* Why the variable cannot be assigned here, or NULL if it can. */
@@ -86,17 +108,25 @@ static const char *why_read_only(const Checker *k, const Binding *b, bool whole)
     }
     if (!type_is_abstract(v->type) || b->excused || v->kind == VAR_STATE)
         return NULL;
-    if (v->init || v->kind == VAR_INPUT || k->place != IN_INITIALIZE || !whole)
-        return "an image, a kernel or a field never changes";
-    if (k->loops > 0)
-        return "an image, a kernel or a field cannot get its value in a loop";
-    return b->certainty == UNSET ? NULL
-                                 : "an image, a kernel or a field gets its value once on each path";
+    bool is_image = v->type->kind == TYPE_IMAGE;
+    if (is_image && !whole)
+        return "its samples never change; `sample { e | (i, j) in img }` makes a new image";
+    if (is_image && k->program->revision)
+        return is_changeable_image(k, v->type)
+                   ? NULL
+                   : "an image changes only until the global `initialize` ends";
+    const char *why = why_too_late(k, b, whole);
+    if (!why)
+        return NULL;
+    return is_image ? arena_format(k->arena, "without `#version 2.1`, an image %s", why)
+                    : arena_format(k->arena, "a kernel or a field %s", why);
 }
 
 static const Type *check_path(Checker *k, Stmt *assign, const Syntax *brackets)
 {
     const Type *type = assign->assign.variable->type;
+    if (type->kind == TYPE_IMAGE && brackets->parts.count > 0)
+        return &type_error;
     bool in_tensor = false;
     FOR_EACH (pair, brackets->parts) {
         if (in_tensor && type->kind != TYPE_ERROR) {
@@ -139,6 +169,8 @@ static Stmt *check_assignment(Checker *k, const Syntax *s)
     if (why) {
         diag_error(k->c, name->at, "read-only", "cannot assign to `%s`: %s", v->name, why);
         diag_note(k->c, v->at, "it is declared here");
+    } else if (is_changeable_image(k, v->type)) {
+        require_staging(k, s->at, "assigning an image");
     }
     Span at = {name->at.start, depth ? part(brackets, depth - 1)->at.end : name->at.end};
     const Type *type = check_path(k, stmt, brackets);
@@ -196,6 +228,39 @@ static Stmt *check_if(Checker *k, const Syntax *s)
     return stmt;
 }
 
+static Stmt *check_loop_body(Checker *k, const Syntax *s, bool endless)
+{
+    Loop *outer = k->loop, loop = {.mark = k->flow.trail.count};
+    Arm arm;
+    k->loop = &loop;
+    k->loops++;
+    Stmt *body = check_arm(k, s, &arm);
+    k->loops--;
+    k->loop = outer;
+    flow_end_loop(k, &loop, arm, endless);
+    return body;
+}
+
+static Stmt *check_while(Checker *k, const Syntax *s)
+{
+    Stmt *stmt = stmt_new(k, STMT_WHILE, s->at);
+    k->loops++;
+    Expr *test = stmt->repeat.test = check_as(k, part(s, 0), &type_bool, "the condition");
+    k->loops--;
+    stmt->repeat.body = check_loop_body(k, part(s, 1), test->kind == EXPR_BOOL && test->flag);
+    return stmt;
+}
+
+static Stmt *check_break(Checker *k, const Syntax *s)
+{
+    if (k->loop)
+        flow_break(k);
+    else
+        diag_error(k->c, s->at, "misplaced",
+                   "`break` can be used only in a `while` or a `foreach`");
+    return stmt_new(k, STMT_BREAK, s->at);
+}
+
 static Stmt *check_foreach(Checker *k, const Syntax *s)
 {
     Stmt *stmt = stmt_new(k, STMT_FOREACH, s->at);
@@ -208,12 +273,7 @@ static Stmt *check_foreach(Checker *k, const Syntax *s)
                    spell(k, type), spell(k, element));
     int mark = scope_open(k);
     stmt->loop.variable = declare(k, VAR_ITERATOR, part(part(s, 1), 0), type)->variable;
-    Arm body, skipped;
-    k->loops++;
-    stmt->loop.body = check_arm(k, part(s, 2), &body);
-    k->loops--;
-    check_arm(k, NULL, &skipped);
-    flow_join(k, &body, &skipped);
+    stmt->loop.body = check_loop_body(k, part(s, 2), false);
     scope_close(k, mark);
     return stmt;
 }
@@ -227,6 +287,7 @@ static Stmt *check_print(Checker *k, const Syntax *s)
             diag_error(k->c, e->at, "type", "cannot print a value of type %s", spell(k, e->type));
         LIST_PUSH(k->arena, stmt->args, e);
     }
+    k->weight.print = stmt;
     return stmt;
 }
 
@@ -236,7 +297,7 @@ Exprs check_spawn(Checker *k, const Syntax *call)
     const AstStrand *strand = &k->program->strand;
     const Syntax *name = part(call, 0);
     if (strand->name && is_word(name, strand->name))
-        return check_arguments(k, call, strand->params);
+        return check_arguments(k, name, call, strand->params);
     if (strand->name)
         diag_error(k->c, name->at, "unknown-name", "the strand is called `%s`, not `%s`",
                    strand->name, name->text);
@@ -307,6 +368,8 @@ static Stmt *check_by_kind(Checker *k, const Syntax *s)
     case SYN_ASSIGN: return check_assignment(k, s);
     case SYN_IF: return check_if(k, s);
     case SYN_FOREACH: return check_foreach(k, s);
+    case SYN_WHILE: return check_while(k, s);
+    case SYN_BREAK: return check_break(k, s);
     case SYN_PRINT: return check_print(k, s);
     case SYN_NEW: return check_new(k, s);
     case SYN_RETURN: return check_return(k, s);

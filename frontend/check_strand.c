@@ -14,15 +14,38 @@ static void require_value(Checker *k, const Variable *v, const char *block)
     b->certainty = SET;
 }
 
+void require_global_values(Checker *k)
+{
+    FOR_EACH (v, k->program->globals)
+        require_value(k, v, "the global");
+}
+
+/* Makes a global or a state variable an output. */
+void mark_output(Checker *k, const Syntax *s, Variable *v)
+{
+    const Binding *hidden = k->all.items[v->id]->hidden;
+    while (hidden && !hidden->variable->output)
+        hidden = hidden->hidden;
+    v->output = true;
+    if ((!type_is_value(v->type) && v->type->kind != TYPE_IMAGE) ||
+        type_innermost(v->type)->kind == TYPE_STRING) {
+        refuse_type(k, s, v->type, "an output");
+        if (v->type->kind == TYPE_FIELD)
+            diag_note(k->c, part(s, 0)->at, "make an image of it: `sample(F, img)`");
+    } else if (hidden && hidden->variable->kind != v->kind) {
+        diag_error(k->c, v->at, "redeclared", "there is already an output `%s`", v->name);
+        diag_note(k->c, hidden->variable->at, "it is declared here");
+    }
+}
+
 static void check_state(Checker *k, const Syntax *s)
 {
     Variable *v = check_variable(k, s, VAR_STATE)->variable;
-    v->output = s->kind == SYN_OUTPUT;
     if (!type_is_value(v->type)) {
         refuse_type(k, s, v->type, "a state variable");
         diag_note(k->c, part(s, 0)->at, "declare it as a global, or inside a method");
-    } else if (v->output && type_innermost(v->type)->kind == TYPE_STRING) {
-        refuse_type(k, s, v->type, "an output");
+    } else if (s->kind == SYN_OUTPUT) {
+        mark_output(k, s, v);
     }
     LIST_PUSH(k->arena, k->program->strand.state, v);
 }
@@ -63,7 +86,7 @@ static Stmt *check_method(Checker *k, const Syntax *method, Place place)
 static void check_state_and_initialize(Checker *k, const Syntax *members)
 {
     AstStrand *strand = &k->program->strand;
-    bool has_output = false, after_state = false, after_method = false;
+    bool has_output = k->has_global_output, after_state = false, after_method = false;
     k->place = IN_STATE;
     FOR_EACH (s, members->parts) {
         bool is_state = s->kind == SYN_VARIABLE || s->kind == SYN_OUTPUT;
@@ -93,8 +116,7 @@ void check_strand(Checker *k, const Syntax *s)
 {
     AstStrand *strand = &k->program->strand;
     const Syntax *members = part(s, 2);
-    FOR_EACH (v, k->program->globals)
-        require_value(k, v, "the global");
+    require_global_values(k);
     strand->name = part(s, 0)->text;
     strand->at = part(s, 0)->at;
     int mark = scope_open(k);

@@ -24,9 +24,11 @@ typedef enum {
     IN_STRAND = IN_STATE | IN_METHOD | IN_STABILIZE,
 } Place;
 
-/* How far later passes must recurse into something, through the functions and fields it uses. */
+/* What something brings with it, through the functions and fields that it uses. */
 typedef struct {
-    int depth, derivatives;
+    int depth, derivatives;  /* how far later passes must recurse into it */
+    const Stmt *print;       /* one that it may run, or NULL */
+    const Stmt *field_print; /* one that probing some field in it would run */
 } Weight;
 
 typedef enum { UNSET, MAYBE_SET, SET } Certainty;
@@ -34,6 +36,7 @@ typedef enum { UNSET, MAYBE_SET, SET } Certainty;
 /* What the checker knows of a variable, beyond what the AST keeps. */
 typedef struct Binding Binding;
 struct Binding {
+    const char *name;
     Variable *variable;
     int scope;
     Binding *hidden; /* the outer variable of the same name */
@@ -49,7 +52,9 @@ typedef LIST(Binding *) Bindings;
 typedef struct Callee Callee;
 struct Callee {
     AstFunction *function;
+    Callee *overload; /* the one before it of the same name */
     Weight weight;
+    Span staged_at;    /* what made it `staged` */
     bool reads_counts; /* numActive, numStable or numStrands: itself, or through a call */
     Bindings awaits;   /* globals that it reads, which had no value where it was defined */
     LIST(Callee *) calls;
@@ -61,6 +66,19 @@ typedef struct {
     Certainty certainty;
 } Change;
 typedef LIST(Change) Changes;
+
+/* One way through some code. */
+typedef struct {
+    int mark;
+    bool unreachable_before, unreachable;
+    Changes changes;
+} Arm;
+
+/* A loop statement, while its body is checked. */
+typedef struct {
+    int mark;
+    LIST(Arm) breaks;
+} Loop;
 
 typedef struct {
     Changes trail; /* what each assignment replaced, so that it can be undone */
@@ -86,11 +104,14 @@ typedef struct {
     Callee *callee;       /* the function being checked, or NULL */
     const char *constant; /* if not NULL, only constants may be used, for the sake of this */
     bool in_default;      /* of an input */
-    int loops;            /* `foreach` statements and comprehensions around here */
+    int loops;            /* loop statements and comprehensions around here */
+    Loop *loop;           /* the innermost of those statements, or NULL */
+    bool in_stage;        /* the element or the test of a comprehension over an image */
     Flow flow;
     int depth;     /* of the checker's own recursion */
     Weight weight; /* the greatest so far in the innermost expression or function */
 
+    bool has_strand, has_global_output;
     Exprs integers;   /* literals too large for an int, unless they turn out to be reals */
     Stmt *new_or_die; /* the first of either */
     bool uses_new;
@@ -113,29 +134,29 @@ static inline bool is_error(const Expr *e)
 int scope_open(Checker *k);
 void scope_close(Checker *k, int mark);
 Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *type);
+void declare_alias(Checker *k, const Syntax *name, Variable *variable);
 Binding *find_variable(const Checker *k, const char *name);
 Callee *find_function(const Checker *k, const char *name);
 Binding *find_member(const Checker *k, const char *name);
+bool has_builtin(const Checker *k, const char *name);
 void warn_of_unused(Checker *k);
 
 /* hints.c: messages that guess at the cure. */
 typedef enum { NAME_OF_VARIABLE, NAME_OF_FUNCTION, NAME_OF_TYPE, NAME_OF_MEMBER } NameUse;
 void report_unknown(Checker *k, const Syntax *name, NameUse use);
 void report_mismatch(Checker *k, const Expr *e, const Type *wanted, const char *what);
+const char *spell_arguments(const Checker *k, Exprs args);
 void report_no_overload(Checker *k, const Syntax *name, Exprs args);
 
 /* flow.c: which variables have values here, and whether here can be reached. */
-typedef struct {
-    int mark;
-    bool unreachable_before, unreachable;
-    Changes changes;
-} Arm;
 void flow_read(Checker *k, Binding *b, Span at);
 void flow_call(Checker *k, Callee *callee, Span at);
 void flow_assign(Checker *k, Binding *b);
 Arm flow_enter(Checker *k);
 void flow_leave(Checker *k, Arm *arm);
 void flow_join(Checker *k, const Arm *first, const Arm *second);
+void flow_break(Checker *k);
+void flow_end_loop(Checker *k, const Loop *loop, Arm body, bool endless);
 
 /* check_type.c */
 const Type *check_type(Checker *k, const Syntax *s);
@@ -173,19 +194,33 @@ Expr *check_tensor(Checker *k, const Syntax *s, const Type *hope);
 Expr *check_sequence(Checker *k, const Syntax *s, const Type *hope);
 Expr *check_index(Checker *k, const Syntax *s);
 const Type *check_subscript(Checker *k, const Type *of, const Syntax *brackets, Exprs *indices);
+
+/* check_comprehension.c */
 Expr *check_iterated(Checker *k, const Syntax *s, const Type *element);
+Expr *check_element(Checker *k, const Syntax *comprehension, Expr **test);
 Expr *check_comprehension(Checker *k, const Syntax *s);
+Expr *check_sample(Checker *k, const Syntax *call);
+
+/* staged.c: where the code that makes images may stand. `what` is its name in messages. */
+bool require_staging(Checker *k, Span at, const char *what);
+void refuse_printing(Checker *k, Span at, const Stmt *print);
 
 /* check_call.c */
 Expr *check_operator(Checker *k, const Syntax *s, const Type *hope);
 Expr *check_apply(Checker *k, const Syntax *s, const Type *hope);
 Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at);
-Exprs check_arguments(Checker *k, const Syntax *call, Variables params);
+
+/* check_function.c: the program's own functions, and calls of them. */
+void check_function(Checker *k, const Syntax *s);
+Exprs check_arguments(Checker *k, const Syntax *name, const Syntax *call, Variables params);
+const Syntax *called_function(const Checker *k, const Syntax *call, int *order);
+Expr *check_function_call(Checker *k, const Syntax *call, const Syntax *name, int order);
 
 /* check_others.c: reductions, and all that lets code see other strands. */
 bool find_reduction(const char *name, Reduction *reduction);
 const char *reduction_name(int index);
 Expr *check_reduction(Checker *k, const Syntax *call, Reduction reduction);
+Expr *check_histogram(Checker *k, const Syntax *call);
 Expr *check_member(Checker *k, const Syntax *s);
 Binding *check_sphere(Checker *k, Span at);
 void note_count_read(Checker *k);
@@ -213,6 +248,8 @@ Stmt *check_body(Checker *k, const Syntax *s, Place place, Arm *arm);
 bool check_outline(Checker *k);
 
 /* check_strand.c */
+void mark_output(Checker *k, const Syntax *s, Variable *v);
+void require_global_values(Checker *k);
 void check_strand(Checker *k, const Syntax *s);
 void check_creation(Checker *k, const Syntax *s);
 void check_shared_state(Checker *k);

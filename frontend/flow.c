@@ -61,20 +61,26 @@ Arm flow_enter(Checker *k)
     return (Arm){.mark = k->flow.trail.count, .unreachable_before = k->flow.unreachable};
 }
 
-/* Undoes the arm, keeping in it the certainty that it ended with for each variable. */
+/* Keeps in the arm the certainty that it has come to for each variable. */
+static void record(Checker *k, Arm *arm)
+{
+    for (int i = arm->mark; i < k->flow.trail.count; i++) {
+        Binding *b = k->flow.trail.items[i].binding;
+        LIST_PUSH(k->arena, arm->changes, (Change){b, b->certainty});
+    }
+    arm->unreachable = k->flow.unreachable;
+}
+
+/* Records the arm, and undoes it. */
 void flow_leave(Checker *k, Arm *arm)
 {
     Changes *trail = &k->flow.trail;
-    for (int i = arm->mark; i < trail->count; i++) {
-        Binding *b = trail->items[i].binding;
-        LIST_PUSH(k->arena, arm->changes, (Change){b, b->certainty});
-    }
+    record(k, arm);
     while (trail->count > arm->mark) {
         Change undone = trail->items[--trail->count];
         undone.binding->certainty = undone.certainty;
         k->flow.epoch += undone.binding->variable->kind == VAR_GLOBAL;
     }
-    arm->unreachable = k->flow.unreachable;
     k->flow.unreachable = arm->unreachable_before;
 }
 
@@ -98,4 +104,26 @@ void flow_join(Checker *k, const Arm *first, const Arm *second)
     FOR_EACH (made, first->changes)
         if (made.binding->certainty == UNSET)
             change(k, made.binding, MAYBE_SET);
+}
+
+void flow_break(Checker *k)
+{
+    Arm way = {.mark = k->loop->mark};
+    record(k, &way);
+    LIST_PUSH(k->arena, k->loop->breaks, way);
+    k->flow.unreachable = true;
+}
+
+/* A loop is left by a `break` or, unless it is endless, before its first turn or after any. */
+void flow_end_loop(Checker *k, const Loop *loop, Arm body, bool endless)
+{
+    Arm left = {.unreachable = endless || k->flow.unreachable};
+    body.unreachable |= endless;
+    FOR_EACH (way, loop->breaks) {
+        Arm either = flow_enter(k);
+        flow_join(k, &left, &way);
+        flow_leave(k, &either);
+        left = either;
+    }
+    flow_join(k, &body, &left);
 }

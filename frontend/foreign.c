@@ -1,11 +1,11 @@
-/* frontend/foreign.c: what to say of the other version's syntax, and of other languages' words. */
+/* frontend/foreign.c: what to say of another version's syntax, and of other languages' words. */
 #include "frontend/syntax.h"
 
 #include "support/diag.h"
 
 typedef struct {
     const char *word;
-    int version; /* in which the word is foreign; 0 for both */
+    int version; /* in which the word is foreign; 0 wherever it is a plain name */
     const char *hint;
 } ForeignWord;
 
@@ -28,9 +28,9 @@ static const ForeignWord foreign_words[] = {
      "`initially` belongs to version 1.0; version 2.0 writes `create_array { ... }` or "
      "`create_collection { ... }`"},
     {"load", 2, "`load` belongs to version 1.0; version 2.0 has `load_image` and `load_sequence`"},
-    {"for", 0, "the only loop is `foreach (int i in sequence) { ... }`"},
-    {"while", 0, "there is no `while`: use `foreach`, or take one turn in each `update`"},
-    {"break", 0, "there is no `break`; `continue` leaves the whole method"},
+    {"for", 0, "a loop that counts is `foreach (int i in 0..n-1) { ... }`"},
+    {"while", 0, "`while` belongs to version 2.1: " NEEDS_RECENT},
+    {"break", 0, "`break` belongs to version 2.1: " NEEDS_RECENT},
     {"void", 0, "there is no `void`: every function returns a value"},
     {"float", 0, "the floating-point type is `real`"},
     {"double", 0, "the floating-point type is `real`; the option --double makes it 64 bits"},
@@ -51,11 +51,18 @@ const char *foreign_word_hint(const char *word, int version)
 
 void report_wrong_version(Compiler *c, Span at, int version, const char *what, const char *instead)
 {
-    diag_error(c, at, "version", "%s belongs to version %d.0, but this program is version %d.0",
-               what, version, 3 - version);
+    const char *actual = version == 1 ? "2" : "1.0";
+    diag_error(c, at, "version", "%s belongs to version %d.0, but this program is version %s", what,
+               version, actual);
     if (instead)
-        diag_note(c, at, "version %d.0 writes %s%s", 3 - version, instead,
+        diag_note(c, at, "version %s writes %s%s", actual, instead,
                   version == 2 ? "; or " NEEDS_2 : "");
     else if (version == 2)
         diag_note(c, at, NEEDS_2);
+}
+
+void report_too_recent(Compiler *c, Span at, const char *what)
+{
+    diag_error(c, at, "version", "%s belongs to version 2.1", what);
+    diag_note(c, at, NEEDS_RECENT);
 }

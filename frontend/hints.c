@@ -11,7 +11,8 @@ static void consider_functions(const Checker *k, Correction *nearest)
     FOR_EACH (f, k->program->functions)
         correction_consider(nearest, f->name);
     for (int i = 0; i < builtin_count; i++)
-        correction_consider(nearest, builtin_info[i].name);
+        if (k->program->revision || !(builtin_info[i].flags & RECENT))
+            correction_consider(nearest, builtin_info[i].name);
     for (int i = 0; reduction_name(i); i++)
         correction_consider(nearest, reduction_name(i));
 }
@@ -26,6 +27,7 @@ static const char *nearest_name(const Checker *k, const char *typed, NameUse use
             correction_consider(&nearest, b->variable->name);
         for (int i = 0; builtin_value_name(i); i++)
             correction_consider(&nearest, builtin_value_name(i));
+        correction_consider(&nearest, k->program->revision ? "nearest" : NULL);
         break;
     case NAME_OF_FUNCTION: consider_functions(k, &nearest); break;
     case NAME_OF_TYPE:
@@ -73,11 +75,14 @@ static const char *misuse_hint(const Checker *k, const char *name, NameUse use)
     if (use == NAME_OF_MEMBER)
         return NULL;
     if (use == NAME_OF_FUNCTION && k->callee && strcmp(name, k->callee->function->name) == 0)
-        return "a function cannot call itself; use `foreach`";
+        return "a function cannot call itself; use a loop";
     if (use == NAME_OF_VARIABLE && k->declaring && is_word(k->declaring, name))
         return "a variable cannot be used in its own declaration";
     if (use == NAME_OF_VARIABLE && find_function(k, name))
-        return "it is a function, so it needs arguments in parentheses";
+        return "it is a function, so it needs arguments in parentheses: `f(x)` or `grad(f)(x)`";
+    if (use == NAME_OF_FUNCTION ? builtin_find(name) != NO_BUILTIN
+                                : !strcmp(name, "nearest") && !k->program->revision)
+        return arena_format(k->arena, "`%s` belongs to version 2.1: " NEEDS_RECENT, name);
     if (strand && strcmp(name, strand) == 0)
         return use == NAME_OF_TYPE
                    ? "state cannot refer to strands; only methods can"
@@ -171,6 +176,8 @@ static const char *usage(Builtin builtin)
     case BUILTIN_CROSS: return "it takes two vec2 or two vec3; scalars use `*`";
     case BUILTIN_DET:
     case BUILTIN_INV:
+        return "it takes a 2×2 or 3×3 matrix or field; and with `#version 2.1`, any square matrix";
+    case BUILTIN_SOLVE: return "it is `solve(A, b)`, for a square A and a b with as many rows";
     case BUILTIN_EVALS:
     case BUILTIN_EVECS: return "it takes a 2×2 or 3×3 matrix";
     case BUILTIN_CLAMP: return "it is `clamp(low, high, x)`, or `clamp(image)`";
@@ -180,6 +187,17 @@ static const char *usage(Builtin builtin)
     case BUILTIN_PREPEND: return "`@` joins a sequence with an element, or with another sequence";
     case BUILTIN_LENGTH: return "it counts a sequence's elements; the length of a vector is `|v|`";
     case BUILTIN_SIZE: return "it takes an image; a sequence has a `length`";
+    case BUILTIN_SORT:
+    case BUILTIN_MEDIAN: return "it takes a sequence of ints or reals";
+    case BUILTIN_HISTOGRAM:
+        return "it is `histogram(n, bins)` or `histogram(n, bins, weights)`, with an int for each "
+               "bin and a real for each weight; `int(x)` and `real(i)` convert";
+    case BUILTIN_POSITION: return "it takes an image, and an int for each of its axes";
+    case BUILTIN_GRID:
+        return "it is `grid(sizes, origin, axes)`: `grid({64, 64}, [0, 0], identity[2])`";
+    case BUILTIN_SAMPLE: return "it is `sample(field, image)`, or `sample { e | p in image }`";
+    case BUILTIN_BLUR: return "it is `blur(image, σ)`, with a real σ in world units";
+    case BUILTIN_PREFILTER: return "it is `prefilter(image, kernel)`";
     case BUILTIN_CONVOLVE: return "it takes an image and a kernel";
     case BUILTIN_COMPOSE: return "the right field's values must be positions in the left field";
     case BUILTIN_GRADIENT: return "`∇` is for scalar fields; use `∇⊗` for a vector or tensor field";
@@ -194,14 +212,17 @@ static const char *usage(Builtin builtin)
     }
 }
 
-static const char *overload_hint(Builtin builtin, Exprs args)
+static const char *overload_hint(const Checker *k, Builtin builtin, Exprs args)
 {
     int dim = 0;
     bool numeric = true;
     FOR_EACH (arg, args) {
         const Type *t = arg->type;
         if (t->kind == TYPE_IMAGE && builtin < BUILTIN_SIZE && builtin != BUILTIN_CLAMP)
-            return "make the image a field first, by convolving it with a kernel: `bspln3 ⊛ img`";
+            return k->program->revision
+                       ? "take its samples one by one: `sample { 2*img[i, j] | (i, j) in img }`"
+                       : "make the image a field first, by convolving it with a kernel: `bspln3 ⊛ "
+                         "img`";
         if (t->kind == TYPE_FIELD && dim && t->dim != dim && builtin != BUILTIN_COMPOSE)
             return "the fields differ in their dimension";
         dim = t->kind == TYPE_FIELD ? t->dim : dim;
@@ -216,7 +237,7 @@ static const char *overload_hint(Builtin builtin, Exprs args)
     return numeric || builtin > BUILTIN_NOT_EQUAL ? usage(builtin) : NULL;
 }
 
-void report_no_overload(Checker *k, const Syntax *name, Exprs args)
+const char *spell_arguments(const Checker *k, Exprs args)
 {
     const char *types = args.count ? "" : "no arguments";
     if (args.count > MAX_ARITY)
@@ -226,9 +247,14 @@ void report_no_overload(Checker *k, const Syntax *name, Exprs args)
         types = arena_format(k->arena, "%s%s%s", types, i ? separator : "",
                              spell(k, args.items[i]->type));
     }
+    return types;
+}
+
+void report_no_overload(Checker *k, const Syntax *name, Exprs args)
+{
     diag_error(k->c, name->at, "operands", "`%s` cannot be applied to %s",
-               is_word(name, "|") ? "|x|" : name->text, types);
-    const char *hint = overload_hint((Builtin)builtin_find(name->text), args);
+               is_word(name, "|") ? "|x|" : name->text, spell_arguments(k, args));
+    const char *hint = overload_hint(k, (Builtin)builtin_find(name->text), args);
     if (hint)
         diag_note(k->c, name->at, "%s", hint);
 }

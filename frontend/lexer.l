@@ -1,5 +1,5 @@
 %top{
-/* frontend/lexer.l: the tokens of both versions. The text is known to be UTF-8. */
+/* frontend/lexer.l: the tokens of all versions. The text is known to be UTF-8. */
 #include "frontend/parsing.h"
 
 #include "frontend/parser.h"
@@ -74,6 +74,8 @@ ANY      .|[\xc0-\xff][\x80-\xbf]+
 "load_sequence"     token_add_keyword(p, TOK_LOAD, 2);
 "mat"[234]          token_add_keyword(p, TOK_TYPE, 2);
 "start"             token_add_keyword(p, TOK_START, 2);
+"break"             token_add(p, p->revision ? TOK_BREAK : TOK_NAME);
+"while"             token_add(p, p->revision ? TOK_WHILE : TOK_NAME);
 
 "π"                 token_add(p, TOK_REAL);
 "∞"|"inf"           token_add_as(p, TOK_REAL, "inf");

@@ -67,6 +67,8 @@ static Shape operand_shape(Builtin builtin, int index, Shape result, Shape other
     case BUILTIN_SIZE:
     case BUILTIN_ORIGIN:
     case BUILTIN_AXES:
+    case BUILTIN_POSITION:
+    case BUILTIN_SAMPLE:
     case BUILTIN_INSIDE: return unknown;
     default: return result;
     }
@@ -124,9 +126,10 @@ Expr *check_load(Checker *k, const Syntax *s, const Type *hope)
     const Syntax *keyword = part(s, 0);
     if (refuse_if_constant(k, s->at, keyword->text))
         return expr_error(k, s->at);
-    if (!(k->place & IN_INITIALIZATION)) {
+    if (!(k->place & IN_INITIALIZATION) || k->in_stage) {
         diag_error(k->c, s->at, "misplaced",
-                   "files can be loaded only while globals are initialized");
+                   k->in_stage ? "a comprehension over an image cannot load a file"
+                               : "files can be loaded only while globals are initialized");
         diag_note(k->c, s->at, "load it into a global, and use that here");
         return expr_error(k, s->at);
     }

@@ -3,8 +3,6 @@
 static bool builtin_is_spelt(Builtin builtin, const char *spelling)
 {
     const BuiltinInfo *info = &builtin_info[builtin];
-    if (info->flags & RECENT)
-        return false;
     return (info->symbol && strcmp(info->symbol, spelling) == 0) ||
            (info->name && strcmp(info->name, spelling) == 0);
 }

@@ -90,7 +90,7 @@ AstProgram *frontend_parse(Compiler *c)
     if (!syntax)
         return NULL;
     AstProgram *program = NEW(&c->arena, AstProgram);
-    *program = (AstProgram){.version = p.version, .syntax = syntax};
+    *program = (AstProgram){.version = p.version, .revision = p.revision, .syntax = syntax};
     return program;
 }
 

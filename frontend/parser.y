@@ -1,5 +1,5 @@
-/* frontend/parser.y: one grammar for both versions. It takes a little more than either allows, so
- * that the other version's syntax and misplaced declarations can be refused by name. */
+/* frontend/parser.y: one grammar for all versions. It takes a little more than any allows, so
+ * that another version's syntax and misplaced declarations can be refused by name. */
 
 %define api.pure full
 %define api.token.prefix {TOK_}
@@ -44,6 +44,12 @@ static void only_in(Parser *p, int version, Span at, const char *what, const cha
     if (p->version != version && !p->is_value)
         report_wrong_version(p->c, at, version, what, instead);
 }
+
+static void only_recent(Parser *p, Span at, const char *what)
+{
+    if (!p->revision)
+        report_too_recent(p->c, at, what);
+}
 }
 
 %token <syntax> NAME "a name" INT "an integer" REAL "a real number" STRING "a string"
@@ -54,7 +60,7 @@ static void only_in(Parser *p, int version, Span at, const char *what, const cha
 %token CONST "const" CONTINUE "continue" DIE "die" ELSE "else" FIELD "field" FOREACH "foreach"
 %token FUNCTION "function" IDENTITY "identity" IF "if" IN "in" INPUT "input" KERNEL "kernel"
 %token NAN "nan" NEW "new" OUTPUT "output" PRINT "print" RETURN "return" STRAND "strand"
-%token TENSOR "tensor" ZEROS "zeros"
+%token TENSOR "tensor" ZEROS "zeros" BREAK "break" WHILE "while"
 %token <syntax> UPDATE_WITH "+=" COMPARE "==" AND "&&" OR "||" PRODUCT "*" RANGE TO ".."
 %token <syntax> COMPOSE DERIVATIVE '+' '-' '^' '@' ':' '!' '=' '|'
 %token VALUE /* never scanned: it makes the text one expression, not a program */
@@ -64,6 +70,7 @@ static void only_in(Parser *p, int version, Span at, const char *what, const cha
 %type <syntax> type builtin_type base_type shape suffixes suffix indices index
 %type <syntax> block statements statement variable assigner
 %type <syntax> expr binary power postfix derived primary comprehension arguments exprs name
+%type <syntax> generator names
 
 %precedence "if" "nan"
 %precedence "else" '['
@@ -95,6 +102,10 @@ declaration:
   "const" type name value ';'             { $$ = NODE(SYN_CONSTANT, @$, $2, $3, $4); }
 | "input" type name description value ';' { $$ = NODE(SYN_INPUT, @$, $2, $3, $5, $4); }
 | global_type name value ';'              { $$ = NODE(SYN_VARIABLE, @$, $1, $2, $3); }
+| "output" variable {
+      only_recent(p, @1, "an output outside the strand");
+      $$ = syntax_from(p, SYN_OUTPUT, @$, NULL, $2);
+  }
 | global_type name '(' name ')' '=' expr ';' {
       only_in(p, 2, @2, "a field function", NULL);
       $$ = NODE(SYN_FIELD_FUNCTION, @$, $1, $2, $7, $4);
@@ -259,6 +270,7 @@ statement:
           only_in(p, 1, @6, "a `foreach` body without braces", "`foreach (...) { ... }`");
       $$ = NODE(SYN_FOREACH, @$, $3, $4, $6);
   }
+| "while" '(' expr ')' block { $$ = NODE(SYN_WHILE, @$, $3, $5); }
 | "print" '(' arguments ')' ';' {
       if ($3->parts.count == 0)
           only_in(p, 2, @$, "a `print` with no arguments", NULL);
@@ -269,6 +281,7 @@ statement:
 | "stabilize" ';'   { $$ = LEAF(SYN_STABILIZE, @$); }
 | "die" ';'         { $$ = LEAF(SYN_DIE, @$); }
 | "continue" ';'    { $$ = LEAF(SYN_CONTINUE, @$); }
+| "break" ';'       { $$ = LEAF(SYN_BREAK, @$); }
 ;
 
 variable: type name value ';' { $$ = NODE(SYN_VARIABLE, @$, $1, $2, $3); };
@@ -350,7 +363,23 @@ primary:
   }
 ;
 
-comprehension: '{' expr '|' iterator '}' { $$ = NODE(SYN_COMPREHENSION, @$, $2, $4); };
+comprehension:
+  '{' expr '|' generator '}' { $$ = NODE(SYN_COMPREHENSION, @$, $2, $4, NULL); }
+| '{' expr '|' generator ',' expr '}' {
+      only_recent(p, @6, "a test in a comprehension");
+      $$ = NODE(SYN_COMPREHENSION, @$, $2, $4, $6);
+  }
+;
+
+generator:
+  iterator
+| '(' names ')' "in" expr { $$ = NODE(SYN_ITERATOR, @$, $2, $5); }
+;
+
+names:
+  name           { $$ = NODE(SYN_LIST, @$, $1); }
+| names ',' name { $$ = syntax_add(p, $1, $3); $$->at = @$; }
+;
 
 arguments: %empty { $$ = LEAF(SYN_LIST, @$); } | exprs;
 

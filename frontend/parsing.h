@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     Compiler *c;
-    int version;
+    int version, revision;
     bool is_value; /* parsing a --C value, not a program */
 
     Span scanned; /* the scanner's latest match */

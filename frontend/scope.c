@@ -1,5 +1,6 @@
 /* frontend/scope.c: which variable or function a name means. */
 #include "frontend/checker.h"
+#include "frontend/overloads.h"
 
 static void **variable_place(Checker *k, const char *name)
 {
@@ -21,6 +22,14 @@ Binding *find_member(const Checker *k, const char *name)
     return table_get(&k->members, name, strlen(name));
 }
 
+/* Whether this version of the language has a built-in function of the name. */
+bool has_builtin(const Checker *k, const char *name)
+{
+    int builtin = builtin_find(name);
+    return builtin != NO_BUILTIN &&
+           (k->program->revision || !(builtin_info[builtin].flags & RECENT));
+}
+
 int scope_open(Checker *k)
 {
     k->scope++;
@@ -32,8 +41,24 @@ void scope_close(Checker *k, int mark)
     k->scope--;
     while (k->visible.count > mark) {
         Binding *b = k->visible.items[--k->visible.count];
-        *variable_place(k, b->variable->name) = b->hidden;
+        *variable_place(k, b->name) = b->hidden;
     }
+}
+
+static Binding *bind(Checker *k, const char *name, Variable *v)
+{
+    Binding *b = NEW(k->arena, Binding);
+    void **place = variable_place(k, name);
+    *b = (Binding){name, v, .scope = k->scope, .hidden = *place, .certainty = SET};
+    *place = b;
+    LIST_PUSH(k->arena, k->visible, b);
+    return b;
+}
+
+/* A second name for a loop's variable. */
+void declare_alias(Checker *k, const Syntax *name, Variable *variable)
+{
+    bind(k, name->text, variable);
 }
 
 Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *type)
@@ -50,12 +75,9 @@ Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *
                     .name = name->text,
                     .at = name->at,
                     .type = type};
-    Binding *b = NEW(k->arena, Binding);
-    *b = (Binding){.variable = v, .scope = k->scope, .hidden = hidden, .certainty = SET};
-    *variable_place(k, v->name) = b;
+    Binding *b = bind(k, v->name, v);
     if (kind == VAR_STATE)
         *table_place(k->arena, &k->members, v->name, strlen(v->name)) = b;
-    LIST_PUSH(k->arena, k->visible, b);
     LIST_PUSH(k->arena, k->all, b);
     return b;
 }

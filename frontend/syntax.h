@@ -37,8 +37,8 @@ typedef enum {
     SYN_MEMBER,        /* expression, name */
     SYN_TENSOR,        /* items... */
     SYN_SEQUENCE,      /* items... */
-    SYN_COMPREHENSION, /* element, iterator */
-    SYN_ITERATOR,      /* name, sequence */
+    SYN_COMPREHENSION, /* element, iterator, test? */
+    SYN_ITERATOR,      /* name or list of indices' names, sequence or image */
 
     /* Statements. */
     SYN_BLOCK,    /* statements... */
@@ -46,12 +46,14 @@ typedef enum {
     SYN_ASSIGN,   /* name, list of brackets, operator, value */
     SYN_IF,       /* test, statement, statement? */
     SYN_FOREACH,  /* type, iterator, statement */
+    SYN_WHILE,    /* test, block */
     SYN_PRINT,    /* arguments... */
     SYN_NEW,      /* name, arguments... */
     SYN_RETURN,   /* value */
     SYN_STABILIZE,
     SYN_DIE,
     SYN_CONTINUE,
+    SYN_BREAK,
 
     /* Declarations. The first four begin as a SYN_VARIABLE does. */
     SYN_CONSTANT,       /* type, name, value? */
@@ -96,7 +98,12 @@ const Syntax *parse_value(Compiler *c, int version, const char *label, const cha
 /* Refuses `what`, which only that version has. `instead` is this version's way, or NULL. */
 void report_wrong_version(Compiler *c, Span at, int version, const char *what, const char *instead);
 
-/* Advice for a word that belongs to the other version, or to another language; or NULL. */
+/* Refuses `what`, which came with version 2.1. */
+void report_too_recent(Compiler *c, Span at, const char *what);
+
+#define NEEDS_RECENT "start the file with `#version 2.1`"
+
+/* Advice for a word that belongs to another version, or to another language; or NULL. */
 const char *foreign_word_hint(const char *word, int version);
 
 #endif

@@ -82,8 +82,9 @@ static const Token *open_bracket(const Parser *p, const Token *found)
 
 static bool starts_item(const Parser *p, const Token *token)
 {
-    return token == p->tokens.items || token[-1].kind == ';' || token[-1].kind == '{' ||
-           token[-1].kind == '}';
+    int before = token == p->tokens.items ? ';' : token[-1].kind;
+    bool is_arm = before == ')' || (before == TOK_ELSE && !strcmp(token->text, "break"));
+    return before == ';' || before == '{' || before == '}' || (is_arm && is_name(token));
 }
 
 /* The name that begins the statement or declaration around `found`, unless it is being assigned. */
@@ -125,8 +126,8 @@ static bool report_false_keyword(Parser *p, const Token *found)
         hint = misspelt_keyword_hint(p, word->text);
     if (!hint)
         return false;
-    diag_error(p->c, word->at, "syntax", "`%s` is not a keyword in version %d.0", word->text,
-               p->version);
+    diag_error(p->c, word->at, "syntax", "`%s` is not a keyword in version %d.%d", word->text,
+               p->version, p->revision);
     diag_note(p->c, word->at, "%s", hint);
     return true;
 }
@@ -155,8 +156,11 @@ static const char *hint_from_symbols(Parser *p, const Token *found, Expected exp
         return "equality is tested with `==`";
     if (found->kind == '#' && expects(expected, "function"))
         return "a comment starts with `//`";
-    if (expects(expected, "function") && found->kind == TOK_OUTPUT)
-        return "outputs are declared inside the strand";
+    if (found->kind == TOK_OUTPUT)
+        return "outputs are declared at the top level, or among the strand's state";
+    if (found->kind == '(' && expects(expected, "a name") && (before == '|' || before == ','))
+        return "to range over an image here, make a sequence first: "
+               "`int[2][] cells = { {i, j} | (i, j) in img };`";
     if (found->kind == TOK_INPUT || found->kind == TOK_CONST || found->kind == TOK_FUNCTION)
         return "inputs, constants and functions are declared at the top level, before the strand";
     bool is_keyword = found->kind != TOK_STRING && found->text[0] >= 'a' && found->text[0] <= 'z';

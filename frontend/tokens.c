@@ -93,19 +93,21 @@ void token_version(Parser *p)
 {
     const char *number = scanned_text(p) + strlen("#version");
     number += strspn(number, " \t\n\v\f\r");
+    int revision = !strcmp(number, "2.1");
     bool first = !strcmp(number, "1") || !strcmp(number, "1.0");
-    bool second = !strcmp(number, "2") || !strcmp(number, "2.0");
+    bool second = !strcmp(number, "2") || !strcmp(number, "2.0") || revision;
     if (p->scanned.start > 0) {
-        if (p->version == 1 ? first : second)
+        if ((p->version == 1 ? first : second) && p->revision == revision)
             return;
         diag_warning(p->c, p->scanned, "late-version",
-                     "this directive is ignored, so the program is read as version %d.0",
-                     p->version);
+                     "this directive is ignored, so the program is read as version %d.%d",
+                     p->version, p->revision);
         diag_note(p->c, p->scanned, "#version must be the very first thing in the file");
     } else if (first || second) {
         p->version = first ? 1 : 2;
+        p->revision = revision;
     } else {
-        diag_error(p->c, p->scanned, "version", "the version must be 1.0 or 2.0");
+        diag_error(p->c, p->scanned, "version", "the version must be 1.0, 2.0 or 2.1");
         p->stopped = true;
     }
 }

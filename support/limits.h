@@ -10,6 +10,7 @@ enum {
     LIMIT_WIDTH = 4096,      /* numbers in one tensor or fixed sequence */
     LIMIT_DERIVATIVES = 8,   /* derivatives taken one of another */
     LIMIT_ITERATORS = 15,    /* of the creation clause: each is an axis of an output file */
+    LIMIT_OVERLOADS = 64,    /* functions of one name */
     LIMIT_MESSAGES = 50,     /* errors, or warnings, printed in one run */
 };
 

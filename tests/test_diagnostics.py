@@ -110,7 +110,7 @@ def test_accepted(work, source):
 # The program, the line and name of its one error, and words of the message or of its hint.
 REFUSED = [
     # Syntax
-    ("#version 3.0\n", 1, "version", "1.0 or 2.0"),
+    ("#version 3.0\n", 1, "version", "1.0, 2.0 or 2.1"),
     ("", 1, "incomplete", "no strand"),
     (program("int a = 1\n"), 3, "syntax", "expected `;` after `1`"),
     (program("int _a = 1;"), 3, "bad-character", "must start with a letter"),
@@ -123,9 +123,9 @@ REFUSED = [
     (program("int[] r = 1..2..3;"), 3, "syntax", "found `..`"),
     (program("real in = 1;"), 3, "syntax", "`in` is a keyword"),
     (program("real x = (1 +\n2;"), 4, "syntax", "this `(` is still open"),
-    (program("output real x = 1;"), 3, "syntax", "inside the strand"),
+    (program("output real x = 1;"), 3, "version", "outside the strand"),
     (method("for (int j = 0; j < 3; j += 1) { out = j; }"), 4, "syntax", "foreach"),
-    (method("while (out < 3) { out += 1; }\n"), 4, "syntax", "no `while`"),
+    (method("while (out < 3) { out += 1; }\n"), 4, "syntax", "`while` belongs to version 2.1"),
     (method("stabilise;"), 4, "syntax", "did you mean `stabilize`"),
     (program().replace("update {", "updaet { out = 1;"), 4, "syntax", "did you mean `update`"),
     (program().replace("strand", "strnad"), 4, "syntax", "did you mean `strand`"),
@@ -162,7 +162,7 @@ REFUSED = [
     (program("int a = a + a;"), 3, "unknown-name", "its own declaration"),
     (program("float x = 1;"), 3, "unknown-name", "`real`"),
     (program("real max = 1; real x = max(1, 2);"), 3, "not-a-field", "hides the function"),
-    (program("function int f() = 1; function int f() = 2;"), 3, "redeclared", "overloaded"),
+    (program("function int f() = 1; function int f() = 2;"), 3, "redeclared", "of the same types"),
     (program(state="int i = 0;"), 4, "redeclared", "first declared here"),
     (method("stabilize; } update {"), 4, "redeclared", "already has `update`"),
     (method("new R(1);"), 4, "unknown-name", "called `S`"),
