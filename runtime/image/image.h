@@ -2,7 +2,7 @@
 #ifndef RUNTIME_IMAGE_IMAGE_H
 #define RUNTIME_IMAGE_IMAGE_H
 
-#include "runtime/base/terms.h"
+#include "runtime/image/placement.h"
 
 /* Bytes that can be read after the last sample, so that a row is fetched in whole words. */
 enum { IMAGE_SLACK = 64 };
@@ -26,6 +26,7 @@ typedef struct RtImage {
     double to_index[MAX_DIM][MAX_DIM + 1]; /* [axis][world], with the offset at [axis][MAX_DIM] */
     PaddedImage padded[BORDER_CONSTANT];   /* by Border; malloc'd, and freed with the image */
     void *storage;                         /* the malloc'd block that holds `samples` */
+    Placement placement;
 } RtImage;
 
 static inline int64_t image_sample_count(const RtImage *image)

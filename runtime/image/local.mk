@@ -1,2 +1,2 @@
 libdiderot_a_SOURCES += %D%/image.c %D%/memory.c
-nobase_pkginclude_HEADERS += %D%/image.h
+nobase_pkginclude_HEADERS += %D%/image.h %D%/placement.h
