@@ -3,12 +3,18 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DIDEROTC = os.path.abspath(os.environ.get("DIDEROTC", ROOT / "build" / "diderotc"))
+
+# `./bootstrap check` puts tests/requirements.txt here, for the tests and the scripts that they start.
+PACKAGES = str(ROOT / "build" / "python")
+sys.path.append(PACKAGES)
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), PACKAGES]))
 
 
 class Workspace:
