@@ -2,7 +2,8 @@
  *
  * A function is written out at each call until it has used up a budget. Later calls go to a helper,
  * of which there is one for each combination of forms among its arguments and the globals that it
- * uses. So code grows with the source, even when calls multiply. */
+ * uses. So code grows with the source, even when calls multiply. A helper cannot hold staged code.
+ */
 #include "simple/lower/lowering.h"
 
 /* In the units of lowering_size. */
@@ -112,7 +113,8 @@ Flat lower_call(Lowering *l, const Expr *e)
     const AstFunction *function = e->call.function;
     const Callee *callee = &l->callees[function->id];
     const Flats args = lower_exprs(l, e->call.args);
-    if (l->must_inline || callee->cost <= ALWAYS_INLINE || callee->spent < INLINE_BUDGET)
+    if (l->must_inline || function->staged || callee->cost <= ALWAYS_INLINE ||
+        callee->spent < INLINE_BUDGET)
         return inline_call(l, function, args.items);
     return call_helper(l, function, args);
 }

@@ -25,6 +25,17 @@ void require_divisor(Lowering *l, Value *dividend, Value *divisor)
     require(l, nonzero, FAULT_DIVISION, dividend, divisor);
 }
 
+void require_bins(Lowering *l, Value *count)
+{
+    Value *zero = ir_int(l->program, 0);
+    require(l, EMIT(l, LESS_EQUAL, zero, count), FAULT_INDEX, count, zero);
+}
+
+void require_same_length(Lowering *l, Value *bins, Value *weights)
+{
+    require(l, EMIT(l, EQUAL, bins, weights), FAULT_INDEX, bins, weights);
+}
+
 /* ---- Looking for NaNs ---- */
 
 static void check_not_nan(Lowering *l, Value *x)
@@ -42,8 +53,7 @@ static void check_items(Lowering *l, Flat old, Value *sequence)
             check_not_nan(l, inst_arg(sequence->def, i));
         return;
     }
-    Value *last = EMIT(l, SUB, EMIT(l, LENGTH, sequence), ir_int(l->program, 1));
-    const Loop loop = loop_open(l, ir_int(l->program, 0), last, (Variables){0});
+    const Loop loop = loop_below(l, EMIT(l, LENGTH, sequence));
     check_not_nan(l, EMIT(l, ITEM, sequence, loop.counter));
     loop_close(l, &loop);
 }

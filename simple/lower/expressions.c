@@ -58,8 +58,15 @@ static Flat emit_sphere(Lowering *l, const Flat *centre_and_radius)
     return flat_of(l, ir_add_result(l->program, inst, TY_STRANDS));
 }
 
-static Flat apply_builtin(Lowering *l, const Expr *e, const Flat *args)
+static Flat emit_grid(Lowering *l, const Type *type, Flats args)
 {
+    const Flat all = flat_join(l, args.count, args.items);
+    return image_of(l, type, ir_apply(&l->b, OP_GRID, all.count, all.leaves));
+}
+
+static Flat apply_builtin(Lowering *l, const Expr *e, Flats operands)
+{
+    const Flat *args = operands.items;
     const Flat none = {0};
     switch (e->builtin.id) {
     case BUILTIN_PREPEND:
@@ -68,7 +75,13 @@ static Flat apply_builtin(Lowering *l, const Expr *e, const Flat *args)
     case BUILTIN_LENGTH: return apply_sequence_builtin(l, e, args);
     case BUILTIN_SIZE:
     case BUILTIN_ORIGIN:
-    case BUILTIN_AXES: return image_measure(l, args[0], e->builtin.id);
+    case BUILTIN_AXES:
+    case BUILTIN_POSITION:
+    case BUILTIN_VOXEL:
+    case BUILTIN_BLUR:
+    case BUILTIN_PREFILTER: return apply_image_builtin(l, e->builtin.id, operands);
+    case BUILTIN_GRID: return emit_grid(l, e->type, operands);
+    case BUILTIN_SAMPLE: return sample_field(l, e, args[0], args[1]);
     case BUILTIN_BORDER_CLAMP: return image_with_border(l, args[0], BORDER_CLAMP, none);
     case BUILTIN_BORDER_MIRROR: return image_with_border(l, args[0], BORDER_MIRROR, none);
     case BUILTIN_BORDER_WRAP: return image_with_border(l, args[0], BORDER_WRAP, none);
@@ -85,14 +98,16 @@ static Flat lower_builtin(Lowering *l, const Expr *e)
     case BUILTIN_AND:
     case BUILTIN_OR: return lower_logic(l, e);
     case BUILTIN_RANGE: return lower_collected(l, e);
+    case BUILTIN_HISTOGRAM: return lower_histogram(l, e);
+    case BUILTIN_SORT:
+    case BUILTIN_MEDIAN: return lower_sorted(l, e);
     case BUILTIN_NUM_ACTIVE: return emit_count(l, SET_ACTIVE);
     case BUILTIN_NUM_STABLE: return emit_count(l, SET_STABLE);
     case BUILTIN_NUM_STRANDS: return emit_count(l, SET_ALL);
     default: break;
     }
     const Flats args = lower_exprs(l, e->builtin.args);
-    return e->type->kind == TYPE_FIELD ? field_operation(l, e, args)
-                                       : apply_builtin(l, e, args.items);
+    return e->type->kind == TYPE_FIELD ? field_operation(l, e, args) : apply_builtin(l, e, args);
 }
 
 /* [a, b] or {a, b} */
@@ -133,7 +148,7 @@ static Flat lower_element(Lowering *l, const Expr *e)
 static Flat lower_probe(Lowering *l, const Expr *e)
 {
     const Flat field = lower_expr(l, e->probe.field);
-    return field_probe(l, e->type, field, lower_expr(l, e->probe.position));
+    return field_probe(l, e->probe.field->type, field, lower_expr(l, e->probe.position));
 }
 
 static Flat lower_load(Lowering *l, const Expr *e)
@@ -157,6 +172,7 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_IDENTITY: return lower_identity(l, e->type);
     case EXPR_KERNEL:
         return form_make(l, (Form){.kind = FORM_KERNEL, .kernel = e->kernel}, 0, NULL);
+    case EXPR_NEAREST: return form_make(l, (Form){.kind = FORM_KERNEL, .nearest = true}, 0, NULL);
     case EXPR_VARIABLE: return lookup(l, e->variable);
     case EXPR_TARGET: return l->target;
     case EXPR_COERCE: return convert(l, e->operand->type, e->type, lower_expr(l, e->operand));
@@ -170,14 +186,13 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_ELEMENT: return lower_element(l, e);
     case EXPR_STATE: return lower_state(l, e);
     case EXPR_COMPREHENSION: return lower_collected(l, e);
+    case EXPR_OVER_IMAGE: return collect_samples(l, e, grid_of(l, e));
+    case EXPR_SAMPLE: return lower_sample(l, e);
     case EXPR_REDUCE: return lower_reduction(l, e);
     case EXPR_REDUCE_STRANDS: return lower_strand_reduction(l, e);
     case EXPR_LOAD: return lower_load(l, e);
     case EXPR_FIELD_FUNCTION: return field_function(l, e);
-    case EXPR_NEAREST:
     case EXPR_DERIVATIVE:
-    case EXPR_OVER_IMAGE:
-    case EXPR_SAMPLE:
     case EXPR_TALLY_STRANDS: break;
     }
     __builtin_unreachable();

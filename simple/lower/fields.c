@@ -76,11 +76,8 @@ static Flat remembered(Lowering *l, FieldQuery *query, Flat field, Site site)
         l->probes = NEW(l->arena, Table);
     Key key = {0};
     LIST_PUSH(l->arena, key, (uintptr_t)query);
-    key_add(l, &key, field.form);
-    for (int i = 0; i < field.count; i++)
-        key_add(l, &key, field.leaves[i]);
-    for (int i = 0; i < site.position.count; i++)
-        key_add(l, &key, site.position.leaves[i]);
+    key_add_flat(l, &key, field);
+    key_add_flat(l, &key, site.position);
     void **place = key_place(l, l->probes, &key);
     Memo *memo = *place;
     if (!memo || !block_contains(memo->block, l->b.block)) {
@@ -99,7 +96,7 @@ static Flat remembered(Lowering *l, FieldQuery *query, Flat field, Site site)
 static Flat ask_each_arm(Lowering *l, FieldQuery *query, Flat choice, Flat position)
 {
     const Site site = {position, false};
-    Fork *fork = fork_open(l, form_part(l, choice, 0).leaves[0]);
+    Fork *fork = fork_open(l, first_leaf(l, choice));
     const Flat if_true = remembered(l, query, form_part(l, choice, 1), site);
     fork_switch(l, fork);
     const Flat if_false = remembered(l, query, form_part(l, choice, 2), site);
@@ -194,11 +191,6 @@ static Flat test(Lowering *l, Flat field, Flat position)
     return remembered(l, inside_at, field, (Site){position, false});
 }
 
-static Value *both(Lowering *l, Value *a, Value *b)
-{
-    return value_is_bool(a, true) || a == b ? b : EMIT(l, AND, a, b);
-}
-
 static Value *parts_inside(Lowering *l, Flat field, Flat position)
 {
     Value *inside = ir_bool(l->program, true);
@@ -257,7 +249,7 @@ Value *field_inside(Lowering *l, Flat field, Flat position)
 }
 
 /* Once some probe has been outside the answer is known, and later ones are not made. */
-static Flat tracked_probe(Lowering *l, const Type *result, Flat field, Flat position)
+static Flat tracked_probe(Lowering *l, const Type *type, Flat field, Flat position)
 {
     Value *inside = both(l, flag_value(l, l->all_inside), field_inside(l, field, position));
     assign(l, l->all_inside, flat_of(l, inside));
@@ -266,12 +258,12 @@ static Flat tracked_probe(Lowering *l, const Type *result, Flat field, Flat posi
     const Flat value = probe(l, field, (Site){position, false});
     fork_switch(l, fork);
     l->tracking = true;
-    return fork_choose(l, fork, value, flat_zero(l, result));
+    return fork_choose(l, fork, value, flat_zero(l, type_tensor(l->arena, type->shape)));
 }
 
-Flat field_probe(Lowering *l, const Type *result, Flat field, Flat position)
+Flat field_probe(Lowering *l, const Type *type, Flat field, Flat position)
 {
     if (l->tracking)
-        return tracked_probe(l, result, field, position);
+        return tracked_probe(l, type, field, position);
     return probe(l, field, (Site){position, false});
 }

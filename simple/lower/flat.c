@@ -52,11 +52,28 @@ Flat flat_join(Lowering *l, int count, const Flat *parts)
     return whole;
 }
 
+Flat flat_select(Lowering *l, Value *test, Flat if_true, Flat if_false)
+{
+    const Flat chosen = flat_like(l, if_true);
+    for (int i = 0; i < chosen.count; i++) {
+        Value *a = if_true.leaves[i], *b = if_false.leaves[i];
+        chosen.leaves[i] = a == b ? a : EMIT(l, SELECT, test, a, b);
+    }
+    return chosen;
+}
+
 /* ---- Forms ---- */
 
 void key_add(Lowering *l, Key *key, const void *pointer)
 {
     LIST_PUSH(l->arena, *key, (uintptr_t)pointer);
+}
+
+void key_add_flat(Lowering *l, Key *key, Flat value)
+{
+    key_add(l, key, value.form);
+    for (int i = 0; i < value.count; i++)
+        key_add(l, key, value.leaves[i]);
 }
 
 void **key_place(Lowering *l, Table *table, const Key *key)
@@ -68,7 +85,8 @@ static const Form *intern(Lowering *l, const Form *form)
 {
     Key key = {0};
     key_add(l, &key, form->expr);
-    const int numbers[] = {form->kind, form->kernel, form->border, form->dim, form->components};
+    const int numbers[] = {form->kind,   form->kernel, form->nearest,
+                           form->border, form->dim,    form->components};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         LIST_PUSH(l->arena, key, (uintptr_t)numbers[i]);
     FOR_EACH (part, form->parts) {
@@ -105,6 +123,9 @@ Flat form_make(Lowering *l, Form head, int count, const Flat *parts)
 
 Flat form_choice(Lowering *l, Value *test, Flat if_true, Flat if_false)
 {
+    if (if_true.form == if_false.form && memcmp((void *)if_true.leaves, (void *)if_false.leaves,
+                                                (size_t)if_true.count * sizeof(Value *)) == 0)
+        return if_true;
     const Flat parts[] = {flat_of(l, test), if_true, if_false};
     return form_make(l, (Form){.kind = FORM_CHOICE}, 3, parts);
 }
@@ -117,4 +138,9 @@ Flat form_part(Lowering *l, Flat whole, int index)
     for (int i = 0; i < part->count; i++)
         flat.leaves[i] = whole.leaves[part->slots[i]];
     return flat;
+}
+
+Value *first_leaf(Lowering *l, Flat whole)
+{
+    return form_part(l, whole, 0).leaves[0];
 }

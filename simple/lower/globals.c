@@ -37,14 +37,21 @@ Stored store_once(Lowering *l, const Variable *variable, Flat value)
     return stored;
 }
 
-Stored store_changing(Lowering *l, const Variable *variable, Flat value)
+/* Each leaf in a Global of its own, even a literal. */
+static Stored store_apart(Lowering *l, const Variable *variable, Flat value)
 {
     const Stored stored = new_stored(l, value);
-    for (int i = 0; i < value.count; i++) {
+    for (int i = 0; i < value.count; i++)
         stored.globals[i] = new_global(l, variable, value, i);
-        stored.globals[i]->changes = true;
-    }
     store_again(l, stored, value);
+    return stored;
+}
+
+Stored store_changing(Lowering *l, const Variable *variable, Flat value)
+{
+    const Stored stored = store_apart(l, variable, value);
+    for (int i = 0; i < value.count; i++)
+        stored.globals[i]->changes = true;
     return stored;
 }
 
@@ -98,13 +105,31 @@ void declare_globals(Lowering *l)
     for_each_global(l, declare_global);
 }
 
-/* Let the runtime find an image by its variable's name. */
+/* Let the runtime find a grid by its variable's name. That keeps an image to the end of the run, so
+ * it is the one that the grid came from, and with no strand to lay on the grid, only an input. */
 static void name_image(Lowering *l, const Variable *variable, Flat image)
 {
-    const Flat handle = flat_of(l, image_handle(l, image));
+    if (!l->ast->strand.name && variable->kind != VAR_INPUT)
+        return;
+    const Flat handle = flat_of(l, grid_source(image_handle(l, image)));
     Global *global = store_once(l, variable, handle).globals[0];
     global->pinned = true;
     LIST_PUSH(l->arena, l->program->images, (ImageName){variable->name, global});
+}
+
+static void define_output(Lowering *l, const Variable *variable, Flat value)
+{
+    Output output = {
+        .name = variable->name, .type = *runtime_type(l, variable->type), .global = true};
+    if (variable->type->kind == TYPE_IMAGE)
+        value = flat_of(l, image_handle(l, value));
+    const Stored stored =
+        variable->changes ? l->stored[variable->id] : store_apart(l, variable, value);
+    for (int i = 0; i < value.count; i++) {
+        stored.globals[i]->pinned = true;
+        LIST_PUSH(l->arena, output.globals, stored.globals[i]);
+    }
+    LIST_PUSH(l->arena, l->outputs, output);
 }
 
 static void store_global(Lowering *l, const Variable *variable)
@@ -115,6 +140,8 @@ static void store_global(Lowering *l, const Variable *variable)
         variable->changes ? store_changing(l, variable, value) : store_once(l, variable, value);
     if (variable->type->kind == TYPE_IMAGE)
         name_image(l, variable, value);
+    if (variable->output)
+        define_output(l, variable, value);
 }
 
 /* ---- Inputs ---- */

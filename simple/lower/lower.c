@@ -17,6 +17,7 @@ static Lowering *lowering_new(Compiler *c, const AstProgram *ast)
     l->calculus = calculus_new(l->program);
     int count = ast->variable_count;
     l->exited = own_variable(l, &count);
+    l->broke = own_variable(l, &count);
     l->result = own_variable(l, &count);
     l->stabilized = own_variable(l, &count);
     l->died = own_variable(l, &count);
@@ -40,6 +41,18 @@ static Function *lower_global_block(Lowering *l, const char *name, const Stmt *b
     return function_close(l, &frame);
 }
 
+static void lower_strand(Lowering *l, const Stored *sequences)
+{
+    const AstProgram *ast = l->ast;
+    Program *p = l->program;
+    p->strand.create = lower_create(l, sequences);
+    p->strand.start = lower_method(l, FUNCTION_METHOD, "start", ast->strand.start);
+    p->strand.update = lower_method(l, FUNCTION_METHOD, "update", ast->strand.update);
+    p->strand.stabilize = lower_method(l, FUNCTION_STABILIZE, "stabilize", ast->strand.stabilize);
+    p->global_start = lower_global_block(l, "global_start", ast->start);
+    p->global_update = lower_global_block(l, "global_update", ast->update);
+}
+
 static void lower_functions(Lowering *l)
 {
     const AstProgram *ast = l->ast;
@@ -54,12 +67,10 @@ static void lower_functions(Lowering *l)
     const Stored *sequences = lower_iterators(l);
     p->initialize = function_close(l, &initialize);
 
-    p->strand.create = lower_create(l, sequences);
-    p->strand.start = lower_method(l, FUNCTION_METHOD, "start", ast->strand.start);
-    p->strand.update = lower_method(l, FUNCTION_METHOD, "update", ast->strand.update);
-    p->strand.stabilize = lower_method(l, FUNCTION_STABILIZE, "stabilize", ast->strand.stabilize);
-    p->global_start = lower_global_block(l, "global_start", ast->start);
-    p->global_update = lower_global_block(l, "global_update", ast->update);
+    if (ast->strand.name)
+        lower_strand(l, sequences);
+    FOR_EACH (output, l->outputs)
+        LIST_PUSH(l->arena, p->outputs, output);
 
     /* A helper is begun after its caller, but must be listed before it. */
     p->functions.count = 0;
@@ -74,6 +85,7 @@ Program *lower_program(Compiler *c, const AstProgram *ast)
     p->strand.name = ast->strand.name;
     p->strand.is_array = ast->creation.is_array;
     p->strand.stepped = ast->stepped;
+    p->one_space = ast->revision > 0;
     lower_functions(l);
     calculus_finish(l->calculus);
     calculus_expand_eigen(p);

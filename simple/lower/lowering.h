@@ -46,6 +46,7 @@ struct Form {
     FormKind kind;
     const Expr *expr;
     Kernel kernel;
+    bool nearest; /* in place of the kernel */
     Border border;
     int dim, components; /* of an image */
     bool differentiates; /* a probe takes a derivative at its own position, outside any `if` */
@@ -71,6 +72,7 @@ typedef struct {
     Variables assigned; /* some of those */
     int size;           /* a rough count of its nodes */
     bool stops;         /* has `stabilize` or `die`, on which strands may read the globals */
+    bool breaks;        /* has a `break` for a loop around it */
 } Survey;
 
 typedef struct {
@@ -95,7 +97,7 @@ typedef struct {
     int open_forks;      /* `if`s that are taking in the statements after them */
 
     /* Control flow as data: variables of lowering's own, merged like the program's. */
-    Variable *exited, *result, *stabilized, *died;
+    Variable *exited, *broke, *result, *stabilized, *died;
     Variable *all_inside; /* whether each probe so far was inside; see `tracking` */
 
     Stored *stored;      /* by Variable.id, for constants, inputs and globals */
@@ -107,6 +109,8 @@ typedef struct {
     Callee *callees;     /* by AstFunction.id */
     Table helpers;       /* by function and the forms of its arguments */
     Table forms;
+    Table samples;        /* the indices of the positions that lie on a grid */
+    LIST(Output) outputs; /* of globals, which wait for the strand's */
     LIST(Function *) finished;
 
     Table *probes;    /* within one probe or `inside`: the fields that have been evaluated */
@@ -128,6 +132,9 @@ Flat flat_zero(Lowering *l, const Type *type);
 Flat flat_range(Flat whole, int first, int count);
 Flat flat_join(Lowering *l, int count, const Flat *parts);
 
+/* Leaf by leaf, with no branch. */
+Flat flat_select(Lowering *l, Value *test, Flat if_true, Flat if_false);
+
 /* The same form, with leaves for the caller to fill in. */
 Flat flat_like(Lowering *l, Flat model);
 
@@ -136,9 +143,18 @@ Flat form_make(Lowering *l, Form head, int count, const Flat *parts);
 Flat form_choice(Lowering *l, Value *test, Flat if_true, Flat if_false);
 Flat form_part(Lowering *l, Flat whole, int index);
 
+/* Of its first part: the test of a choice, or the machine value of an image. */
+Value *first_leaf(Lowering *l, Flat whole);
+
+static inline bool is_choice(Flat value)
+{
+    return value.form && value.form->kind == FORM_CHOICE;
+}
+
 /* A table key made of pointers and small numbers. */
 typedef LIST(uintptr_t) Key;
 void key_add(Lowering *l, Key *key, const void *pointer);
+void key_add_flat(Lowering *l, Key *key, Flat value);
 void **key_place(Lowering *l, Table *table, const Key *key);
 
 /* ---- types.c ---- */
@@ -170,8 +186,12 @@ Flat lookup(Lowering *l, const Variable *variable);
 
 void flag_introduce(Lowering *l, const Variable *flag, bool value);
 void flag_raise(Lowering *l, const Variable *flag);
+void flag_clear(Lowering *l, const Variable *flag);
 Value *flag_value(const Lowering *l, const Variable *flag);
 bool flag_is(const Lowering *l, const Variable *flag, bool value);
+
+/* Whether `exited` or `broke` is raised. */
+Value *jumped(Lowering *l);
 
 /* Undo the bindings made since the trail had this length. */
 void unbind(Lowering *l, int mark);
@@ -199,21 +219,31 @@ void fork_close(Lowering *l, Fork *fork, bool keep_declared);
 /* Close it, and give the value of whichever arm was taken. */
 Flat fork_choose(Lowering *l, Fork *fork, Flat if_true, Flat if_false);
 
+typedef struct Carried Carried;
+
 typedef struct {
     Inst *inst;
     Value *counter;
     int mark;
-    Variables carried;
+    LIST(Carried *) carried;
 } Loop;
 
-/* The loop stops after a turn that exits. */
+/* The loop stops after a turn that jumps, or in which the test given to loop_go_on fails. */
 Loop loop_open(Lowering *l, Value *first, Value *last, Variables assigned);
+Loop loop_below(Lowering *l, Value *count); /* from 0, and assigning no variable */
+void loop_go_on(const Loop *loop, Value *test);
 void loop_close(Lowering *l, const Loop *loop);
+
+/* If the body has given an image a border control that it could not have as the turn began, the
+ * body is thrown away, to be lowered again with that in mind. */
+bool loop_starts_over(Lowering *l, Loop *loop);
 
 /* Carry a value that is in no variable: loop_carry gives it as a turn starts, and loop_yield takes
  * that and what the turn made of it, and gives it as it is after the loop. */
 Value *loop_carry(Lowering *l, const Loop *loop, Value *initial);
 Value *loop_yield(const Loop *loop, const Value *carried, Value *next);
+Flat loop_carry_all(Lowering *l, const Loop *loop, Flat initial);
+Flat loop_yield_all(Lowering *l, const Loop *loop, Flat carried, Flat next);
 
 /* The place to go back to when a function, which may interrupt another, is complete. */
 typedef struct {
@@ -228,6 +258,14 @@ Function *function_close(Lowering *l, const Frame *frame);
 
 /* ---- operators.c: what each pointwise operation does to tensors ---- */
 
+Value *both(Lowering *l, Value *a, Value *b);
+
+/* Component by component; a scalar goes with every component. */
+Flat zip(Lowering *l, Op op, Flat a, Flat b);
+
+/* The matrix product, seeing `a` as rows of `n` and `b` as `n` rows. */
+Flat contract(Lowering *l, Flat a, Flat b, int n);
+
 /* `e` is an EXPR_BUILTIN or an EXPR_TENSOR. A divergence or a curl is given the Jacobian. */
 Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
 
@@ -238,6 +276,10 @@ void require_divisor(Lowering *l, Value *dividend, Value *divisor);
 
 /* Stop the run unless 0 <= index < length. */
 void require_in_range(Lowering *l, Value *index, Value *length);
+
+/* Stop the run if a histogram's length is negative, or if it has not one weight for each bin. */
+void require_bins(Lowering *l, Value *count);
+void require_same_length(Lowering *l, Value *bins, Value *weights);
 
 /* With -g, report a NaN that is about to be stored in an output. */
 void check_output(Lowering *l, const Variable *variable, Flat value);
@@ -258,11 +300,21 @@ Flat lower_assigned_value(Lowering *l, const Stmt *s);
 
 /* ---- sequences.c ---- */
 
+/* The sequence of this type whose elements have these leaves. */
+Flat sequence_of(Lowering *l, const Type *type, Flat items);
+Value *sequence_append(Lowering *l, Value *sequence, Flat element);
+
+/* These two count in items. The second gives `to`, with some of `from` written over it. */
+Value *sequence_filled(Lowering *l, Value *count, Value *item);
+Value *sequence_copy(Lowering *l, Value *to, Value *at, Value *from, Value *first, Value *count);
+
 Value *sequence_length(Lowering *l, const Type *type, Flat sequence);
 Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index);
 Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index, Flat element);
 Flat convert(Lowering *l, const Type *from, const Type *to, Flat value);
 Flat apply_sequence_builtin(Lowering *l, const Expr *e, const Flat *args);
+
+/* ---- comprehensions.c, sorting.c and histograms.c ---- */
 
 /* A sequence to be gone through with a counter. A range is never built. */
 typedef struct {
@@ -274,25 +326,112 @@ typedef struct {
 Iteration iteration_of(Lowering *l, const Expr *sequence);
 Flat iteration_element(Lowering *l, const Iteration *it, Value *counter);
 Value *iteration_length(Lowering *l, const Iteration *it);
+int64_t iteration_known_length(const Iteration *it); /* or -1 */
 
 /* How many copies of a body of this size should stand in for the loop; or -1 to keep the loop. */
 int iteration_unrolling(const Iteration *it, int body_size);
 
+/* The elements of a sequence, one at a time. A comprehension's are made as they are needed. */
+typedef struct {
+    Iteration it;
+    const Variable *variable; /* of a comprehension, or NULL */
+    const Expr *test, *element;
+} Stream;
+
+Stream stream_of(Lowering *l, const Expr *e);
+int stream_size(Lowering *l, const Stream *s); /* of the code for one element, as in Survey */
+Flat stream_element(Lowering *l, const Stream *s, Value *counter); /* whatever the test says */
+
+/* All of them, in one leaf. `type` is that of the stream's expression. */
+Value *stream_collect(Lowering *l, const Stream *s, const Type *type);
+
+/* Take each element that passes the test into a total. */
+typedef Flat FoldStep(Lowering *l, Op op, Flat total, Flat element);
+Flat stream_fold(Lowering *l, const Stream *s, FoldStep *step, Op op, Flat total);
+
+/* The element that changes nothing. */
+Value *reduction_of_none(Lowering *l, Reduction reduction, ValueType type);
+
 /* A comprehension or a range, as a dynamic sequence. */
 Flat lower_collected(Lowering *l, const Expr *e);
 Flat lower_reduction(Lowering *l, const Expr *e);
+Flat lower_sorted(Lowering *l, const Expr *e); /* `sort` or `median` */
+Flat lower_histogram(Lowering *l, const Expr *e);
+
+/* Of a sequence of ints, and one of reals or NULL. */
+Flat histogram_of(Lowering *l, Value *length, Value *bins, Value *weights);
+
+/* ---- stages.c ---- */
+
+typedef struct {
+    Value *image;
+    int dim;
+} Grid;
+
+/* A stage that is being built. Code goes into its block. */
+typedef struct {
+    Inst *inst;
+    Flat indices;
+    int mark;
+} Sweep;
+
+Sweep sweep_open(Lowering *l, Grid grid, StageInfo info, Value *target);
+Flat sweep_close(Lowering *l, const Sweep *sweep, Value *keep, Flat items);
+
+/* In these, `e` is a comprehension over an image. */
+Grid grid_of(Lowering *l, const Expr *e);
+
+/* Give its variables their values at one sample. The second then gives the outcome of its test. */
+void name_sample(Lowering *l, const Expr *e, Grid grid, Flat indices);
+Value *visit_sample(Lowering *l, const Expr *e, Grid grid, Flat indices);
+
+/* What a sink makes of its elements. */
+Flat stage_elements(Lowering *l, const Expr *e, Grid grid, StageInfo info, Value *target);
+Flat collect_samples(Lowering *l, const Expr *e, Grid grid);
+Flat lower_sample(Lowering *l, const Expr *e);
+
+/* It is undefined where `keep` is false. */
+Flat lower_if_kept(Lowering *l, Value *keep, const Expr *element);
+
+/* `e` is `sample(field, image)`. */
+Flat sample_field(Lowering *l, const Expr *e, Flat field, Flat image);
+
+/* ---- image_variables.c ---- */
+
+typedef struct {
+    Border border;
+    Value *image; /* NULL in global code */
+} Alternative;
+
+typedef LIST(Alternative) Alternatives;
+
+/* The form of one of the images that the value may be; NULL if it is no image. */
+const Form *image_form(Flat value);
+
+/* From an image to a row of leaves, which adds its alternatives to those known; and back. */
+Flat image_spread(Lowering *l, Alternatives *known, Flat image);
+Flat image_gather(Lowering *l, const Alternatives *known, const Form *like, Flat row);
+
+/* In global code: the same choice, but holding only the image that was chosen. */
+Flat image_settle(Lowering *l, Flat choice);
 
 /* ---- images.c and fields.c ---- */
 
 Flat image_of(Lowering *l, const Type *type, Value *image);
+Flat image_like(Lowering *l, const Form *like, Value *image, Border border, Flat fill);
 Flat image_with_border(Lowering *l, Flat image, Border border, Flat fill);
 Flat image_convolve(Lowering *l, Flat image, Flat kernel);
 
-/* `size`, `origin` or `axes`. */
-Flat image_measure(Lowering *l, Flat image, Builtin what);
+/* `size`, `origin`, `axes`, `position`, indexing, `blur` or `prefilter`. */
+Flat apply_image_builtin(Lowering *l, Builtin id, Flats args);
 
 /* The machine value behind an image, whichever was chosen. Global code only. */
 Value *image_handle(Lowering *l, Flat image);
+
+/* The earliest image from which this one plainly has its grid. */
+Value *grid_source(Value *image);
+Flat grid_sizes(Lowering *l, Grid grid);
+Flat grid_position(Lowering *l, Grid grid, Flat indices);
 
 Flat convolution_probe(Lowering *l, Flat field, Flat position);
 Value *convolution_inside(Lowering *l, Flat field, Flat position);
@@ -300,7 +439,7 @@ Value *convolution_inside(Lowering *l, Flat field, Flat position);
 /* The field that an operator makes of its operands. */
 Flat field_operation(Lowering *l, const Expr *e, Flats args);
 Flat field_function(Lowering *l, const Expr *e);
-Flat field_probe(Lowering *l, const Type *result, Flat field, Flat position);
+Flat field_probe(Lowering *l, const Type *type, Flat field, Flat position);
 Value *field_inside(Lowering *l, Flat field, Flat position);
 
 /* ---- expressions.c, statements.c, print.c and calls.c ---- */

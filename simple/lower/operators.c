@@ -5,6 +5,7 @@
 #include "simple/lower/lowering.h"
 
 #include <assert.h>
+#include <math.h>
 
 /* The built-ins that are one primitive on scalars. OP_ADD, which is zero, stands for none. */
 static const Op scalar_ops[] = {
@@ -25,6 +26,20 @@ static Value *one(Lowering *l)
     return ir_real(l->program, 1);
 }
 
+Value *both(Lowering *l, Value *a, Value *b)
+{
+    return value_is_bool(a, true) || a == b ? b : EMIT(l, AND, a, b);
+}
+
+/* Either zero is its own sign, and so is NaN. The floor gives those no derivative. */
+static Value *sign(Lowering *l, Value *x)
+{
+    Value *zero = ir_real(l->program, 0);
+    Value *rest = EMIT(l, FLOOR, x);
+    rest = EMIT(l, SELECT, EMIT(l, LESS, x, zero), ir_real(l->program, -1), rest);
+    return EMIT(l, SELECT, EMIT(l, LESS, zero, x), one(l), rest);
+}
+
 /* ---- Component by component; a scalar goes with every component ---- */
 
 static Value *component(Flat t, int i)
@@ -32,7 +47,7 @@ static Value *component(Flat t, int i)
     return t.leaves[t.count == 1 ? 0 : i];
 }
 
-static Flat zip(Lowering *l, Op op, Flat a, Flat b)
+Flat zip(Lowering *l, Op op, Flat a, Flat b)
 {
     const Flat result = flat_new(l, a.count > b.count ? a.count : b.count);
     for (int i = 0; i < result.count; i++)
@@ -123,7 +138,7 @@ static Value *variable_power(Lowering *l, Value *x, Value *n)
     power = loop_yield(&loop, power, EMIT(l, SELECT, even, power, EMIT(l, MUL, power, square)));
     loop_yield(&loop, square, EMIT(l, MUL, square, square));
     loop_yield(&loop, rest, half);
-    l->b.block->yields.items[0] = EMIT(l, NOT, EMIT(l, EQUAL, half, zero));
+    loop_go_on(&loop, EMIT(l, NOT, EMIT(l, EQUAL, half, zero)));
     loop_close(l, &loop);
     return EMIT(l, SELECT, EMIT(l, LESS, n, zero), EMIT(l, DIV, one(l), power), power);
 }
@@ -137,8 +152,7 @@ static Value *power(Lowering *l, Value *x, Value *n)
 
 /* ---- Linear algebra ---- */
 
-/* The matrix product, seeing `a` as rows of `n` and `b` as `n` rows. */
-static Flat contract(Lowering *l, Flat a, Flat b, int n)
+Flat contract(Lowering *l, Flat a, Flat b, int n)
 {
     const int columns = b.count / n;
     const Flat result = flat_new(l, a.count / n * columns);
@@ -299,6 +313,10 @@ Flat apply_operator(Lowering *l, const Expr *e, const Flat *args)
     case BUILTIN_GREATER: return zip(l, OP_LESS, b, a);
     case BUILTIN_GREATER_EQUAL: return zip(l, OP_LESS_EQUAL, b, a);
     case BUILTIN_NOT_EQUAL: return flat_of(l, EMIT(l, NOT, zip(l, OP_EQUAL, a, b).leaves[0]));
+    case BUILTIN_ISNAN: return flat_of(l, EMIT(l, NOT, zip(l, OP_EQUAL, a, a).leaves[0]));
+    case BUILTIN_ISFINITE:
+        return zip(l, OP_LESS, norm(l, a), flat_of(l, ir_real(l->program, INFINITY)));
+    case BUILTIN_SIGN: return flat_of(l, sign(l, a.leaves[0]));
     case BUILTIN_CLAMP: return clamp(l, a, b, args[2]);
     case BUILTIN_LERP: return lerp(l, count, args);
     case BUILTIN_CLERP: return clamped_lerp(l, count, args);

@@ -55,8 +55,7 @@ static void print_dynamic(Printer *out, const Type *type, Flat sequence)
     Lowering *l = out->l;
     flush(out);
     Value *zero = ir_int(l->program, 0);
-    Value *last = EMIT(l, SUB, sequence_length(l, type, sequence), ir_int(l->program, 1));
-    const Loop loop = loop_open(l, zero, last, (Variables){0});
+    const Loop loop = loop_below(l, sequence_length(l, type, sequence));
     put(out, EMIT(l, SELECT, EMIT(l, EQUAL, loop.counter, zero), text(out, ""), text(out, ",")));
     print_value(out, type->element, sequence_element(l, type, sequence, loop.counter));
     flush(out);

@@ -231,25 +231,68 @@ static Stored pass_local(Lowering *l, const Variable *variable)
     return stored;
 }
 
-Flat lower_strand_reduction(Lowering *l, const Expr *e)
-{
-    const Variables used = survey_expr(l, NULL, e).free;
-    LIST(Stored) passed = {0};
-    FOR_EACH (variable, used)
-        LIST_PUSH(l->arena, passed,
-                  variable_is_global(variable) ? l->stored[variable->id] : pass_local(l, variable));
+/* What the reducers of one expression take from the global block. */
+typedef struct {
+    const Expr *e;
+    Variables used;
+    LIST(Stored) passed;
+} Reducers;
 
+static Reducers reducers_for(Lowering *l, const Expr *e)
+{
+    Reducers r = {e, survey_expr(l, NULL, e).free, {0}};
+    FOR_EACH (variable, r.used)
+        LIST_PUSH(l->arena, r.passed,
+                  variable_is_global(variable) ? l->stored[variable->id] : pass_local(l, variable));
+    return r;
+}
+
+/* One leaf of `element`, which is 1 if that is NULL; but `otherwise` where the test fails. */
+static Value *strand_element(Lowering *l, const Expr *test, const Expr *element, int leaf,
+                             Value *otherwise)
+{
+    Fork *fork = test ? fork_open(l, lower_scalar(l, test)) : NULL;
+    const Flat value =
+        element ? flat_range(lower_expr(l, element), leaf, 1) : flat_of(l, ir_int(l->program, 1));
+    if (!fork)
+        return value.leaves[0];
+    fork_switch(l, fork);
+    return fork_choose(l, fork, value, flat_of(l, otherwise)).leaves[0];
+}
+
+static Value *reduce_strands(Lowering *l, const Reducers *r, Reduction reduction,
+                             const Expr *element, int leaf)
+{
+    const Expr *e = r->e;
+    const ValueType type = element ? leaf_type(element->type) : TY_INT;
     const Frame frame = function_open(l, FUNCTION_REDUCER, "reduce", e->at);
-    frame.function->reduction = e->reduce_strands.reduction;
+    frame.function->reduction = reduction;
     frame.function->set = e->reduce_strands.set;
     declare_state_as_params(l);
-    for (int i = 0; i < used.count; i++)
-        introduce(l, used.items[i], read_stored(l, passed.items[i]));
+    for (int i = 0; i < r->used.count; i++)
+        introduce(l, r->used.items[i], read_stored(l, r->passed.items[i]));
     introduce(l, e->reduce_strands.variable, flat_of(l, ir_zero(l->program, TY_STRAND)));
-    yield(l, lower_expr(l, e->reduce_strands.element));
+    Value *otherwise = reduction_of_none(l, reduction, type);
+    yield(l, flat_of(l, strand_element(l, e->reduce_strands.test, element, leaf, otherwise)));
     function_close(l, &frame);
 
     Inst *reduce = ir_emit(&l->b, OP_REDUCE, 0, NULL);
     reduce->callee = frame.function;
-    return flat_of(l, ir_add_result(l->program, reduce, leaf_type(e->type)));
+    return ir_add_result(l->program, reduce, type);
+}
+
+/* A reducer gives one number, so a tensor takes one for each component. */
+Flat lower_strand_reduction(Lowering *l, const Expr *e)
+{
+    const Reducers r = reducers_for(l, e);
+    const Reduction reduction = e->reduce_strands.reduction;
+    const bool counts = reduction == REDUCE_MEAN && e->reduce_strands.test;
+    const Flat result = flat_new(l, type_width(e->type));
+    for (int i = 0; i < result.count; i++)
+        result.leaves[i] =
+            reduce_strands(l, &r, counts ? REDUCE_SUM : reduction, e->reduce_strands.element, i);
+    if (!counts)
+        return result;
+    Value *count = reduce_strands(l, &r, REDUCE_SUM, NULL, 0);
+    return zip(l, OP_DIV, result, flat_of(l, EMIT(l, TO_REAL, count)));
 }

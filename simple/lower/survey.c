@@ -7,6 +7,7 @@
 enum {
     LOOP_WEIGHT = 8,  /* a loop may be unrolled, so its body counts this many times */
     PROBE_SIZE = 100, /* a probe is much more code than it looks */
+    STAGE_SIZE = 400, /* and a stage is a function with several loops */
     SIZE_CAP = 1 << 24,
 };
 
@@ -18,6 +19,7 @@ typedef struct {
 } Surveyor;
 
 static void visit_expr(Surveyor *s, const Expr *e);
+static void visit_stmt(Surveyor *s, const Stmt *stmt);
 
 /* Add to the set; false if it was there. */
 static bool add(Surveyor *s, Table *set, const void *item)
@@ -77,15 +79,15 @@ static void visit_expr(Surveyor *s, const Expr *e)
     case EXPR_IDENTITY:
     case EXPR_KERNEL:
     case EXPR_NEAREST:
-    case EXPR_DERIVATIVE:
-    case EXPR_OVER_IMAGE:
-    case EXPR_SAMPLE:
-    case EXPR_TALLY_STRANDS:
     case EXPR_TARGET: break;
     case EXPR_VARIABLE: note_used(s, e->variable); break;
     case EXPR_COERCE:
     case EXPR_LOAD: visit_expr(s, e->operand); break;
-    case EXPR_BUILTIN: visit_exprs(s, e->builtin.args); break;
+    case EXPR_BUILTIN:
+        s->survey.size += e->builtin.id == BUILTIN_SAMPLE ? STAGE_SIZE : 0;
+        visit_exprs(s, e->builtin.args);
+        break;
+    case EXPR_DERIVATIVE:
     case EXPR_CALL: visit_call(s, e); break;
     case EXPR_PROBE:
         s->survey.size += PROBE_SIZE;
@@ -112,20 +114,42 @@ static void visit_expr(Surveyor *s, const Expr *e)
         visit_expr(s, e->comprehension.sequence);
         note_declared(s, e->comprehension.variable);
         const int before = s->survey.size;
+        visit_expr(s, e->comprehension.test);
         visit_expr(s, e->comprehension.element);
         weigh_as_loop(s, before);
         break;
     }
+    case EXPR_OVER_IMAGE:
+    case EXPR_SAMPLE:
+        s->survey.size += STAGE_SIZE;
+        visit_expr(s, e->over_image.image);
+        note_declared(s, e->over_image.position);
+        FOR_EACH (index, e->over_image.indices)
+            note_declared(s, index);
+        visit_expr(s, e->over_image.test);
+        visit_expr(s, e->over_image.element);
+        break;
     case EXPR_REDUCE: visit_expr(s, e->reduce.sequence); break;
     case EXPR_REDUCE_STRANDS:
+    case EXPR_TALLY_STRANDS:
+        visit_expr(s, e->reduce_strands.length);
         note_declared(s, e->reduce_strands.variable);
+        visit_expr(s, e->reduce_strands.test);
         visit_expr(s, e->reduce_strands.element);
+        visit_expr(s, e->reduce_strands.weight);
         break;
     case EXPR_FIELD_FUNCTION:
         note_declared(s, e->field_function.position);
         visit_expr(s, e->field_function.body);
         break;
     }
+}
+
+static void visit_loop_body(Surveyor *s, const Stmt *body)
+{
+    const bool outer = s->survey.breaks;
+    visit_stmt(s, body);
+    s->survey.breaks = outer;
 }
 
 static void visit_stmt(Surveyor *s, const Stmt *stmt)
@@ -159,17 +183,20 @@ static void visit_stmt(Surveyor *s, const Stmt *stmt)
         visit_expr(s, stmt->loop.sequence);
         note_declared(s, stmt->loop.variable);
         const int before = s->survey.size;
-        visit_stmt(s, stmt->loop.body);
+        visit_loop_body(s, stmt->loop.body);
         weigh_as_loop(s, before);
         break;
     }
+    case STMT_WHILE:
+        visit_expr(s, stmt->repeat.test);
+        visit_loop_body(s, stmt->repeat.body);
+        break;
+    case STMT_BREAK: s->survey.breaks = true; break;
     case STMT_PRINT:
     case STMT_NEW: visit_exprs(s, stmt->args); break;
     case STMT_RETURN: visit_expr(s, stmt->value); break;
     case STMT_STABILIZE:
     case STMT_DIE: s->survey.stops = true; break;
-    case STMT_WHILE:
-    case STMT_BREAK:
     case STMT_CONTINUE: break;
     }
 }
