@@ -39,8 +39,6 @@ static void emit_prelude(Emitter *e)
 static void emit_initialize(Emitter *e)
 {
     write_open(&e->out, "static void initialize(RtWorker *w)");
-    if (e->p->before_load)
-        write_line(&e->out, "%s(w);", function_name(e, e->p->before_load, false));
     write_line(&e->out, "%s(w);", function_name(e, e->p->initialize, false));
     if (!strands_run_on_device(e->p))
         emit_padding(e);

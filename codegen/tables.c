@@ -128,6 +128,7 @@ static void emit_description(Emitter *e, const RtProgram *rt)
 static void emit_code(Emitter *e, const Program *p)
 {
     CODE(set_defaults, p->defaults);
+    CODE(before_load, p->before_load);
     write_line(&e->out, ".initialize = initialize,");
     CODE(refresh, p->refresh);
     CODE(global_start, p->global_start);

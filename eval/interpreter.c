@@ -255,9 +255,13 @@ static void set_defaults(RtWorker *w)
     run_global(w, program_of(w)->defaults);
 }
 
-static void initialize(RtWorker *w)
+static void before_load(RtWorker *w)
 {
     run_global(w, program_of(w)->before_load);
+}
+
+static void initialize(RtWorker *w)
+{
     run_global(w, program_of(w)->initialize);
 }
 
@@ -422,6 +426,7 @@ static void prepare_for_threads(Interpreter *interpreter)
 static void install_code(const Program *p, RtProgram *rt)
 {
     rt->set_defaults = set_defaults;
+    rt->before_load = before_load;
     rt->initialize = initialize;
     rt->refresh = p->refresh ? refresh : NULL;
     rt->global_start = p->global_start ? global_start : NULL;

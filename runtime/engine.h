@@ -31,6 +31,16 @@ struct RtEngine {
     void (*open)(RtWorld *world);
     void (*close)(RtWorld *world);
 
+    /* Or NULL, to close and open it instead. The world will run again, perhaps after a failure:
+     * drop the strands and all that points into the heap, but keep what is dear to set up. */
+    void (*restart)(RtWorld *world);
+
+    /* Both NULL unless it keeps images of its own. The first cannot fail, and is called before the
+     * world lets go of an image, but not after `close`. The second makes the host's samples valid.
+     */
+    void (*forget_image)(RtWorld *world, const RtImage *image);
+    void (*fetch_image)(RtWorld *world, const RtImage *image);
+
     /* `halt` was set, perhaps by a signal handler: hurry the strands that are running. */
     void (*interrupt)(RtWorld *world);
 

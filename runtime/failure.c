@@ -11,7 +11,10 @@ void world_halt(RtWorld *world, Halt why)
 {
     Halt none = HALT_NONE;
     atomic_compare_exchange_strong(&world->halt, &none, why);
-    world->engine->interrupt(world);
+    world->halters++;
+    if (!world->restarting)
+        world->engine->interrupt(world);
+    world->halters--;
 }
 
 void world_stop(RtWorld *world)

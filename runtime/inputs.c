@@ -5,80 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ---- The images that a world owns ---- */
-
-static size_t image_count(const RtWorld *world)
-{
-    return world->images.size / sizeof(LoadedImage);
-}
-
-/* Frees the image if there is no memory to keep it. */
-static bool keep_image(RtWorld *world, RtImage *image, const char *origin)
-{
-    LoadedImage loaded = {image, strdup(origin)};
-    if (loaded.origin && bytes_append(&world->images, &loaded, sizeof loaded))
-        return true;
-    free(loaded.origin);
-    image_free(image);
-    return world_error(world, "out of memory");
-}
-
-static void drop_image(RtWorld *world, const RtImage *image)
-{
-    LoadedImage *images = world->images.data;
-    for (size_t i = 0; i < image_count(world); i++) {
-        if (images[i].image != image)
-            continue;
-        image_free(images[i].image);
-        free(images[i].origin);
-        world->images.size -= sizeof *images;
-        memmove(&images[i], &images[i + 1], (image_count(world) - i) * sizeof *images);
-        return;
-    }
-}
-
-void world_free_images(RtWorld *world)
-{
-    LoadedImage *images = world->images.data;
-    for (size_t i = 0; i < image_count(world); i++) {
-        image_free(images[i].image);
-        free(images[i].origin);
-    }
-    bytes_free(&world->images);
-}
-
-const RtImage *world_image(const RtWorld *world, int index)
-{
-    return world->globals[world->program->images[index].global].image;
-}
-
-void world_warn_of_mixed_spaces(RtWorld *world)
-{
-    const LoadedImage *images = world->images.data, *first = NULL;
-    for (size_t i = 0; i < image_count(world); i++) {
-        ImageSpace space = images[i].image->space;
-        if (space == SPACE_UNNAMED)
-            continue;
-        first = first ? first : &images[i];
-        if (space != first->image->space) {
-            world_warn(world, 0,
-                       "%s is in %s space and %s is in %s space; positions are not converted "
-                       "between them",
-                       first->origin, image_space_name(first->image->space), images[i].origin,
-                       image_space_name(space));
-            return;
-        }
-    }
-}
-
 /* ---- Files ---- */
 
-static const RtImage *read_image(RtWorld *world, int line, const char *path, const RtType *type)
+static const RtImage *read_image(RtWorld *world, int line, const char *path, const RtType *type,
+                                 ImageSource source)
 {
     FileReport report = {0};
     RtImage *image = image_read(path, type, world->program->use_double, &report);
     world_take_report_at(world, line, &report);
-    return image && keep_image(world, image, path) ? image : NULL;
+    return image && world_hold_image(world, image, source, path) ? image : NULL;
 }
 
 /* Leaves the items in `world->loaded`, where they are freed even if the run is abandoned. */
@@ -120,9 +55,11 @@ static const char *path_of(RtWorker *w, int line, const RtSequence *name)
 const RtImage *rt_load_image(RtWorker *w, int line, const RtSequence *name, const RtType *type)
 {
     RtWorld *world = worker_of(w)->world;
-    const RtImage *image = read_image(world, line, path_of(w, line, name), type);
-    if (!image)
+    const char *path = path_of(w, line, name);
+    const RtImage *image = world_image_left_over(world, path, type);
+    if (!image && !(image = read_image(world, line, path, type, IMAGE_LOADED)))
         world_abandon(world);
+    world_place_loaded(world, image);
     return image;
 }
 
@@ -155,12 +92,15 @@ static void store_input(RtWorld *world, const void *argument)
         if (type_is_on_heap(type))
             cell.sequence = copy_to_heap(world, type, cell.sequence);
         if (type == TY_IMAGE)
-            drop_image(world, global->image);
+            world_drop_image(world, global->image);
         *global = cell;
     }
     if (input_is_file(input))
         world->globals[input->given].flag = true;
-    world->input_is_set[input - world->program->inputs] = true;
+    const ptrdiff_t index = input - world->program->inputs;
+    world->input_is_set[index] = true;
+    free(world->input_paths[index]);
+    world->input_paths[index] = NULL;
 }
 
 static bool can_set(RtWorld *world, int input)
@@ -186,23 +126,51 @@ bool world_set_input_image(RtWorld *world, int input, RtImage *image)
         image_free(image);
         return false;
     }
-    return keep_image(world, image, world->program->inputs[input].name) &&
+    return world_hold_image(world, image, IMAGE_GIVEN, world->program->inputs[input].name) &&
            world_set_input(world, input, &(RtCell){.image = image});
+}
+
+/* The cell is valid until free_loaded. */
+static bool read_input(RtWorld *world, int input, const char *path, RtCell *cell)
+{
+    const RtType *type = &world->program->inputs[input].type;
+    if (type->image_dim > 0)
+        return (cell->image = read_image(world, 0, path, type, IMAGE_GIVEN)) != NULL;
+    cell->sequence = &world->loaded;
+    return read_sequence(world, 0, path, type);
 }
 
 bool world_set_input_file(RtWorld *world, int input, const char *path)
 {
-    const RtType *type = &world->program->inputs[input].type;
-    if (!can_set(world, input))
-        return false;
-    if (type->image_dim > 0) {
-        const RtImage *image = read_image(world, 0, path, type);
-        return image && world_set_input(world, input, &(RtCell){.image = image});
-    }
-    bool set = read_sequence(world, 0, path, type) &&
-               world_set_input_sequence(world, input, &world->loaded);
+    RtCell cell;
+    const bool set = can_set(world, input) && read_input(world, input, path, &cell) &&
+                     world_set_input(world, input, &cell);
     free_loaded(world);
     return set;
+}
+
+bool world_name_input_file(RtWorld *world, int input, const char *path)
+{
+    if (!world_set_input(world, input, &(RtCell){.image = NULL}))
+        return false;
+    world->input_paths[input] = strdup(path);
+    world->input_is_set[input] = world->globals[world->program->inputs[input].given].flag =
+        world->input_paths[input] != NULL;
+    return world->input_paths[input] || world_error(world, "out of memory");
+}
+
+void world_read_input_files(RtWorld *world)
+{
+    for (int i = 0; i < world->program->input_count; i++) {
+        RtCell cell;
+        if (!world->input_paths[i])
+            continue;
+        if (!read_input(world, i, world->input_paths[i], &cell))
+            world_abandon(world);
+        store_input(world, &(Setting){&world->program->inputs[i], &cell});
+        free_loaded(world);
+        world_check_halt(world);
+    }
 }
 
 const RtCell *world_input(const RtWorld *world, int input)

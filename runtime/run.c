@@ -31,8 +31,8 @@ static void move_globals(RtWorld *world, RtCell *globals)
     }
 }
 
-/* No code may be running. The next collection waits for as much garbage as this one cost. */
-static void collect_if_due(RtWorld *world)
+/* The next collection waits for as much garbage as this one cost. */
+void world_collect_if_due(RtWorld *world)
 {
     if (world->old_bytes < world->old_limit + SMALLEST_OLD_LIMIT)
         return;
@@ -129,7 +129,7 @@ bool world_is_at(RtWorld *world, Life first, Life last, const char *action)
 static void measure_grid(RtWorld *world)
 {
     const RtProgram *program = world->program;
-    double total = 1;
+    double total = program->strand.name ? 1 : 0;
     for (int i = 0; i < program->strand.iterator_count; i++) {
         world->extents[i] = cell_int(program, world->globals[program->strand.iterators[i].count]);
         total = world->extents[i] > 0 ? total * (double)world->extents[i] : 0;
@@ -143,10 +143,16 @@ static void measure_grid(RtWorld *world)
 static void initialize(RtWorld *world, const void *unused)
 {
     (void)unused;
+    if (world->program->before_load)
+        world->program->before_load(&world->host.public);
+    world_deliver(world, &world->text);
+    world_check_halt(world);
+    world_read_input_files(world);
+    world_place_inputs(world);
     run_routine(world, world->program->initialize);
-    world_warn_of_mixed_spaces(world);
     measure_grid(world);
     world->life = LIFE_INITIALIZED;
+    world_shed_images(world);
 }
 
 bool world_initialize(RtWorld *world)
@@ -180,7 +186,9 @@ static void create_strands(RtWorld *world, const void *unused)
     (void)unused;
     memcpy(world->birth_globals, world->globals,
            (size_t)world->program->global_count * sizeof(RtCell));
-    if (can_stream(world))
+    if (!world->program->strand.name)
+        world->keeping = STRANDS_STREAMED;
+    else if (can_stream(world))
         world->active = world->created;
     else
         world_store_strands(world);
@@ -215,7 +223,7 @@ static void run_until(RtWorld *world, uint64_t last, bool may_resume)
         world_store_strands(world);
         world->steps += world->engine->advance(world, last ? last - world->steps : 0);
         run_routine(world, world->program->global_update);
-        collect_if_due(world);
+        world_collect_if_due(world);
     }
 }
 

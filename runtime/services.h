@@ -94,6 +94,9 @@ void rt_run_stage(RtWorker *w, int stage, const RtCell *operands, RtCell *result
 /* Lets go of each image that is neither among these, which may be NULL, nor in a global. */
 void rt_keep_images(RtWorker *w, const RtCell *live, int count);
 
+/* Comes before the host reads the samples of an image that a device may have made. */
+void rt_fetch_image(RtWorker *w, const RtImage *image);
+
 /* ---- Other strands ---- */
 
 int64_t rt_count(RtWorker *w, StrandSet set);

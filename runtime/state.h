@@ -42,6 +42,7 @@ typedef enum {
 typedef struct {
     Bytes data;    /* every strand's items, one after another */
     Bytes lengths; /* for a dynamic sequence, an Extent for each strand */
+    bool taken;    /* by world_take_output */
 } Result;
 
 /* In elements. An engine fills in `length`, and the world works out `offset`. */
@@ -49,10 +50,21 @@ typedef struct {
     int32_t offset, length;
 } Extent;
 
+/* The images that a world holds (images.c). */
 typedef struct {
-    RtImage *image;
-    char *origin; /* the file or input that it came from */
-} LoadedImage;
+    Bytes held;
+    RtImage *spare; /* the last made one that it let go of, whose memory the next may take */
+
+    bool converts;           /* all that name a space are brought into the run's */
+    ImageSpace chosen_space; /* the run's, unless this is SPACE_UNNAMED */
+    ImageSpace space;        /* the run's, once it is known */
+    RtImage reference;       /* see world_reference; its `dim` is 0 if there is none */
+    char *reference_origin;
+    int placed_inputs;
+    bool warned_of_spaces;
+} Images;
+
+typedef enum { IMAGE_GIVEN, IMAGE_LOADED, IMAGE_MADE } ImageSource; /* the first is an input's */
 
 /* A failed check. `strand` is its place in the list at creation, counting on for those that `new`
  * makes; it is negative in global code. */
@@ -71,12 +83,16 @@ struct RtWorld {
     Life life;
     Keeping keeping;
     _Atomic Halt halt;
+    _Atomic int halters;     /* threads that may be in the engine's `interrupt` */
+    _Atomic bool restarting; /* so they must keep out of it */
     bool leader;
 
     RtCell *globals;
     RtCell *birth_globals; /* as they were at creation: `create` must be given these */
     bool *input_is_set;
-    Bytes images;      /* LoadedImage */
+    char **input_paths; /* by input: a file that is still to be read, or NULL */
+    bool has_defaults;
+    Images images;
     RtSequence loaded; /* a file's items, on their way to the heap */
 
     int64_t *extents; /* each iterator's length */
@@ -171,6 +187,32 @@ void format_value(Worker *w, Bytes *text, ValueType type, RtCell value);
 /* Hand `text` to the printer and empty it. Calls must not overlap. It halts rather than jumps. */
 void world_deliver(RtWorld *world, Bytes *text);
 
+/* ---- Images (images.c) ----
+ * Those that take a line, or place an image, are for the host within a guard. */
+
+/* An image of reals on the grid of `like`, held until rt_keep_images. Its samples are not touched.
+ * One that is too large ends the run. */
+RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int components);
+
+/* `origin` is a file or an input. It frees the image if there is no memory to hold it. */
+bool world_hold_image(RtWorld *world, RtImage *image, ImageSource source, const char *origin);
+void world_drop_image(RtWorld *world, const RtImage *image);
+const char *world_image_origin(const RtWorld *world, const RtImage *image); /* for messages */
+
+/* Bring images into the run's space: first the inputs, and then each that the program loads. */
+void world_place_inputs(RtWorld *world);
+void world_place_loaded(RtWorld *world, const RtImage *image);
+
+/* What the last run loaded from `path` and held to its end, or NULL. */
+const RtImage *world_image_left_over(RtWorld *world, const char *path, const RtType *type);
+
+/* The image with one more holder, if the run made it and nobody else has it; otherwise NULL. */
+RtImage *world_share_image(RtWorld *world, const RtImage *image);
+
+void world_shed_images(RtWorld *world);    /* all that no global holds */
+void world_restart_images(RtWorld *world); /* the made ones go */
+void world_free_images(RtWorld *world);
+
 /* ---- The rest (run.c, inputs.c) ---- */
 
 /* Whether the world is in that part of its life. If not, records that it cannot do `action`. */
@@ -182,7 +224,8 @@ void world_store_strands(RtWorld *world);
 /* Tell the watcher, if it is time. Only on the thread that called the world. */
 void world_show_progress(RtWorld *world, int64_t done, int64_t total);
 
-void world_warn_of_mixed_spaces(RtWorld *world);
-void world_free_images(RtWorld *world);
+/* Within a guard. */
+void world_read_input_files(RtWorld *world);
+void world_collect_if_due(RtWorld *world); /* no code may be running */
 
 #endif

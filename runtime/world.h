@@ -1,11 +1,13 @@
-/* runtime/world.h: one run of a program, as an executable's main or a library drives it.
+/* runtime/world.h: a program's runs, as an executable's main or a library drives them.
  *
  * The order is: world_create; the inputs and settings; world_initialize; world_create_strands; any
  * number of world_run, perhaps ending in world_finish, with world_output between; world_destroy.
+ * At any point, world_restart goes back to the inputs.
  *
- * A function that returns false has recorded an error. One that comes from running the program is
- * final: every later attempt to run fails. A world never prints, exits or touches a signal, and no
- * thread of its own outlives a call. Worlds share nothing; each is used by one thread at a time. */
+ * A function that returns false has recorded an error. One that comes from running the program
+ * ends that run: every later attempt to go on fails. A world never prints, exits or touches a
+ * signal, and no thread of its own outlives a call. Worlds share nothing; each is used by one
+ * thread at a time. */
 #ifndef RUNTIME_WORLD_H
 #define RUNTIME_WORLD_H
 
@@ -21,6 +23,11 @@ enum { WORLD_MAX_STRANDS = 2000000000 };
  * cannot be computed, the world has that error and will not run. */
 RtWorld *world_create(const RtProgram *program);
 void world_destroy(RtWorld *world); /* NULL is allowed */
+
+/* Forget the run and its messages, so that inputs can be set for another. The settings stay, as do
+ * the device and its kernels. So do the inputs, and the images that the program loaded and still
+ * held, whose files are not read again; unless `afresh`. Not under MPI. */
+bool world_restart(RtWorld *world, bool afresh);
 
 /* Under MPI every process makes the same calls, and only the leader is given printed text, outputs
  * and messages that are worth showing. Any other world is its own leader. */
@@ -52,6 +59,9 @@ bool world_set_input(RtWorld *world, int input, const RtCell *cells);
 /* An image or a dynamic sequence, read now. */
 bool world_set_input_file(RtWorld *world, int input, const char *path);
 
+/* The same, but world_initialize reads it, after all that needs no file. */
+bool world_name_input_file(RtWorld *world, int input, const char *path);
+
 /* The world takes over `image`, which fits the input's type, even if it returns false. */
 bool world_set_input_image(RtWorld *world, int input, RtImage *image);
 
@@ -64,11 +74,19 @@ const RtCell *world_input(const RtWorld *world, int input);
 /* The value of RtProgram.images[index], after world_initialize; NULL if it has none. */
 const RtImage *world_image(const RtWorld *world, int index);
 
+/* The header of the first image that named a space, or else of the first to be loaded, as it was
+ * placed; NULL if there was none. */
+const RtImage *world_reference(const RtWorld *world);
+
 /* ---- Settings, which can change between calls ---- */
 
 int world_cores(const RtWorld *world); /* those that this process may use */
 int world_workers(const RtWorld *world);
 void world_set_workers(RtWorld *world, int workers); /* 0, or too many, means every core */
+
+/* Before world_initialize: the space for all images that name one. SPACE_UNNAMED leaves each as it
+ * is stored. The default is that, or for a `one_space` program the space of the first. */
+void world_set_space(RtWorld *world, ImageSpace space);
 
 /* Whether strands run on a device. The other two need one, and come before world_initialize. */
 bool world_has_devices(const RtWorld *world);
@@ -122,14 +140,23 @@ int64_t world_count(const RtWorld *world, StrandSet set);
 
 typedef struct {
     OutputArray data;
-    OutputArray lengths; /* only for a dynamic sequence; then `data` may have no elements */
+    OutputArray lengths; /* only for strands' dynamic sequences; `data` may have no elements */
+    const RtImage *grid; /* only for an image: the header that places `data`, which is reals */
 } WorldOutput;
 
-/* An array's strands, or a collection's stable ones; for a `snapshot`, all that are alive. The data
- * is the world's, and lasts until it next runs, gives the same output again or is destroyed. */
+/* An array's strands, or a collection's stable ones; for a `snapshot`, all that are alive. A global
+ * has no axis of strands, but a number has the size 1, and a sequence has its elements last, of
+ * which there may be none. The data is the world's, and lasts until it next runs, gives the same
+ * output again or is destroyed. */
 bool world_output(RtWorld *world, int output, bool snapshot, WorldOutput *result);
 
-/* The same with no data, after world_initialize. A list has the size 1. */
+/* The same after world_finish, but once only, for the data is then the caller's: it lasts until
+ * output_memory_free, may be written, and is part of no input or other output. NULL on error. */
+typedef struct OutputMemory OutputMemory;
+OutputMemory *world_take_output(RtWorld *world, int output, WorldOutput *result);
+void output_memory_free(OutputMemory *memory); /* NULL is allowed, and any thread */
+
+/* As world_output with no data, after world_initialize. A list has the size 1. */
 bool world_output_shape(RtWorld *world, int output, WorldOutput *result);
 
 #endif

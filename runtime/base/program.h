@@ -189,7 +189,8 @@ struct RtProgram {
     RtStrand strand;
 
     RtRoutine *set_defaults;  /* stores the defaults of the inputs that are not files */
-    RtRoutine *initialize;    /* once the inputs are set */
+    RtRoutine *before_load;   /* or NULL: once the inputs are set, but for those from files */
+    RtRoutine *initialize;    /* once they all are */
     RtRoutine *refresh;       /* or NULL: must run between any global code and any strand code */
     RtRoutine *global_start;  /* or NULL */
     RtRoutine *global_update; /* or NULL */

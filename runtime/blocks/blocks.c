@@ -20,6 +20,11 @@ typedef struct {
     bool known, dead;
 } Verdict;
 
+/* A SampleRange, rounded outward. The image keeps one for each block, as they serve any test. */
+typedef struct {
+    float lo, hi;
+} KeptRange;
+
 typedef struct {
     RtWorker *worker;
     const RtImage *image;
@@ -31,6 +36,8 @@ typedef struct {
     int64_t count[MAX_DIM];
     SampleRange dead; /* known to be; it grows to take in most of the background */
     Verdict verdicts[1 << VERDICT_BITS];
+    KeptRange *kept; /* by block */
+    bool *is_kept;   /* by row of blocks */
     void *lows, *highs;
     SampleRange ranges[]; /* for one row of blocks */
 } Mapper;
@@ -120,17 +127,19 @@ static Reach reach(const Mapper *m, int axis, int64_t block)
     return (Reach){first < 0 ? 0 : first, last < size ? last : size - 1, first > 0 && last < size};
 }
 
-/* Mark the dead blocks in one row of the map, and count them. */
-static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
+static float at_most(double x)
+{
+    const float near = (float)x;
+    return near > x ? nextafterf(near, -INFINITY) : near;
+}
+
+/* The range of the samples that each block in a row can touch. */
+static const KeptRange *ranges_of_row(Mapper *m, int64_t row, Reach y, Reach z)
 {
     const RtImage *image = m->image;
-    uint8_t *bytes = memset(map + row * m->count[0], 0, (size_t)m->count[0]);
-    const Reach y = reach(m, 1, row % m->count[1]);
-    const Reach z = reach(m, 2, row / m->count[1]);
-    const bool edges_may_die = block_edges_may_die(m->probe->border);
-    if (!edges_may_die && !(y.whole && z.whole))
-        return 0;
-
+    KeptRange *kept = m->kept + row * m->count[0];
+    if (m->is_kept[row])
+        return kept;
     const int64_t row_bytes = image->size[0] * image->components * sample_bytes(image->type);
     const void *rows[SWEEP_WIDEST * SWEEP_WIDEST];
     Bundle bundle = {.rows = rows,
@@ -146,11 +155,27 @@ static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
             rows[bundle.row_count++] =
                 (const char *)image->samples + (k * image->size[1] + j) * row_bytes;
     sweep_ranges(image->type, &bundle, m->ranges);
+    for (int64_t block = 0; block < m->count[0]; block++)
+        kept[block] = (KeptRange){at_most(m->ranges[block].lo), -at_most(-m->ranges[block].hi)};
+    m->is_kept[row] = true;
+    return kept;
+}
 
+/* Mark the dead blocks in one row of the map, and count them. */
+static int64_t map_row(Mapper *m, int64_t row, uint8_t *map)
+{
+    uint8_t *bytes = memset(map + row * m->count[0], 0, (size_t)m->count[0]);
+    const Reach y = reach(m, 1, row % m->count[1]);
+    const Reach z = reach(m, 2, row / m->count[1]);
+    const bool edges_may_die = block_edges_may_die(m->probe->border);
+    if (!edges_may_die && !(y.whole && z.whole))
+        return 0;
+
+    const KeptRange *ranges = ranges_of_row(m, row, y, z);
     int64_t dead = 0;
     for (int64_t block = 0; block < m->count[0]; block++) {
         const bool whole = y.whole && z.whole && reach(m, 0, block).whole;
-        SampleRange range = m->ranges[block];
+        SampleRange range = {ranges[block].lo, ranges[block].hi};
         if (!whole && m->probe->border == BORDER_CONSTANT) /* unlike fmin, this keeps a NaN */
             range = (SampleRange){range.lo > 0 ? 0 : range.lo, range.hi < 0 ? 0 : range.hi};
         bytes[block] = (whole || edges_may_die) && is_dead(m, range);
@@ -184,22 +209,29 @@ const RtSequence *rt_block_map(RtWorker *w, const RtImage *image, const RtProbe 
     int64_t count[MAX_DIM];
     for (int axis = 0; axis < MAX_DIM; axis++)
         count[axis] = (image->size[axis] + BLOCK_CELLS - 1) / BLOCK_CELLS;
-    if (count[0] * count[1] * count[2] > INT32_MAX)
+    const int64_t rows = count[1] * count[2], blocks = count[0] * rows;
+    if (blocks > INT32_MAX)
         return NULL;
-    RtSequence *map = rt_allocate(w, TY_BOOLS, count[0] * count[1] * count[2]);
+    RtSequence *map = rt_allocate(w, TY_BOOLS, blocks);
 
     /* A map only saves time, so without the memory to make one the program goes on with none. */
     const size_t row_room =
         (size_t)(image->size[0] * image->components * sample_bytes(image->type)) + SWEEP_CHUNK;
-    Mapper *m = calloc(1, sizeof *m + (size_t)count[0] * sizeof(SampleRange) + 2 * row_room);
+    const int support = kernel_support(probe->kernel);
+    KeptRange *kept = image_table((RtImage *)image, (int64_t)probe->component * MAX_TAPS + support,
+                                  (size_t)blocks * sizeof *kept + (size_t)rows * sizeof(bool));
+    Mapper *m =
+        kept ? calloc(1, sizeof *m + (size_t)count[0] * sizeof(SampleRange) + 2 * row_room) : NULL;
     if (!m)
         return NULL;
+    m->kept = kept;
+    m->is_kept = (bool *)(kept + blocks);
     m->worker = w;
     m->image = image;
     m->probe = probe;
     m->test = test;
     m->context = context;
-    m->support = kernel_support(probe->kernel);
+    m->support = support;
     m->gain = block_gain(probe, image->dim);
     memcpy(m->count, count, sizeof count);
     m->dead = (SampleRange){INFINITY, -INFINITY};

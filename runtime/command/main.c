@@ -26,7 +26,7 @@ static bool set_inputs(Command *cmd)
         if (!given->path)
             continue;
         command_verbose(cmd, "reading %s", given->path);
-        if (!world_set_input_file(cmd->world, i, given->path))
+        if (!world_name_input_file(cmd->world, i, given->path))
             return false;
     }
     return true;

@@ -2,7 +2,6 @@
 #include "runtime/files/reader.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 static bool sizes_are_within_limits(Reader *r, const FileAxes *axes, SampleType stored)
@@ -109,59 +108,8 @@ bool reader_fit(Reader *r, FileAxes *axes, SampleType stored)
     return true;
 }
 
-/* Gauss-Jordan elimination, which is exact where the axes are those of the world. `rows` holds
- * the matrix and then the identity. Gives the determinant's magnitude. */
-static double invert(double rows[MAX_DIM][2 * MAX_DIM])
-{
-    double determinant = 1;
-    for (int column = 0; column < MAX_DIM; column++) {
-        int best = column;
-        for (int row = column + 1; row < MAX_DIM; row++)
-            if (fabs(rows[row][column]) > fabs(rows[best][column]))
-                best = row;
-        const double pivot = rows[best][column];
-        if (pivot == 0)
-            return 0;
-        determinant *= fabs(pivot);
-        for (int i = 0; i < 2 * MAX_DIM; i++) {
-            const double scaled = rows[best][i] / pivot;
-            rows[best][i] = rows[column][i];
-            rows[column][i] = scaled;
-        }
-        for (int row = 0; row < MAX_DIM; row++) {
-            const double factor = row == column ? 0 : rows[row][column];
-            for (int i = 0; i < 2 * MAX_DIM; i++)
-                rows[row][i] -= factor * rows[column][i];
-        }
-    }
-    return determinant;
-}
-
 bool reader_orient(Reader *r)
 {
-    RtImage *image = &r->image;
-    double rows[MAX_DIM][2 * MAX_DIM] = {{0}}, box = 1;
-    for (int i = 0; i < MAX_DIM; i++) {
-        if (!isfinite(image->origin[i]))
-            return reader_fail(r, "its origin is not finite");
-        for (int j = 0; j < MAX_DIM; j++)
-            rows[i][j] = image->axes[i][j];
-        rows[i][MAX_DIM + i] = 1;
-        box *= hypot(hypot(image->axes[0][i], image->axes[1][i]), image->axes[2][i]);
-    }
-    /* A cell's volume is judged against a box with the same edges, so the scale does not matter.
-     * The bound is above the rounding of a header's single-precision numbers. */
-    if (!(invert(rows) > 1e-6 * box))
-        return reader_fail(
-            r,
-            "its axes are singular: a direction is zero, is not finite, or depends on the others");
-    for (int axis = 0; axis < MAX_DIM; axis++) {
-        double offset = 0;
-        for (int world = 0; world < MAX_DIM; world++) {
-            image->to_index[axis][world] = rows[axis][MAX_DIM + world] + 0.0; /* no -0 */
-            offset -= image->to_index[axis][world] * image->origin[world];
-        }
-        image->to_index[axis][MAX_DIM] = offset;
-    }
-    return true;
+    const char *flaw = image_orient(&r->image);
+    return !flaw || reader_fail(r, "%s", flaw);
 }

@@ -11,8 +11,6 @@
 
 enum { MAX_FILE_AXES = 16, NO_AXIS = -1 };
 
-#define MAX_IMAGE_BYTES (INT64_C(1) << 40)
-
 typedef struct {
     int count;
     int64_t size[MAX_FILE_AXES]; /* fastest first */

@@ -2,7 +2,6 @@
 #include "runtime/image/image.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { PAD_MARGIN = 2 * MAX_SUPPORT };
@@ -25,6 +24,14 @@ double sample_value(SampleType type, const void *samples, int64_t index)
     case SAMPLE_F64: break;
     }
     return ((const double *)samples)[index];
+}
+
+void samples_to_reals(void *to, SampleType real, const void *from, SampleType type, int64_t count)
+{
+    for (int64_t i = 0; real == SAMPLE_F32 && i < count; i++)
+        ((float *)to)[i] = (float)sample_value(type, from, i);
+    for (int64_t i = 0; real == SAMPLE_F64 && i < count; i++)
+        ((double *)to)[i] = sample_value(type, from, i);
 }
 
 const char *sample_type_name(SampleType type)
@@ -160,21 +167,4 @@ void image_pad(RtImage *image, Border border)
             to =
                 pad_row(to, (char *)image->samples + row * size[0] * bytes, size[0], bytes, border);
         }
-}
-
-void image_free(RtImage *image)
-{
-    if (!image)
-        return;
-    for (int border = 0; border < BORDER_CONSTANT; border++)
-        free(image->padded[border].samples);
-    free(image->storage);
-    free(image);
-}
-
-const char *image_space_name(ImageSpace space)
-{
-    static const char *const names[] = {
-        [SPACE_RAS] = "RAS", [SPACE_LAS] = "LAS", [SPACE_LPS] = "LPS"};
-    return names[space];
 }

@@ -7,6 +7,8 @@
 /* Bytes that can be read after the last sample, so that a row is fetched in whole words. */
 enum { IMAGE_SLACK = 64 };
 
+#define MAX_IMAGE_BYTES (INT64_C(1) << 40)
+
 typedef enum { SPACE_UNNAMED, SPACE_RAS, SPACE_LAS, SPACE_LPS } ImageSpace;
 
 /* The samples again, with `margin` more on every side as a border control would give them. */
@@ -15,6 +17,7 @@ typedef struct {
     int margin;
 } PaddedImage;
 
+/* Its samples never change once it is made. All before `padded` is plain data: its header. */
 typedef struct RtImage {
     int dim, components;
     int64_t size[MAX_DIM]; /* below 2^31; 1 past `dim` */
@@ -24,9 +27,13 @@ typedef struct RtImage {
     double origin[MAX_DIM];
     double axes[MAX_DIM][MAX_DIM];         /* [world][axis]: column a is the direction of axis a */
     double to_index[MAX_DIM][MAX_DIM + 1]; /* [axis][world], with the offset at [axis][MAX_DIM] */
-    PaddedImage padded[BORDER_CONSTANT];   /* by Border; malloc'd, and freed with the image */
-    void *storage;                         /* the malloc'd block that holds `samples` */
     Placement placement;
+
+    PaddedImage padded[BORDER_CONSTANT]; /* by Border; malloc'd, and freed with the image */
+    struct ImageTable *tables;           /* likewise: see image_table */
+    void *storage; /* the malloc'd block that holds `samples`; NULL if they are lent, or zeros */
+    size_t zeros;  /* the bytes of zero pages that are mapped at `samples`, if any */
+    int sharers;   /* its holders, less one; read it atomically */
 } RtImage;
 
 static inline int64_t image_sample_count(const RtImage *image)
@@ -54,10 +61,36 @@ void *samples_allocate(size_t bytes);
 void samples_copy(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t bytes,
                   int64_t count);
 
+/* `real` is SAMPLE_F32 or SAMPLE_F64. */
+void samples_to_reals(void *to, SampleType real, const void *from, SampleType type, int64_t count);
+
 /* Give a small image its padded copy for `border`; a large one is left alone. Not thread-safe. */
 void image_pad(RtImage *image, Border border);
 
+/* Memory that lasts as long as the image, for what is worked out from its samples. It is zero when
+ * `key` is first asked for. NULL if memory runs out. Not thread-safe. */
+void *image_table(RtImage *image, int64_t key, size_t bytes);
+
+/* Frees its tables and padded copies. */
+void image_drop_tables(RtImage *image);
+
+/* An image with this header, whose samples are still to be written; or NULL. It uses up `spare`,
+ * which is NULL or an unshared image from this function, and takes its memory if that fits. */
+RtImage *image_create(const RtImage *header, RtImage *spare);
+
+/* The same with samples that are all 0, and take no memory. */
+RtImage *image_of_zeros(const RtImage *header);
+
+/* Each holder frees an image, on any thread, and it goes with the last. */
+RtImage *image_share(RtImage *image);
+bool image_is_shared(const RtImage *image);
 void image_free(RtImage *image); /* NULL is allowed */
+
+/* Works out `to_index` from the axes and the origin. Gives what is wrong with them, or NULL. */
+const char *image_orient(RtImage *image);
+
+/* Restates the axes and the origin of an image that names its space in another. */
+void image_convert_space(RtImage *image, ImageSpace space);
 
 /* "RAS", "LAS" or "LPS"; NULL for SPACE_UNNAMED. */
 const char *image_space_name(ImageSpace space);

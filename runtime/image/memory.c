@@ -1,4 +1,4 @@
-/* runtime/image/memory.c: blocks of samples. */
+/* runtime/image/memory.c: blocks of samples, and the life of an image. */
 #include "runtime/base/bytes.h"
 #include "runtime/image/image.h"
 
@@ -38,4 +38,116 @@ void samples_copy(char *to, int64_t to_stride, const char *from, int64_t from_st
     case 8: copy_each(to, to_stride, from, from_stride, 8, count); break;
     default: copy_each(to, to_stride, from, from_stride, bytes, count);
     }
+}
+
+/* ---- Tables ---- */
+
+typedef struct ImageTable {
+    struct ImageTable *next;
+    int64_t key;
+    char data[];
+} ImageTable;
+
+void *image_table(RtImage *image, int64_t key, size_t bytes)
+{
+    for (ImageTable *table = image->tables; table; table = table->next)
+        if (table->key == key)
+            return table->data;
+    ImageTable *table = calloc(1, sizeof *table + bytes);
+    if (!table)
+        return NULL;
+    *table = (ImageTable){image->tables, key};
+    image->tables = table;
+    return table->data;
+}
+
+void image_drop_tables(RtImage *image)
+{
+    for (int border = 0; border < BORDER_CONSTANT; border++) {
+        free(image->padded[border].samples);
+        image->padded[border] = (PaddedImage){0};
+    }
+    while (image->tables) {
+        ImageTable *next = image->tables->next;
+        free(image->tables);
+        image->tables = next;
+    }
+}
+
+/* ---- Images ---- */
+
+static size_t bytes_of(const RtImage *image)
+{
+    return (size_t)image_sample_count(image) * (size_t)sample_bytes(image->type);
+}
+
+static RtImage *copy_header(const RtImage *header)
+{
+    RtImage *image = calloc(1, sizeof *image);
+    return image ? memcpy(image, header, offsetof(RtImage, padded)) : NULL;
+}
+
+/* A load waits for an earlier store to the same place in any page, so images that are read and
+ * written side by side begin at different places in theirs. */
+static size_t next_lead(size_t bytes)
+{
+    enum { PLACES = 7, LINES_APART = 9 };
+    static _Atomic unsigned count;
+    return bytes < SMALL_PAGE ? 0 : (size_t)(1 + count++ % PLACES) * LINES_APART * CACHE_LINE;
+}
+
+RtImage *image_create(const RtImage *header, RtImage *spare)
+{
+    const size_t bytes = bytes_of(header), lead = next_lead(bytes);
+    RtImage *image = copy_header(header);
+    if (image && spare && bytes_of(spare) == bytes) {
+        image->storage = spare->storage;
+        image->samples = spare->samples;
+        spare->storage = NULL;
+    }
+    image_free(spare);
+    if (!image || image->storage)
+        return image;
+    image->storage = samples_allocate(lead + bytes);
+    if (!image->storage) {
+        free(image);
+        return NULL;
+    }
+    image->samples = (char *)image->storage + lead;
+    return image;
+}
+
+RtImage *image_of_zeros(const RtImage *header)
+{
+    RtImage *image = copy_header(header);
+    if (!image)
+        return NULL;
+    image->zeros = bytes_of(header) + IMAGE_SLACK;
+    image->samples = mmap(NULL, image->zeros, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (image->samples != MAP_FAILED)
+        return image;
+    free(image);
+    return NULL;
+}
+
+RtImage *image_share(RtImage *image)
+{
+    __atomic_fetch_add(&image->sharers, 1, __ATOMIC_RELAXED);
+    return image;
+}
+
+bool image_is_shared(const RtImage *image)
+{
+    return __atomic_load_n(&image->sharers, __ATOMIC_ACQUIRE) > 0;
+}
+
+void image_free(RtImage *image)
+{
+    if (!image || __atomic_fetch_sub(&image->sharers, 1, __ATOMIC_ACQ_REL) > 0)
+        return;
+    image_drop_tables(image);
+    if (image->zeros)
+        munmap(image->samples, image->zeros);
+    free(image->storage);
+    free(image);
 }

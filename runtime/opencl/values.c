@@ -92,14 +92,6 @@ SampleType gpu_sample_type(const Gpu *gpu, const RtImage *image)
     return image->type == SAMPLE_F64 && !gpu->world->program->use_double ? SAMPLE_F32 : image->type;
 }
 
-static const char *origin_of(const RtWorld *world, const RtImage *image)
-{
-    const LoadedImage *loaded = world->images.data;
-    while (loaded->image != image)
-        loaded++;
-    return loaded->origin;
-}
-
 static void send_image(Gpu *gpu, Buffer *buffer, const RtImage *image)
 {
     const SampleType type = gpu_sample_type(gpu, image);
@@ -113,7 +105,7 @@ static void send_image(Gpu *gpu, Buffer *buffer, const RtImage *image)
         samples = floats;
     }
     char what[512];
-    snprintf(what, sizeof what, "the image '%s'", origin_of(gpu->world, image));
+    snprintf(what, sizeof what, "the image '%s'", world_image_origin(gpu->world, image));
     buffer_share(&gpu->device, buffer, samples, size, type == image->type, what);
     bytes_free(&gpu->items);
 }

@@ -53,6 +53,7 @@ static void set_sample(int64_t i, int value)
 static void fill(SampleType type)
 {
     image.type = type;
+    image_drop_tables(&image);
     for (int i = 0; i < SAMPLES; i++)
         set_sample(i, i % 2 ? (int)(8 * random_real(0, i)) : 120);
     for (int spike = 0; spike < 3; spike++)

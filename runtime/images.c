@@ -1,0 +1,347 @@
+/* runtime/images.c: the images that a world holds: how long each lasts, and the space it is in. */
+#include "runtime/engine.h"
+#include "runtime/files/common.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    RtImage *image;
+    ImageSource source;
+    char *origin;         /* the file or input that it came from; NULL if it was made */
+    ImageSpace own_space; /* before it was placed in the run's */
+    bool left_over;       /* loaded by the last run, and not yet asked for by this one */
+    bool on_grid;         /* it comes from `grid`, so its space is the run's, whatever that is */
+} Held;
+
+static Held *first_held(const RtWorld *world)
+{
+    return world->images.held.data;
+}
+
+static Held *end_held(const RtWorld *world)
+{
+    return first_held(world) ? first_held(world) + world->images.held.size / sizeof(Held) : NULL;
+}
+
+static Held *find_held(const RtWorld *world, const RtImage *image)
+{
+    for (Held *held = first_held(world); held != end_held(world); held++)
+        if (held->image == image)
+            return held;
+    return NULL;
+}
+
+/* ---- Holding and letting go ---- */
+
+bool world_hold_image(RtWorld *world, RtImage *image, ImageSource source, const char *origin)
+{
+    Held held = {image, source, origin ? strdup(origin) : NULL, .own_space = image->space};
+    if ((held.origin || !origin) && bytes_append(&world->images.held, &held, sizeof held))
+        return true;
+    free(held.origin);
+    image_free(image);
+    return world_error(world, "out of memory");
+}
+
+static void free_spare(RtWorld *world)
+{
+    image_free(world->images.spare);
+    world->images.spare = NULL;
+}
+
+static bool is_made_and_unshared(const Held *held)
+{
+    return held->source == IMAGE_MADE && held->image->storage && !image_is_shared(held->image);
+}
+
+/* The last image takes its place in the list. */
+static void let_go(RtWorld *world, Held *held)
+{
+    if (world->engine_state && world->engine->forget_image)
+        world->engine->forget_image(world, held->image);
+    if (is_made_and_unshared(held)) {
+        free_spare(world);
+        world->images.spare = held->image;
+    } else {
+        image_free(held->image);
+    }
+    free(held->origin);
+    *held = end_held(world)[-1];
+    world->images.held.size -= sizeof *held;
+}
+
+typedef bool Wanted(const RtWorld *world, const Held *held, const void *context);
+
+static void keep_only(RtWorld *world, Wanted *wanted, const void *context)
+{
+    for (Held *held = end_held(world); held != first_held(world); held--)
+        if (!wanted || !wanted(world, held - 1, context))
+            let_go(world, held - 1);
+}
+
+void world_drop_image(RtWorld *world, const RtImage *image)
+{
+    Held *held = find_held(world, image);
+    if (held)
+        let_go(world, held);
+}
+
+void world_free_images(RtWorld *world)
+{
+    keep_only(world, NULL, NULL);
+    free_spare(world);
+    bytes_free(&world->images.held);
+    free(world->images.reference_origin);
+    world->images.reference_origin = NULL;
+}
+
+typedef struct {
+    const RtCell *cells;
+    int count;
+} Live;
+
+static bool is_live(const RtWorld *world, const Held *held, const void *context)
+{
+    const Live *live = context;
+    for (int i = 0; i < live->count; i++)
+        if (live->cells[i].image == held->image)
+            return true;
+    for (int i = 0; i < world->program->global_count; i++)
+        if (world->program->global_types[i] == TY_IMAGE &&
+            (world->globals[i].image == held->image ||
+             world->birth_globals[i].image == held->image))
+            return true;
+    return held->left_over && world->life == LIFE_SETTING;
+}
+
+void rt_keep_images(RtWorker *w, const RtCell *live, int count)
+{
+    keep_only(worker_of(w)->world, is_live, &(Live){live, count});
+}
+
+void world_shed_images(RtWorld *world)
+{
+    rt_keep_images(&world->host.public, NULL, 0);
+    free_spare(world);
+}
+
+static bool came_from_outside(const RtWorld *world, const Held *held, const void *unused)
+{
+    (void)world;
+    (void)unused;
+    return held->source != IMAGE_MADE;
+}
+
+void world_restart_images(RtWorld *world)
+{
+    keep_only(world, came_from_outside, NULL);
+    for (Held *held = first_held(world); held != end_held(world); held++)
+        held->left_over = held->source == IMAGE_LOADED;
+}
+
+const RtImage *world_image_left_over(RtWorld *world, const char *path, const RtType *type)
+{
+    for (Held *held = first_held(world); held != end_held(world); held++) {
+        if (held->left_over && strcmp(held->origin, path) == 0 &&
+            held->image->dim == type->image_dim && held->image->components == type->width) {
+            held->left_over = false;
+            return held->image;
+        }
+    }
+    return NULL;
+}
+
+RtImage *world_share_image(RtWorld *world, const RtImage *image)
+{
+    const Held *held = find_held(world, image);
+    return held && is_made_and_unshared(held) ? image_share(held->image) : NULL;
+}
+
+void rt_fetch_image(RtWorker *w, const RtImage *image)
+{
+    RtWorld *world = worker_of(w)->world;
+    if (image && world->engine->fetch_image)
+        world->engine->fetch_image(world, image);
+}
+
+const char *world_image_origin(const RtWorld *world, const RtImage *image)
+{
+    const Held *held = find_held(world, image);
+    return held && held->origin ? held->origin : "a computed image";
+}
+
+const RtImage *world_image(const RtWorld *world, int index)
+{
+    return world->globals[world->program->images[index].global].image;
+}
+
+/* ---- One space ---- */
+
+void world_set_space(RtWorld *world, ImageSpace space)
+{
+    world->images.converts = space != SPACE_UNNAMED;
+    world->images.chosen_space = space;
+}
+
+const RtImage *world_reference(const RtWorld *world)
+{
+    return world->images.reference.dim ? &world->images.reference : NULL;
+}
+
+static void put_in_runs_space(const Images *images, RtImage *grid)
+{
+    const Placement *known = &images->reference.placement;
+    grid->space = images->space;
+    grid->placement.unit = known->unit;
+    grid->placement.unnamed = known->unnamed == UNNAMED_AS_LPS ? UNNAMED_AS_LPS : UNNAMED_AS_IS;
+}
+
+static void take_as_reference(RtWorld *world, const Held *first)
+{
+    Images *images = &world->images;
+    memcpy(&images->reference, first->image, offsetof(RtImage, padded));
+    images->reference.samples = NULL;
+    images->space = first->image->space ? first->image->space : images->space;
+    free(images->reference_origin);
+    images->reference_origin = strdup(first->origin);
+    worker_need(&world->host, images->reference_origin);
+    for (Held *held = first_held(world); held != end_held(world); held++)
+        if (held->on_grid)
+            put_in_runs_space(images, held->image);
+}
+
+static void place(RtWorld *world, const RtImage *image)
+{
+    Images *images = &world->images;
+    const Held *held = find_held(world, image);
+    const bool named = held->own_space != SPACE_UNNAMED;
+    if (named)
+        image_convert_space(held->image,
+                            images->converts && images->space ? images->space : held->own_space);
+    if (!world_reference(world) || (named && images->reference.space == SPACE_UNNAMED))
+        take_as_reference(world, held);
+    if (!named || image->space == images->space || images->warned_of_spaces)
+        return;
+    images->warned_of_spaces = true;
+    world_warn(world, 0,
+               "%s is in %s space and %s is in %s space; positions are not converted between them "
+               "without --space RAS or --space LPS",
+               images->reference_origin, image_space_name(images->space), held->origin,
+               image_space_name(image->space));
+}
+
+/* Stops at an input whose default file is still to come: the program loads those first, in order,
+ * and each before it looks at a later input. */
+static void place_given_inputs(RtWorld *world)
+{
+    for (int *i = &world->images.placed_inputs; *i < world->program->input_count; ++*i) {
+        if (!world->program->inputs[*i].type.image_dim)
+            continue;
+        if (!world_input(world, *i)->image)
+            return;
+        place(world, world_input(world, *i)->image);
+    }
+}
+
+void world_place_inputs(RtWorld *world)
+{
+    world->images.space = world->images.chosen_space;
+    world->images.reference = (RtImage){0};
+    world->images.warned_of_spaces = false;
+    world->images.placed_inputs = 0;
+    place_given_inputs(world);
+}
+
+void world_place_loaded(RtWorld *world, const RtImage *image)
+{
+    place(world, image);
+    if (world->images.placed_inputs < world->program->input_count) {
+        world->images.placed_inputs++;
+        place_given_inputs(world);
+    }
+}
+
+/* ---- Making images ---- */
+
+static double bytes_of(const RtImage *image)
+{
+    return (double)image->size[0] * (double)image->size[1] * (double)image->size[2] *
+           image->components * sample_bytes(image->type);
+}
+
+static double bytes_held(const RtWorld *world)
+{
+    double bytes = 0;
+    for (Held *held = first_held(world); held != end_held(world); held++)
+        bytes += held->image->storage ? bytes_of(held->image) : 0;
+    return bytes;
+}
+
+static noreturn void refuse_size(RtWorld *world, int line, const RtImage *image)
+{
+    world_fail(world, line, "out of memory: an image of %s samples needs %.3g GB",
+               sizes_text(image->size, image->dim).text, bytes_of(image) * 1e-9);
+}
+
+static RtImage *hold_made(RtWorld *world, int line, const RtImage *header, RtImage *image,
+                          bool on_grid)
+{
+    if (!image)
+        refuse_size(world, line, header);
+    if (!world_hold_image(world, image, IMAGE_MADE, NULL))
+        world_abandon(world);
+    find_held(world, image)->on_grid = on_grid;
+    return image;
+}
+
+static SampleType real_samples(const RtWorld *world)
+{
+    return world->program->use_double ? SAMPLE_F64 : SAMPLE_F32;
+}
+
+RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int components)
+{
+    RtImage header = *like, *spare = world->images.spare;
+    header.components = components;
+    header.type = real_samples(world);
+    if (bytes_of(&header) + bytes_held(world) > (double)world->memory_limit)
+        refuse_size(world, line, &header);
+    world->images.spare = NULL;
+    const Held *grid = find_held(world, like);
+    return hold_made(world, line, &header, image_create(&header, spare), grid && grid->on_grid);
+}
+
+static double cell_real(const RtProgram *program, RtCell cell)
+{
+    return program->use_double ? cell.f64 : cell.f32;
+}
+
+const RtImage *rt_grid(RtWorker *w, int line, int dim, const RtCell *cells)
+{
+    RtWorld *world = worker_of(w)->world;
+    const RtCell *origin = cells + dim, *axes = origin + dim;
+    RtImage header = {dim,
+                      1,
+                      {1, 1, 1},
+                      real_samples(world),
+
+                      .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    for (int i = 0; i < dim; i++) {
+        header.size[i] = cell_int(w->program, cells[i]);
+        if (header.size[i] < 1 || header.size[i] > INT32_MAX)
+            world_fail(world, line,
+                       "a grid has the size %" PRId64 ", but each must be from 1 to %d",
+                       header.size[i], INT32_MAX);
+        header.origin[i] = cell_real(w->program, origin[i]);
+        for (int j = 0; j < dim; j++)
+            header.axes[i][j] = cell_real(w->program, axes[i * dim + j]);
+    }
+    put_in_runs_space(&world->images, &header);
+    const char *flaw = image_orient(&header);
+    if (flaw)
+        world_fail(world, line, "a grid cannot be placed: %s", flaw);
+    const bool fits = bytes_of(&header) <= (double)MAX_IMAGE_BYTES;
+    return hold_made(world, line, &header, fits ? image_of_zeros(&header) : NULL, true);
+}
