@@ -173,14 +173,16 @@ static void explain(Program *p, const Site *site)
     const Span at = site->probes.items[0]->at;
     if (site->outer && site->work) {
         const Span outer = site->outer->probes.items[0]->at;
-        diag_remark(c, TOPIC_PROBES, at, "`%s` reuses the samples and sums of `%s` (line %d)",
-                    source_excerpt(c, at), source_excerpt(c, outer), source_line(c, outer));
+        diag_remark(c, TOPIC_PROBES, at, "`%s` reuses the samples and sums of `%s` (%s)",
+                    source_excerpt(c, at), source_excerpt(c, outer),
+                    source_line_name(c, outer, at));
     }
     int previous = at.start;
     FOR_EACH (probe, site->probes) {
         if (probe->at.start != at.start && probe->at.start != previous)
-            diag_remark(c, TOPIC_PROBES, probe->at, "`%s` shares one fetch with `%s` (line %d)",
-                        source_excerpt(c, probe->at), source_excerpt(c, at), source_line(c, at));
+            diag_remark(c, TOPIC_PROBES, probe->at, "`%s` shares one fetch with `%s` (%s)",
+                        source_excerpt(c, probe->at), source_excerpt(c, at),
+                        source_line_name(c, at, probe->at));
         previous = probe->at.start;
     }
 }

@@ -44,6 +44,14 @@ static void emit_inputs_and_outputs(Emitter *e, const RtProgram *rt)
     write_close_table(&e->out);
 }
 
+static void emit_modules(Emitter *e, const RtProgram *rt)
+{
+    write_open_table(&e->out, "static const RtModule modules[]");
+    for (int i = 0; i < rt->module_count; i++)
+        write_line(&e->out, "{%s, %d},", quoted(e, rt->modules[i].path), rt->modules[i].first_line);
+    write_close_table(&e->out);
+}
+
 static void emit_globals(Emitter *e, const RtProgram *rt)
 {
     write_open_table(&e->out, "static const ValueType global_types[]");
@@ -100,6 +108,7 @@ static const char *table_name(const char *member)
 static void emit_description(Emitter *e, const RtProgram *rt)
 {
     TEXT(source_path);
+    TABLE(modules, module_count);
     FLAG(use_double);
     FLAG(long_int);
     FLAG(snapshots);
@@ -147,6 +156,7 @@ void emit_program_table(Emitter *e)
 {
     const RtProgram *rt = describe_program(e->p);
     const bool over_mpi = e->p->compiler->settings.target == TARGET_MPI;
+    emit_modules(e, rt);
     emit_globals(e, rt);
     emit_inputs_and_outputs(e, rt);
     emit_strands(e, rt);

@@ -1,7 +1,10 @@
 #include "driver/complain.h"
 
+#include "support/diag.h"
+
 bool complain(Compiler *c, const char *format, ...)
 {
+    diag_print(c);
     va_list args;
     va_start(args, format);
     fprintf(c->messages, "diderotc: error: %s\n", arena_vformat(&c->arena, format, args));

@@ -42,8 +42,8 @@ void explain_print(Compiler *c, FILE *out)
             topic = remark.topic;
             printed = (Table){0};
         }
-        char *line = arena_format(&c->arena, "  %s:%d: %s\n", c->source.path,
-                                  source_line(c, remark.at), remark.text);
+        char *line = arena_format(&c->arena, "  %s:%d: %s\n", source_at(c, remark.at.start)->path,
+                                  source_own_line(c, remark.at), remark.text);
         void **seen = table_place(&c->arena, &printed, line, strlen(line));
         if (!*seen)
             fputs(line, out);

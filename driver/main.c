@@ -4,6 +4,7 @@
 #include "driver/library.h"
 #include "driver/products.h"
 #include "driver/translate.h"
+#include "support/diag.h"
 
 #include <config.h>
 #include <errno.h>
@@ -92,6 +93,7 @@ int main(int argc, char **argv)
     Options options;
     const int status =
         options_parse(&compiler, &options, argc, argv) ? act(&compiler, &options) : EXIT_FAILURE;
+    diag_print(&compiler);
     arena_free(&compiler.arena);
     return status;
 }

@@ -76,6 +76,7 @@ static void compile(Job *job)
         job->translation.api = library_interface(p);
         fputs(library_wrappers(job->translation.api), job->stream);
     }
+    diag_print(c);
     if (job->options->explain)
         explain_print(c, stdout);
     job->status = EXIT_SUCCESS;
@@ -92,6 +93,7 @@ static void *compile_or_give_up(void *argument)
     if (setjmp(give_up) == 0)
         compile(job);
     job->compiler->give_up = NULL;
+    diag_print(job->compiler);
     return NULL;
 }
 

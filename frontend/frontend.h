@@ -1,5 +1,5 @@
 /* frontend/frontend.h: from a source file to a typed AST.
- * Needs: `messages`, `settings` and `give_up` set in the Compiler.
+ * Needs: `source`, `settings` and `give_up` set in the Compiler.
  * Gives: the tree of frontend/ast.h, with the --C values of `settings.fixed` put in; or as many
  *        diagnostics as one run can find, and a failure. */
 #ifndef FRONTEND_FRONTEND_H

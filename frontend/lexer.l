@@ -28,9 +28,9 @@ ANY      .|[\xc0-\xff][\x80-\xbf]+
 
 %%
 
-{SPACE}+            |
+{SPACE}+            ;
 "//"[^\r\n]*        |
-{COMMENT}"*"+"/"    ;
+{COMMENT}"*"+"/"    LIST_PUSH(&p->c->arena, p->source->comments, p->scanned);
 {COMMENT}"*"*       token_refuse(p, 2, "unclosed", "this comment is never closed", "end it with */");
 
 "#version"({SPACE}+[0-9][0-9A-Za-z.]*)? token_version(p);
@@ -138,7 +138,8 @@ ANY      .|[\xc0-\xff][\x80-\xbf]+
 
 void scan(Parser *p)
 {
-    const Source *source = &p->c->source;
+    const Source *source = p->source;
+    p->scanned = (Span){source->start, source->start};
     yyscan_t scanner;
     if (yylex_init(&scanner) != 0)
         yy_fatal_error("out of memory", NULL);
@@ -146,7 +147,7 @@ void scan(Parser *p)
     scan_tokens(p, scanner);
     yylex_destroy(scanner);
 
-    int end = p->tokens.count ? p->tokens.items[p->tokens.count - 1].at.end : 0;
+    int end = p->tokens.count ? p->tokens.items[p->tokens.count - 1].at.end : source->start;
     p->scanned = (Span){end, end};
     p->unbalanced |= p->depth != 0;
     token_add(p, TOK_YYEOF);

@@ -4,6 +4,8 @@
 #include "frontend/parsing.h"
 #include "support/diag.h"
 
+#include <limits.h>
+
 void parser_too_deep(Parser *p, Span at)
 {
     if (p->stopped)
@@ -62,7 +64,7 @@ int parser_next_token(Parser *p, Syntax **value, Span *at)
     if (p->stopped || p->next == p->tokens.count)
         return TOK_YYEOF;
     Token token = p->tokens.items[p->next++];
-    report_complaints(p, token.kind == TOK_YYEOF ? p->c->source.length : token.at.end);
+    report_complaints(p, token.kind == TOK_YYEOF ? INT_MAX : token.at.end);
     *at = token.at;
     *value = syntax_make(p, leaf_kind(token.kind), token.at, 0, NULL);
     (*value)->text = token.text;
@@ -79,13 +81,13 @@ static Syntax *parse(Parser *p)
     scan(p);
     yyparse(p);
     if (!p->stopped)
-        report_complaints(p, p->c->source.length);
+        report_complaints(p, INT_MAX);
     return p->c->error_count == errors_before ? p->result : NULL;
 }
 
 AstProgram *frontend_parse(Compiler *c)
 {
-    Parser p = {.c = c, .version = 1};
+    Parser p = {.c = c, .source = &c->source, .version = 1};
     const Syntax *syntax = parse(&p);
     if (!syntax)
         return NULL;
@@ -104,10 +106,9 @@ static void relocate(Syntax *s, Span at)
 
 const Syntax *parse_value(Compiler *c, int version, const char *label, const char *text, Span at)
 {
-    Source file = c->source;
-    Parser p = {.c = c, .version = version, .is_value = true};
-    Syntax *value = source_set(c, label, text, strlen(text)) ? parse(&p) : NULL;
-    c->source = file;
+    Source *source = source_set(c, label, text, strlen(text));
+    Parser p = {.c = c, .source = source, .version = version, .is_value = true};
+    Syntax *value = source ? parse(&p) : NULL;
     if (value)
         relocate(value, at);
     return value;

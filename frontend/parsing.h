@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     Compiler *c;
+    Source *source;
     int version, revision;
     bool is_value; /* parsing a --C value, not a program */
 
@@ -40,7 +41,7 @@ typedef struct {
     Syntax *result;
 } Parser;
 
-/* lexer.l: fills `tokens` from the compiler's source. */
+/* lexer.l: fills `tokens` from the source. */
 void scan(Parser *p);
 
 /* tokens.c: the scanner's actions. Each deals with the text at `p->scanned`. */

@@ -45,7 +45,7 @@ void scope_close(Checker *k, int mark)
     }
 }
 
-static Binding *bind(Checker *k, const char *name, Variable *v)
+static Binding *make_visible(Checker *k, const char *name, Variable *v)
 {
     Binding *b = NEW(k->arena, Binding);
     void **place = variable_place(k, name);
@@ -58,7 +58,7 @@ static Binding *bind(Checker *k, const char *name, Variable *v)
 /* A second name for a loop's variable. */
 void declare_alias(Checker *k, const Syntax *name, Variable *variable)
 {
-    bind(k, name->text, variable);
+    make_visible(k, name->text, variable);
 }
 
 Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *type)
@@ -75,7 +75,7 @@ Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *
                     .name = name->text,
                     .at = name->at,
                     .type = type};
-    Binding *b = bind(k, v->name, v);
+    Binding *b = make_visible(k, v->name, v);
     if (kind == VAR_STATE)
         *table_place(k->arena, &k->members, v->name, strlen(v->name)) = b;
     LIST_PUSH(k->arena, k->all, b);

@@ -11,7 +11,7 @@
 
 static const char *scanned_text(Parser *p)
 {
-    return arena_text(&p->c->arena, p->c->source.text + p->scanned.start,
+    return arena_text(&p->c->arena, source_text(p->c, p->scanned.start),
                       (size_t)(p->scanned.end - p->scanned.start));
 }
 
@@ -55,7 +55,7 @@ void token_refuse(Parser *p, int bytes, const char *name, const char *text, cons
 static char unescape(Parser *p, int *offset)
 {
     static const char letters[] = "abfnrtv\\\"", bytes[] = "\a\b\f\n\r\t\v\\\"";
-    const unsigned char *s = (const unsigned char *)p->c->source.text + *offset + 1;
+    const unsigned char *s = (const unsigned char *)source_text(p->c, *offset + 1);
     const char *letter = strchr(letters, s[0]);
     Span at = {*offset, *offset + 2};
     *offset += 1;
@@ -77,12 +77,11 @@ static char unescape(Parser *p, int *offset)
 
 void token_add_string(Parser *p)
 {
-    const char *source = p->c->source.text;
     char *text = NEW_ARRAY(&p->c->arena, char, (size_t)(p->scanned.end - p->scanned.start));
     int length = 0;
     for (int i = p->scanned.start + 1; i < p->scanned.end - 1; i++) {
-        text[length] = source[i];
-        if (source[i] == '\\')
+        text[length] = *source_text(p->c, i);
+        if (text[length] == '\\')
             text[length] = unescape(p, &i);
         length++;
     }
@@ -96,7 +95,7 @@ void token_version(Parser *p)
     int revision = !strcmp(number, "2.1");
     bool first = !strcmp(number, "1") || !strcmp(number, "1.0");
     bool second = !strcmp(number, "2") || !strcmp(number, "2.0") || revision;
-    if (p->scanned.start > 0) {
+    if (p->scanned.start > p->source->start) {
         if ((p->version == 1 ? first : second) && p->revision == revision)
             return;
         diag_warning(p->c, p->scanned, "late-version",

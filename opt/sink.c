@@ -88,9 +88,9 @@ static const Place *place_among(Siblings *siblings, const Place *best)
 
 static void explain(Compiler *c, const Inst *probe, const Place *place)
 {
-    diag_remark(c, TOPIC_BRANCHES, probe->at,
-                "`%s` is put off until the branch on line %d needs it",
-                source_excerpt(c, probe->at), source_line(c, place->block->owner->at));
+    diag_remark(c, TOPIC_BRANCHES, probe->at, "`%s` is put off until the branch on %s needs it",
+                source_excerpt(c, probe->at),
+                source_line_name(c, place->block->owner->at, probe->at));
 }
 
 static void sink_block(Sinker *s, Block *block, const Place *outer)

@@ -12,11 +12,19 @@ static __attribute__((format(printf, 2, 3))) bool add(Bytes *log, const char *fo
     return added;
 }
 
+static bool add_place(Bytes *log, const RtProgram *program, int line)
+{
+    RtModule file = {program->source_path, 1};
+    for (int i = 0; i < program->module_count && program->modules[i].first_line <= line; i++)
+        file = program->modules[i];
+    return add(log, "%s:%d: ", file.path, line - file.first_line + 1);
+}
+
 void world_record(RtWorld *world, Bytes *log, int line, const char *format, va_list arguments)
 {
     bool is_error = log == &world->errors;
     size_t before = log->size;
-    if ((line <= 0 || add(log, "%s:%d: ", world->program->source_path, line)) &&
+    if ((line <= 0 || add_place(log, world->program, line)) &&
         add(log, "%s: ", is_error ? "error" : "warning") && bytes_vprintf(log, format, arguments) &&
         add(log, "\n"))
         return;

@@ -2,6 +2,16 @@
 
 #include "simple/edit.h"
 
+static void describe_modules(Program *p, RtProgram *rt)
+{
+    const Compiler *c = p->compiler;
+    RtModule *modules = NEW_ARRAY(p->arena, RtModule, (size_t)c->sources.count);
+    FOR_EACH (source, c->sources)
+        if (source != &c->source)
+            modules[rt->module_count++] = (RtModule){source->path, source->first_line};
+    rt->modules = modules;
+}
+
 static void describe_globals(Program *p, RtProgram *rt)
 {
     ValueType *types = NEW_ARRAY(p->arena, ValueType, (size_t)p->globals.count);
@@ -109,6 +119,7 @@ RtProgram *describe_program(Program *p)
         .parallel_spelt_out = settings->parallel_spelt_out,
     };
     ir_number_slots(p);
+    describe_modules(p, rt);
     describe_globals(p, rt);
     describe_inputs(p, rt);
     describe_outputs(p, rt);

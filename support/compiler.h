@@ -9,17 +9,32 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Byte offsets into the source text; `end` is exclusive. */
+/* Byte offsets, which are numbered on through all the sources; `end` is exclusive. */
 typedef struct {
     int start, end;
 } Span;
 
+/* The program's file, a module, or a value on the command line. */
 typedef struct {
-    const char *path; /* as the user wrote it */
+    const char *path; /* as the user wrote it, or as the search for a module found it */
     const char *text; /* followed by a NUL */
     int length;
-    LIST(int) line_starts; /* filled when first needed */
+    int start;             /* the offset of its first byte */
+    int first_line;        /* lines too are numbered on, so that one int places a run-time error */
+    LIST(int) line_starts; /* offsets */
+    LIST(Span) comments;   /* in order; the scanner fills it */
 } Source;
+
+/* A note or a hint belongs to the error or warning before it. A hint is about the same place. */
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_HINT } Severity;
+
+typedef struct {
+    Severity severity;
+    const Source *source;
+    Span at;          /* NOWHERE for the source as a whole */
+    const char *name; /* of an error or a warning */
+    const char *text;
+} Diagnostic;
 
 typedef enum {
     TARGET_PARALLEL,
@@ -71,12 +86,15 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    Source source;
+    Source source;          /* the program's own */
+    LIST(Source *) sources; /* that, and then the others, in the order of their offsets */
     Settings settings;
-    FILE *messages; /* where diagnostics go */
+    FILE *messages; /* where diagnostics are printed */
+    LIST(Diagnostic) diagnostics;
+    int printed; /* how many of them have been */
     int error_count, warning_count;
-    Span last_diagnostic; /* a note about the same place does not quote the source again */
-    bool muted;           /* it was one too many to print, and so are its notes */
+    Span last_diagnostic; /* the place of the latest error or warning */
+    bool muted;           /* it was one too many to keep, and so are its notes */
     LIST(Remark) remarks;
     LIST(const char *) headers_read; /* files opened, or sought, for a guess at compile time */
     jmp_buf *give_up;                /* where diag_fatal lands */

@@ -22,18 +22,34 @@ static bool is_utf16(const char *text, size_t length)
     return length >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3];
 }
 
+const Source *source_at(const Compiler *c, int offset)
+{
+    int index = c->sources.count - 1;
+    while (index > 0 && c->sources.items[index]->start > offset)
+        index--;
+    return index > 0 ? c->sources.items[index] : &c->source;
+}
+
+const char *source_text(const Compiler *c, int offset)
+{
+    const Source *source = source_at(c, offset);
+    return source->text + (offset - source->start);
+}
+
 int source_character(const Compiler *c, int offset, int *size)
 {
+    const Source *source = source_at(c, offset);
     utf8proc_int32_t character = -1;
-    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)c->source.text + offset;
-    utf8proc_ssize_t taken = utf8proc_iterate(bytes, c->source.length - offset, &character);
+    utf8proc_ssize_t taken = utf8proc_iterate((const utf8proc_uint8_t *)source_text(c, offset),
+                                              source->start + source->length - offset, &character);
     *size = taken > 0 ? (int)taken : 1;
     return taken > 0 ? character : -1;
 }
 
-static bool check_encoding(Compiler *c)
+static bool check_encoding(Compiler *c, const Source *source)
 {
-    for (int offset = 0, size; offset < c->source.length; offset += size) {
+    for (int offset = source->start, size; offset < source->start + source->length;
+         offset += size) {
         int character = source_character(c, offset, &size);
         Span at = {offset, offset + 1};
         if (character == 0) {
@@ -42,7 +58,7 @@ static bool check_encoding(Compiler *c)
         }
         if (character < 0) {
             diag_error(c, at, "encoding", "the file is not UTF-8: it has the byte 0x%02X here",
-                       (unsigned char)c->source.text[offset]);
+                       (unsigned char)*source_text(c, offset));
             diag_note(c, at, "save it as UTF-8; `iconv -f WINDOWS-1252 -t UTF-8` converts Latin-1");
             return false;
         }
@@ -50,62 +66,76 @@ static bool check_encoding(Compiler *c)
     return true;
 }
 
-bool source_set(Compiler *c, const char *path, const char *text, size_t length)
+/* An empty source, after all the others. The NUL that ends each has an offset too. */
+static Source *add_source(Compiler *c, const char *path)
 {
-    c->source = (Source){.path = path, .text = ""};
-    if (length > LIMIT_SOURCE_BYTES) {
-        diag_error(c, NOWHERE, "limit", "the file is over the limit of %d MiB of source",
-                   LIMIT_SOURCE_BYTES >> 20);
-        return false;
-    }
-    if (is_utf16(text, length)) {
-        diag_error(c, (Span){0, 0}, "encoding", "the file is UTF-16, not UTF-8");
-        diag_note(c, (Span){0, 0}, "save it as UTF-8, or convert it: `iconv -f UTF-16 -t UTF-8`");
-        return false;
-    }
-    size_t mark = starts_with(text, length, "\xef\xbb\xbf") ? 3 : 0;
-    c->source = (Source){.path = path,
-                         .text = arena_text(&c->arena, text + mark, length - mark),
-                         .length = (int)(length - mark)};
-    return check_encoding(c);
+    const Source *last = c->sources.count ? c->sources.items[c->sources.count - 1] : NULL;
+    Source *source = last ? NEW(&c->arena, Source) : &c->source;
+    *source = (Source){.path = path,
+                       .text = "",
+                       .start = last ? last->start + last->length + 1 : 0,
+                       .first_line = last ? last->first_line + last->line_starts.count : 1};
+    LIST_PUSH(&c->arena, source->line_starts, source->start);
+    LIST_PUSH(&c->arena, c->sources, source);
+    return source;
 }
 
-bool source_read(Compiler *c, const char *path, bool from_stdin)
+/* A line ends with LF, CR LF or a CR alone. */
+static void find_lines(Compiler *c, Source *source)
+{
+    const char *text = source->text;
+    for (int i = 0; i < source->length; i++)
+        if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
+            LIST_PUSH(&c->arena, source->line_starts, source->start + i + 1);
+}
+
+Source *source_set(Compiler *c, const char *path, const char *text, size_t length)
+{
+    Source *source = add_source(c, path);
+    if (length > LIMIT_SOURCE_BYTES) {
+        diag_refuse_source(c, source, "limit", "the file is over the limit of %d MiB of source",
+                           LIMIT_SOURCE_BYTES >> 20);
+        return NULL;
+    }
+    if (is_utf16(text, length)) {
+        Span at = {source->start, source->start};
+        diag_error(c, at, "encoding", "the file is UTF-16, not UTF-8");
+        diag_note(c, at, "save it as UTF-8, or convert it: `iconv -f UTF-16 -t UTF-8`");
+        return NULL;
+    }
+    size_t mark = starts_with(text, length, "\xef\xbb\xbf") ? 3 : 0;
+    source->text = arena_text(&c->arena, text + mark, length - mark);
+    source->length = (int)(length - mark);
+    find_lines(c, source);
+    return check_encoding(c, source) ? source : NULL;
+}
+
+Source *source_read(Compiler *c, const char *path, bool from_stdin)
 {
     /* One byte over the limit is enough to refuse a file, even an endless one. */
     char *text = malloc(LIMIT_SOURCE_BYTES + 1);
     FILE *file = !text ? NULL : from_stdin ? stdin : fopen(path, "rb");
     size_t length = file ? fread(text, 1, LIMIT_SOURCE_BYTES + 1, file) : 0;
-    bool ok = file && !ferror(file);
-    c->source = (Source){.path = path, .text = ""};
-    if (ok)
-        ok = source_set(c, path, text, length);
-    else
-        diag_error(c, NOWHERE, "unreadable", "cannot read the file: %s", strerror(errno));
+    Source *source = NULL;
+    if (file && !ferror(file)) {
+        source = source_set(c, path, text, length);
+    } else {
+        const char *cause = strerror(errno);
+        diag_refuse_source(c, add_source(c, path), "unreadable", "cannot read the file: %s", cause);
+    }
     if (file && !from_stdin)
         fclose(file);
     free(text);
-    return ok;
+    return source;
 }
 
-/* A line ends with LF, CR LF or a CR alone. */
-static void find_lines(Compiler *c)
+int source_own_line(const Compiler *c, Span at)
 {
-    const char *text = c->source.text;
-    LIST_PUSH(&c->arena, c->source.line_starts, 0);
-    for (int i = 0; i < c->source.length; i++)
-        if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
-            LIST_PUSH(&c->arena, c->source.line_starts, i + 1);
-}
-
-int source_line(Compiler *c, Span at)
-{
-    if (c->source.line_starts.count == 0)
-        find_lines(c);
-    int low = 0, high = c->source.line_starts.count;
+    const Source *source = source_at(c, at.start);
+    int low = 0, high = source->line_starts.count;
     while (high - low > 1) {
         int middle = (low + high) / 2;
-        if (c->source.line_starts.items[middle] <= at.start)
+        if (source->line_starts.items[middle] <= at.start)
             low = middle;
         else
             high = middle;
@@ -113,18 +143,31 @@ int source_line(Compiler *c, Span at)
     return low + 1;
 }
 
-Span source_line_span(Compiler *c, Span at)
+int source_line(const Compiler *c, Span at)
 {
-    int line = source_line(c, at);
-    int start = c->source.line_starts.items[line - 1];
-    return (Span){start, start + (int)strcspn(c->source.text + start, "\r\n")};
+    return source_at(c, at.start)->first_line - 1 + source_own_line(c, at);
 }
 
-int source_column(Compiler *c, Span at)
+const char *source_line_name(Compiler *c, Span at, Span from)
+{
+    const Source *source = source_at(c, at.start);
+    const char *line = arena_format(&c->arena, "line %d", source_own_line(c, at));
+    return source == source_at(c, from.start)
+               ? line
+               : arena_format(&c->arena, "%s of %s", line, source->path);
+}
+
+Span source_line_span(const Compiler *c, Span at)
+{
+    int start = source_at(c, at.start)->line_starts.items[source_own_line(c, at) - 1];
+    return (Span){start, start + (int)strcspn(source_text(c, start), "\r\n")};
+}
+
+int source_column(const Compiler *c, Span at)
 {
     int column = 1;
     for (int i = source_line_span(c, at).start; i < at.start; i++)
-        column += !continues_character(c->source.text[i]);
+        column += !continues_character(*source_text(c, i));
     return column;
 }
 
@@ -133,7 +176,7 @@ const char *source_excerpt(Compiler *c, Span at)
     char excerpt[EXCERPT_BYTES + 4];
     int length = 0;
     for (int i = at.start; i < at.end; i++) {
-        char byte = c->source.text[i];
+        char byte = *source_text(c, i);
         if (length >= EXCERPT_BYTES && !continues_character(byte))
             return arena_format(&c->arena, "%.*s...", length, excerpt);
         if ((unsigned char)byte > ' ')

@@ -415,7 +415,7 @@ def test_unknown_fixed_name_warns(work):
 
 def test_the_index_explains_every_diagnostic(work):
     given = set()
-    call = r'(?:diag_(?:error|warning|fatal)|token_refuse|complain)\(\s*[^";]*?,\s*"([a-z-]+)",'
+    call = r'(?:diag_(?:error|warning|fatal|refuse_source)|token_refuse|complain)\(\s*[^";]*?,\s*"([a-z-]+)",'
     for path in work.root.glob("*/**/*.[cly]"):
         if path.relative_to(work.root).parts[0] not in ("build", "tests", "runtime"):
             given.update(re.findall(call, path.read_text()))

@@ -172,8 +172,16 @@ typedef struct {
     RtMethod *stabilize;
 } RtStrand;
 
+/* Lines are numbered on from the program's own file through those of its modules. */
+typedef struct {
+    const char *path;
+    int first_line;
+} RtModule;
+
 struct RtProgram {
     const char *source_path;
+    const RtModule *modules;
+    int module_count;
     bool use_double, long_int;
     bool snapshots;          /* --snapshot */
     bool sequential;         /* one thread, and no --nworkers */

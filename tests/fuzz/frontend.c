@@ -1,5 +1,6 @@
 /* Fuzzes the scanner, the parser and the type checker. Seed it with any folder of programs. */
 #include "frontend/frontend.h"
+#include "support/diag.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A program is refused exactly when an error was reported. */
     if (accepts(&c, (const char *)data, size) != (c.error_count == 0))
         abort();
+    diag_print(&c);
     fclose(c.messages);
     arena_free(&c.arena);
     return 0;
