@@ -5,7 +5,9 @@
 
 static void count_if_bulky(Inst *inst, void *count)
 {
-    *(int *)count += inst->op == OP_ITEM || inst->op == OP_POW || inst->op == OP_EXP;
+    static const Op bulky[] = {OP_ITEM, OP_POW, OP_EXP, OP_LOG, OP_LOG2, OP_LOG10, OP_SIN, OP_COS};
+    for (size_t i = 0; i < sizeof bulky / sizeof *bulky; i++)
+        *(int *)count += inst->op == bulky[i];
 }
 
 /* See BULKY in runtime/lanes/scalars.h. */

@@ -133,11 +133,14 @@ static void emit_item(Emitter *e, const Inst *inst)
                            operand_as(e, inst_arg(inst, 1), result->varying)));
 }
 
-static void emit_pow(Emitter *e, const Inst *inst)
+/* These have a quicker form for a second operand that all lanes share. */
+static void emit_perhaps_shared(Emitter *e, const Inst *inst)
 {
+    const Value *result = inst_result(inst);
     if (inst_arg(inst, 0)->varying && !inst_arg(inst, 1)->varying)
-        emit_definition(e, inst_result(inst),
-                        FORMAT(e, "vreal_shared_pow(%s)", operands_as(e, inst, 0, false)));
+        emit_definition(e, result,
+                        FORMAT(e, "%s_shared_%s(%s)", c_type_of(e, result),
+                               prim_info[inst->op].name, operands_as(e, inst, 0, false)));
     else
         emit_template(e, inst);
 }
@@ -300,7 +303,10 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_CALL: emit_call(e, inst); break;
     case OP_PICK: emit_pick(e, inst); break;
     case OP_ITEM: emit_item(e, inst); break;
-    case OP_POW: emit_pow(e, inst); break;
+    case OP_DIV:
+    case OP_QUOT:
+    case OP_REM:
+    case OP_POW: emit_perhaps_shared(e, inst); break;
     case OP_APPEND:
     case OP_CONCAT:
     case OP_REPLACE: emit_new_sequence(e, inst); break;

@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* No -ffast-math: programs may rely on NaN and infinity, and sums must keep their order. */
-static const char c_flags[] = "-std=gnu11 -O2 -ffp-contract=fast -fno-math-errno "
+/* No -ffast-math, and no contraction: each operation of a program rounds as IEEE 754 says. */
+static const char c_flags[] = "-std=gnu11 -O2 -ffp-contract=off -fno-math-errno "
                               "-fno-trapping-math -fwrapv -fno-strict-aliasing -w -Wno-psabi -pipe";
 
 /* By default clang stops at 256 brackets, and programs may nest more deeply. */
@@ -51,6 +51,17 @@ static bool is_clang(Arena *a, const Toolchain *t)
     return false;
 }
 
+/* On Arm, -march names only versions of the architecture, such as armv8.2-a. Older clangs do not
+ * even take `native` for one. */
+static char *cpu_flag(Arena *a, const char *cpu)
+{
+#ifdef __aarch64__
+    if (strncmp(cpu, "armv", strlen("armv")) != 0)
+        return arena_format(a, "-mcpu=%s", cpu);
+#endif
+    return arena_format(a, "-march=%s", cpu);
+}
+
 static void choose_compiler(Compiler *c, const Options *o, Toolchain *t)
 {
     Arena *a = &c->arena;
@@ -65,7 +76,7 @@ static void choose_compiler(Compiler *c, const Options *o, Toolchain *t)
         add_words(a, &t->compile, library_flags);
     if (c->settings.debug)
         add_words(a, &t->compile, "-g");
-    LIST_PUSH(a, t->compile, arena_format(a, "-march=%s", o->march));
+    LIST_PUSH(a, t->compile, cpu_flag(a, o->march));
     LIST_PUSH(a, t->compile, arena_format(a, "-I%s", t->installation.headers));
     add_words(a, &t->compile, getenv("CFLAGS"));
 }

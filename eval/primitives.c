@@ -24,6 +24,11 @@ static Datum boolean(bool flag)
     return DATUM(flag, flag);
 }
 
+static double fused(bool doubles, double x, double y, double z)
+{
+    return doubles ? fma(x, y, z) : fmaf((float)x, (float)y, (float)z);
+}
+
 static uint64_t quotient(int64_t a, int64_t b)
 {
     if (b == 0)
@@ -118,6 +123,7 @@ Datum machine_apply(Machine *m, const Inst *inst)
     const Datum b = count > 1 ? machine_arg(m, inst, 1) : DATUM_ZERO;
     const ValueType type = count > 0 ? inst_arg(inst, 0)->type : TY_BOOL;
     const bool ints = type == TY_INT;
+    const bool doubles = m->program->compiler->settings.use_double;
     const uint64_t i = (uint64_t)a.integer;
     const uint64_t j = (uint64_t)b.integer;
     const double x = a.real;
@@ -136,11 +142,11 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_DIV: return real(m, x / y);
     case OP_QUOT: return integer(m, quotient(a.integer, b.integer));
     case OP_REM: return integer(m, i - quotient(a.integer, b.integer) * j);
-    case OP_TO_REAL: return real(m, (double)a.integer);
+    case OP_TO_REAL: return real(m, doubles ? (double)a.integer : (float)a.integer);
     case OP_TO_INT:
     case OP_TO_INDEX: return DATUM(integer, saturate(m, x));
     case OP_RANDOM: return real(m, random_real(a.integer, b.integer));
-    case OP_FMA: return real(m, fma(x, y, machine_arg(m, inst, 2).real));
+    case OP_FMA: return real(m, fused(doubles, x, y, machine_arg(m, inst, 2).real));
 
     case OP_FLOOR: return real(m, floor(x));
     case OP_CEIL: return real(m, ceil(x));
@@ -157,6 +163,10 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_ASIN: return real(m, asin(x));
     case OP_ACOS: return real(m, acos(x));
     case OP_ATAN: return real(m, atan(x));
+    case OP_SINH: return real(m, sinh(x));
+    case OP_COSH: return real(m, cosh(x));
+    case OP_TANH: return real(m, tanh(x));
+    case OP_CBRT: return real(m, cbrt(x));
     case OP_ERF: return real(m, erf(x));
     case OP_ERFC: return real(m, erfc(x));
     case OP_ATAN2: return real(m, atan2(x, y));

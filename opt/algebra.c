@@ -99,14 +99,12 @@ static Value *simplify_mul(Builder *b, Value *x, Value *y)
         return y;
     if (x == y && value_is(x, OP_ABS))
         return IR_OP(b, OP_MUL, operand(x, 0), operand(x, 0));
-    if (x == y && value_is(x, OP_SQRT) && is_unsigned(x))
-        return operand(x, 0);
     return cancel_signs(b, OP_MUL, x, y);
 }
 
 static Value *simplify_div(Builder *b, Value *x, Value *y)
 {
-    /* A power of two has an exact reciprocal. For other divisors, see opt_reciprocals. */
+    /* A power of two has an exact reciprocal. */
     int exponent = 0;
     if (value_is_constant(y) && fabs(frexp(y->real, &exponent)) == 0.5 && abs(exponent) < 100)
         return IR_OP(b, OP_MUL, x, ir_real(b->program, 1 / y->real));

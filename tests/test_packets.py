@@ -384,6 +384,13 @@ def primitives(x, y, i, j):
         "x + 0": x + 0,
         "0 - x": 0 - x,
         "x - x": x - x,
+        "x * x - y * y": x * x - y * y,
+        "x * y + x": x * y + x,
+        "x / 3": x / x.dtype.type(3),
+        "x / 0.7": x / x.dtype.type(0.7),
+        "x / (-49)": x / x.dtype.type(-49),
+        "|[x, y]|^2": np.sqrt(x * x + y * y) ** 2,
+        "normalize([x, y])[0]": x / np.sqrt(x * x + y * y),
         "sqrt(x)": np.sqrt(x),
         "floor(x)": np.floor(x),
         "ceil(x)": np.ceil(x),
@@ -451,7 +458,7 @@ def check_primitives(work, build, run):
     info, wrong = np.finfo(build.real), []
     for (text, want), column in zip((exact | close).items(), columns, strict=True):
         if want.dtype.kind == "f":
-            got, slack = column.astype(float).astype(build.real), 5 * (text in close)
+            got, slack = column.astype(float).astype(build.real), (5 if info.bits == 64 else 1) * (text in close)
             right = np.isclose(got, want, rtol=slack * info.eps, atol=slack * info.smallest_subnormal, equal_nan=True)
             right &= (np.signbit(got) == np.signbit(want)) | np.isnan(want)
         else:

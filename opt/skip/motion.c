@@ -97,6 +97,11 @@ static Motion scaled(Tracker *t, Op op, Value *moving, Value *factor)
     return rounded(t, OP(op, m.speed, by), OP(op, m.size, by));
 }
 
+static Motion product(Tracker *t, Value *a, Value *b)
+{
+    return is_steady(t, a) ? scaled(t, OP_MUL, b, a) : scaled(t, OP_MUL, a, b);
+}
+
 static Motion apply_rule(Tracker *t, Value *v)
 {
     if (v->kind == VALUE_PARAM) {
@@ -117,7 +122,12 @@ static Motion apply_rule(Tracker *t, Value *v)
     case OP_NEG:
     case OP_ABS:
     case OP_TO_REAL: return motion(t, a);
-    case OP_MUL: return is_steady(t, a) ? scaled(t, op, b, a) : scaled(t, op, a, b);
+    case OP_MUL: return product(t, a, b);
+    case OP_FMA: {
+        const Motion x = product(t, a, inst_arg(v->def, 1));
+        const Motion y = motion(t, b);
+        return rounded(t, OP(OP_ADD, x.speed, y.speed), OP(OP_ADD, x.size, y.size));
+    }
     case OP_DIV: return scaled(t, op, a, b);
     case OP_ADD:
     case OP_SUB:

@@ -30,7 +30,7 @@ INLINE Eight columns_of_lane(const Stencil *s, int lane, int z, int first, int t
     {
         const Eight row = UNALIGNED(Eight, ROW(s, 4) + s->at[lane]);
         const Eight weight = weight_of_lane(&weights[y], lane);
-        sum = y ? row * weight + sum : row * weight;
+        sum = y ? __builtin_ia32_vfmaddps256(row, weight, sum) : row * weight;
     }
     return sum;
 }
@@ -74,7 +74,8 @@ INLINE Columns sum_columns(const Stencil *s, int z, int first, int taps, const v
         UNROLLED for (int k = 0; k < 8; k++)
         {
             const vreal sample = row[k / 4].sample[k % 4];
-            columns.sum[k] = y ? sample * weights[y] + columns.sum[k] : sample * weights[y];
+            columns.sum[k] =
+                y ? vreal_fma(sample, weights[y], columns.sum[k]) : sample * weights[y];
         }
     }
     return columns;

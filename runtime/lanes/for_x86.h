@@ -1,5 +1,5 @@
 /* runtime/lanes/for_x86.h: compiles rt_probe_any for AVX2 or AVX-512, as VECTOR_BITS says, whatever
- * the runtime is built for. Like generated code, it fuses multiplications and additions. */
+ * the runtime is built for. */
 #ifdef __x86_64__
 
 #if VECTOR_BITS == 512
@@ -11,13 +11,11 @@
 #define EXPANDED_PRAGMA(words) PRAGMA(words)
 
 #ifdef __clang__
-#pragma STDC FP_CONTRACT ON
 EXPANDED_PRAGMA(clang attribute push(__attribute__((target(FEATURES))), apply_to = function))
 #include "runtime/lanes/probe_any_body.h"
 #pragma clang attribute pop
 #else
 EXPANDED_PRAGMA(GCC target(FEATURES))
-#pragma GCC optimize("fp-contract=fast")
 #include "runtime/lanes/probe_any_body.h"
 #endif
 

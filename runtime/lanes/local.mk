@@ -17,6 +17,7 @@ libdiderot_a_SOURCES += \
 nobase_pkginclude_HEADERS += \
     %D%/border.h \
     %D%/columns.h \
+    %D%/floats.h \
     %D%/maths.h \
     %D%/packets.h \
     %D%/prelude.h \

@@ -1,82 +1,92 @@
-/* runtime/lanes/maths.h: C's maths library for a packet.
+/* runtime/lanes/maths.h: division, and C's maths library, for a packet.
  *
- * glibc's libmvec has it for x86; elsewhere each lane calls libm. Either way a lane's result does
- * not depend on the other lanes, so neither does it on how strands are dealt into packets. */
+ * glibc's libmvec has the library for x86; elsewhere each lane calls libm. Floats go through its
+ * functions of doubles, since those of floats miss even log10(100). A lane's result never depends
+ * on the other lanes, so neither does it on how strands are dealt into packets. */
 #ifndef RUNTIME_LANES_MATHS_H
 #define RUNTIME_LANES_MATHS_H
 
 #include "runtime/lanes/packets.h"
+#if REAL_BITS == 32
+#include "runtime/lanes/floats.h"
+#endif
 
-#define DEFINE_BY_LANE_1(name)                   \
-    static inline vreal packet_##name(vreal x)   \
+#define DEFINE_BY_LANE_1(prefix, name)           \
+    static inline vreal prefix##name(vreal x)    \
     {                                            \
         for (int lane = 0; lane < LANES; lane++) \
             x[lane] = real_##name(x[lane]);      \
         return x;                                \
     }
-#define DEFINE_BY_LANE_2(name)                          \
-    static inline vreal packet_##name(vreal x, vreal y) \
-    {                                                   \
-        for (int lane = 0; lane < LANES; lane++)        \
-            x[lane] = real_##name(x[lane], y[lane]);    \
-        return x;                                       \
+#define DEFINE_BY_LANE_2(prefix, name)                 \
+    static inline vreal prefix##name(vreal x, vreal y) \
+    {                                                  \
+        for (int lane = 0; lane < LANES; lane++)       \
+            x[lane] = real_##name(x[lane], y[lane]);   \
+        return x;                                      \
     }
 
-#if X86_BITS && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
 /* The names are those of the x86-64 vector function ABI. */
-#define QUOTED(x) #x
-#define DIGITS(x) QUOTED(x)
 #if X86_BITS == 512
-#define VECTOR_ABI "_ZGVeN" DIGITS(LANES)
+#define VECTOR_ABI "_ZGVeN8"
 #elif X86_BITS == 256
-#define VECTOR_ABI "_ZGVdN" DIGITS(LANES)
+#define VECTOR_ABI "_ZGVdN4"
 #else
-#define VECTOR_ABI "_ZGVbN" DIGITS(LANES)
+#define VECTOR_ABI "_ZGVbN2"
 #endif
-#if REAL_BITS == 32
-#define SYMBOL(operands, name) __asm__(VECTOR_ABI operands "_" name "f") __attribute__((const))
-#else
-#define SYMBOL(operands, name) __asm__(VECTOR_ABI operands "_" name) __attribute__((const))
-#endif
-#define DEFINE_1(name) vreal packet_##name(vreal x) SYMBOL("v", #name);
-#define DEFINE_2(name) vreal packet_##name(vreal x, vreal y) SYMBOL("vv", #name);
-#else
+#define SYMBOL(operands, name) __asm__(VECTOR_ABI operands "_" #name) __attribute__((const))
+
+#if !X86_BITS || !defined(__GLIBC__) || __GLIBC_MINOR__ < 35
 #define DEFINE_1 DEFINE_BY_LANE_1
 #define DEFINE_2 DEFINE_BY_LANE_2
+#elif REAL_BITS == 64
+#define DEFINE_1(prefix, name) vreal prefix##name(vreal x) SYMBOL("v", name);
+#define DEFINE_2(prefix, name) vreal prefix##name(vreal x, vreal y) SYMBOL("vv", name);
+#else
+#define DEFINE_1(prefix, name)                                                   \
+    Half half_##name(Half x) SYMBOL("v", name);                                  \
+    OUT_OF_LINE vreal prefix##name(vreal x)                                      \
+    {                                                                            \
+        const Halves in = halves_of(x);                                          \
+        return halves_rounded(half_##name(in.half[0]), half_##name(in.half[1])); \
+    }
+#define DEFINE_2(prefix, name)                                    \
+    Half half_##name(Half x, Half y) SYMBOL("vv", name);          \
+    OUT_OF_LINE vreal prefix##name(vreal x, vreal y)              \
+    {                                                             \
+        const Halves a = halves_of(x), b = halves_of(y);          \
+        return halves_rounded(half_##name(a.half[0], b.half[0]),  \
+                              half_##name(a.half[1], b.half[1])); \
+    }
 #endif
 
-DEFINE_1(exp)
-DEFINE_1(log)
-DEFINE_1(log2)
-DEFINE_1(log10)
-DEFINE_1(sin)
-DEFINE_1(cos)
-DEFINE_1(tan)
-DEFINE_1(asin)
-DEFINE_1(acos)
-DEFINE_1(atan)
-DEFINE_1(erf)
-DEFINE_1(erfc)
-DEFINE_2(atan2)
-DEFINE_2(pow)
-DEFINE_BY_LANE_2(fmod)
+DEFINE_1(vreal_, tan)
+DEFINE_1(vreal_, asin)
+DEFINE_1(vreal_, acos)
+DEFINE_1(vreal_, atan)
+DEFINE_1(vreal_, sinh)
+DEFINE_1(vreal_, cosh)
+DEFINE_1(vreal_, tanh)
+DEFINE_1(vreal_, erf)
+DEFINE_1(vreal_, erfc)
+DEFINE_2(vreal_, atan2)
+DEFINE_BY_LANE_2(vreal_, fmod)
 
-#define vreal_log packet_log
-#define vreal_log2 packet_log2
-#define vreal_log10 packet_log10
-#define vreal_sin packet_sin
-#define vreal_cos packet_cos
-#define vreal_tan packet_tan
-#define vreal_asin packet_asin
-#define vreal_acos packet_acos
-#define vreal_atan packet_atan
-#define vreal_erf packet_erf
-#define vreal_erfc packet_erfc
-#define vreal_atan2 packet_atan2
-#define vreal_fmod packet_fmod
+#if REAL_BITS == 32
+DEFINE_1(vreal_, cbrt)
+#else
+DEFINE_BY_LANE_1(vreal_, cbrt) /* libmvec's misses the root of 27 */
+DEFINE_1(vreal_, log)
+DEFINE_1(vreal_, log2)
+DEFINE_1(vreal_, log10)
+DEFINE_1(vreal_, sin)
+DEFINE_1(vreal_, cos)
+DEFINE_1(packet_, exp)
+DEFINE_2(packet_, pow)
+#endif
 
-/* libmvec hands a lane whose result is zero to scalar code. Gaussians and highlights make many
- * such lanes, so these two answer them first. */
+/* A lane whose result is zero takes a slow path, in the library or in the CPU. Gaussians and
+ * highlights make many such lanes, so these two answer them first. */
 
 BULKY vreal vreal_exp(vreal x)
 {
@@ -91,33 +101,44 @@ BULKY vreal vreal_pow(vreal x, vreal y)
     return vreal_select(vanishes, x, packet_pow(vreal_select(vanishes, vreal_splat(1), x), y));
 }
 
-/* An exponent that all lanes share is often whole, as a highlight's is. Squaring in doubles is
- * then several times quicker than the library, and its errors stay far below a float's. */
+/* ---- With a second operand that all lanes share ---- */
+
+/* Such an exponent is often whole, as a highlight's is. Squaring in doubles is then several times
+ * quicker, and its errors stay far below a float's. */
 BULKY vreal vreal_shared_pow(vreal x, real y)
 {
+#if REAL_BITS == 32
     enum { MOST_WHOLE = 1024 };
-    if (REAL_BITS == 64 || !(y >= 1 && y <= MOST_WHOLE && y == (real)(int)y))
-        return vreal_pow(x, vreal_splat(y));
-    /* gcc would keep a vector that is wider than a register in memory. */
-    typedef __attribute__((vector_size(sizeof(vdouble) / 2))) double Half;
-    union {
-        vdouble all;
-        Half halves[2];
-    } wide = {CONVERT(x, vdouble)};
-    const Half low = wide.halves[0], high = wide.halves[1];
-    Half low_power = low, high_power = high;
-    const unsigned n = (unsigned)y;
-    for (unsigned bit = 1U << (31 - __builtin_clz(n)); bit /= 2;) {
-        low_power *= low_power;
-        high_power *= high_power;
-        if (n & bit) {
-            low_power *= low;
-            high_power *= high;
-        }
-    }
-    wide.halves[0] = low_power;
-    wide.halves[1] = high_power;
-    return CONVERT(wide.all, vreal);
+    if (y >= 1 && y <= MOST_WHOLE && y == (real)(int)y)
+        return packet_whole_power(x, (unsigned)y);
+#endif
+    return vreal_pow(x, vreal_splat(y));
 }
+
+#if X86_BITS >= 256 && !defined(__SSE4A__) /* which marks AMD's CPUs, whose dividers are quick */
+
+/* The very bits of x / c, without the divider. The product with the rounded reciprocal is corrected
+ * by its remainder, which a fused operation finds exactly, provided that nothing overflows or
+ * underflows. So x must be 0 or in the middle half of the exponents, whose top two bits differ. */
+INLINE vreal vreal_shared_div(vreal x, real c)
+{
+    const vflag bits = (vflag)x, extreme = (vflag)((bits << 1 ^ bits << 2) >= 0) & (vflag)(x != 0);
+    if (!(c >= 0x1p-30F && c <= 0x1p30F) || __builtin_expect(vflag_any(extreme), 0))
+        return x / c;
+    const vreal inverse = vreal_splat(1 / c), near = x * inverse;
+    return vreal_fma(vreal_fma(near, vreal_splat(c), -x), -inverse, near);
+}
+
+#else
+#define vreal_shared_div(x, c) ((x) / (c))
+#endif
+
+/* The C compiler turns division by a literal into a multiplication. */
+INLINE vinteger vinteger_shared_quot(vinteger a, integer b)
+{
+    return __builtin_constant_p(b) && b > 0 ? a / b : vinteger_quot(a, vinteger_splat(b));
+}
+
+#define vinteger_shared_rem(a, b) ((a)-vinteger_shared_quot(a, b) * (b))
 
 #endif

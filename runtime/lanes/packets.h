@@ -88,7 +88,7 @@ INLINE vinteger vreal_to_int(vreal x)
 }
 
 /* No CPU divides a vector of integers, but doubles divide 32-bit ones exactly. */
-OUT_OF_LINE vinteger vinteger_quot_any(vinteger a, vinteger b)
+OUT_OF_LINE vinteger vinteger_quot(vinteger a, vinteger b)
 {
 #if INT_BITS == 32
     const vflag awkward = vinteger_equal(b, 0) | vinteger_equal(b, -1);
@@ -102,12 +102,6 @@ OUT_OF_LINE vinteger vinteger_quot_any(vinteger a, vinteger b)
         a[lane] = integer_quot(a[lane], b[lane]);
     return a;
 #endif
-}
-
-/* The C compiler turns division by a literal, which every lane shares, into a multiplication. */
-INLINE vinteger vinteger_quot(vinteger a, vinteger b)
-{
-    return __builtin_constant_p(b[0]) && b[0] > 0 ? a / b[0] : vinteger_quot_any(a, b);
 }
 
 OUT_OF_LINE vreal vinteger_random(vinteger seed, vinteger n)

@@ -36,7 +36,7 @@ INLINE void find_common_weights(Weights *weights, const ProbeGroup *group, int t
             const real *polynomial = group->weights[order][tap];
             vreal sum = vreal_splat(polynomial[degree]);
             UNROLLED for (int power = degree - 1; power >= 0; power--) sum =
-                sum * fraction + polynomial[power];
+                vreal_fma(sum, fraction, vreal_splat(polynomial[power]));
             weights[order][tap] = sum;
         }
     }
@@ -72,7 +72,7 @@ INLINE void sum_planes(Planes planes, const Stencil *stencil, SampleType type, i
                 vreal sum;
                 contract(&sum, 1, row.sample, 0, 1, along_x[i], taps);
                 UNROLLED for (int j = 0; i + j < orders; j++) sums[i][j] =
-                    y ? sum * along_y[j][y] + sums[i][j] : sum * along_y[j][y];
+                    y ? vreal_fma(sum, along_y[j][y], sums[i][j]) : sum * along_y[j][y];
             }
         }
         UNROLLED for (int i = 0; i < orders; i++)

@@ -65,7 +65,7 @@ INLINE void find_weights(Weights *weights, const ProbeGroup *group, int taps, vr
             vreal_splat(group->weights[order][tap][degree]);
         for (int power = degree - 1; power >= 0; power--) {
             UNROLLED for (int tap = 0; tap < taps; tap++) sum[tap] =
-                sum[tap] * fraction + group->weights[order][tap][power];
+                vreal_fma(sum[tap], fraction, vreal_splat(group->weights[order][tap][power]));
         }
         UNROLLED for (int tap = 0; tap < taps; tap++) weights[order][tap] = sum[tap];
     }

@@ -26,7 +26,7 @@ typedef struct {
 INLINE void add_weighted(vreal *sum, const Plane *p, int order, vreal x)
 {
     const vreal weight = p->along_z[order];
-    *sum = p->z ? x * weight + *sum : x * weight;
+    *sum = p->z ? vreal_fma(x, weight, *sum) : x * weight;
 }
 
 INLINE void add_four(Row *row, const Plane *p, SampleType type, int first)
@@ -38,7 +38,7 @@ INLINE void add_four(Row *row, const Plane *p, SampleType type, int first)
         UNROLLED for (int k = 0; k < 4; k++)
         {
             UNROLLED for (int j = 0; j < p->orders; j++) sums[j][k] =
-                y ? four.sample[k] * p->along_y[j][y] + sums[j][k]
+                y ? vreal_fma(four.sample[k], p->along_y[j][y], sums[j][k])
                   : four.sample[k] * p->along_y[j][y];
         }
     }

@@ -36,24 +36,28 @@
 #if REAL_BITS == 64
 typedef double real;
 #define REAL_MEMBER f64
-#define LIBM(name) __builtin_##name
+#define EXACT(name) __builtin_##name
 #else
 typedef float real;
 #define REAL_MEMBER f32
-#define LIBM(name) __builtin_##name##f
+#define EXACT(name) __builtin_##name##f
 #endif
+
+/* A float is the double's result, rounded, as it is in the interpreter. */
+#define ROUNDED(name) (real) __builtin_##name
 
 #if INT_BITS == 64
 typedef int64_t integer;
+typedef uint64_t wrapping;
 #define INT_MEMBER i64
 #define INTEGER_MAX INT64_MAX
 #else
 typedef int32_t integer;
+typedef uint32_t wrapping;
 #define INT_MEMBER i32
 #define INTEGER_MAX INT32_MAX
 #endif
 
-#define INTEGER_MIN (-INTEGER_MAX - 1)
 #define REAL_INFINITY ((real)__builtin_inf())
 #define REAL_NAN ((real)__builtin_nan(""))
 
@@ -61,6 +65,8 @@ typedef bool flag;
 typedef int32_t strand;
 typedef const RtSequence *sequence;
 typedef const RtImage *image;
+
+#include "runtime/base/primitives.h"
 
 #define DEFINE_VALUE(T, member)                                     \
     INLINE RtCell T##_cell(T x)                                     \
@@ -70,10 +76,6 @@ typedef const RtImage *image;
     INLINE T T##_from_cell(RtCell cell)                             \
     {                                                               \
         return cell.member;                                         \
-    }                                                               \
-    INLINE T T##_select(flag test, T a, T b)                        \
-    {                                                               \
-        return test ? a : b;                                        \
     }                                                               \
     INLINE T T##_item(sequence s, integer i)                        \
     {                                                               \
@@ -87,84 +89,8 @@ DEFINE_VALUE(strand, i32)
 DEFINE_VALUE(sequence, sequence)
 DEFINE_VALUE(image, image)
 
-#define DEFINE_NUMBER(T)                 \
-    INLINE flag T##_less(T a, T b)       \
-    {                                    \
-        return a < b;                    \
-    }                                    \
-    INLINE flag T##_less_equal(T a, T b) \
-    {                                    \
-        return a <= b;                   \
-    }                                    \
-    INLINE flag T##_equal(T a, T b)      \
-    {                                    \
-        return a == b;                   \
-    }                                    \
-    INLINE T T##_min(T a, T b)           \
-    {                                    \
-        return b < a ? b : a;            \
-    }                                    \
-    INLINE T T##_max(T a, T b)           \
-    {                                    \
-        return a < b ? b : a;            \
-    }
-
-DEFINE_NUMBER(integer)
-DEFINE_NUMBER(real)
-
-#define flag_not(a) (!(a))
-#define flag_equal(a, b) ((a) == (b))
 #define sequence_equal rt_same_text
 #define sequence_length(s) ((integer)rt_length(s))
-
-#define integer_to_real(a) ((real)(a))
-#define integer_random(seed, n) ((real)random_real(seed, n))
-
-INLINE integer integer_abs(integer a)
-{
-    return a < 0 ? -a : a;
-}
-
-/* The machine traps on the least integer over -1, as it does on zero. */
-INLINE integer integer_quot(integer a, integer b)
-{
-    return b == 0 ? 0 : b == -1 ? -a : a / b;
-}
-
-INLINE integer integer_rem(integer a, integer b)
-{
-    return a - integer_quot(a, b) * b;
-}
-
-INLINE integer real_to_int(real x)
-{
-    if (x >= -(real)INTEGER_MIN)
-        return INTEGER_MAX;
-    return x > (real)INTEGER_MIN ? (integer)x : x < 0 ? INTEGER_MIN : 0;
-}
-
-#define real_to_index real_to_int
-#define real_abs LIBM(fabs)
-#define real_floor LIBM(floor)
-#define real_ceil LIBM(ceil)
-#define real_trunc LIBM(trunc)
-#define real_round LIBM(round)
-#define real_sqrt LIBM(sqrt)
-#define real_exp LIBM(exp)
-#define real_log LIBM(log)
-#define real_log2 LIBM(log2)
-#define real_log10 LIBM(log10)
-#define real_sin LIBM(sin)
-#define real_cos LIBM(cos)
-#define real_tan LIBM(tan)
-#define real_asin LIBM(asin)
-#define real_acos LIBM(acos)
-#define real_atan LIBM(atan)
-#define real_erf LIBM(erf)
-#define real_erfc LIBM(erfc)
-#define real_atan2 LIBM(atan2)
-#define real_pow LIBM(pow)
-#define real_fmod LIBM(fmod)
 
 static inline sequence sequence_concat(RtWorker *w, ValueType type, sequence a, sequence b)
 {

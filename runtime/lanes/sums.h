@@ -12,7 +12,8 @@ INLINE void contract(vreal *restrict sums, int runs, const vreal *items, ptrdiff
 {
     for (int i = 0; i < runs; i++, items += run_step) {
         vreal sum = items[0] * weights[0];
-        UNROLLED for (int tap = 1; tap < taps; tap++) sum += items[tap * tap_step] * weights[tap];
+        UNROLLED for (int tap = 1; tap < taps; tap++) sum =
+            vreal_fma(items[tap * tap_step], weights[tap], sum);
         sums[i] = sum;
     }
 }

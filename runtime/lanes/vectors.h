@@ -117,6 +117,45 @@ INLINE vreal vreal_signed_as(vreal size, vreal x)
     return (vreal)((vflag)size | ((vflag)x ^ (vflag)vreal_abs(x)));
 }
 
+/* The C compiler may fuse nothing, so our own formulas say where they want one rounding for a
+ * product and a sum. They get it if the CPU is quick at that, in scalars and vectors alike. */
+#if X86_BITS >= 256 || defined(__ARM_FEATURE_FMA)
+#define FUSES 1
+#else
+#define FUSES 0
+#endif
+
+#if !FUSES
+#define FUSED(kind, scalar, a, b, c) ((a) * (b) + (c))
+#elif __has_builtin(__builtin_elementwise_fma)
+#define FUSED(kind, scalar, a, b, c) __builtin_elementwise_fma(a, b, c)
+#elif X86_BITS == 512
+#define FUSED(kind, scalar, a, b, c) __builtin_ia32_vfmadd##kind##512_mask(a, b, c, -1, 4)
+#elif X86_BITS == 256
+#define FUSED(kind, scalar, a, b, c) __builtin_ia32_vfmadd##kind##256(a, b, c)
+#else
+#define FUSED(kind, scalar, a, b, c)                             \
+    ({                                                           \
+        for (size_t i = 0; i < sizeof(a) / sizeof(a)[0]; i++)    \
+            (a)[i] = __builtin_##scalar((a)[i], (b)[i], (c)[i]); \
+        a;                                                       \
+    })
+#endif
+
+INLINE real real_fma(real a, real b, real c)
+{
+    return FUSES ? EXACT(fma)(a, b, c) : a * b + c;
+}
+
+INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
+{
+#if REAL_BITS == 32
+    return FUSED(ps, fmaf, a, b, c);
+#else
+    return FUSED(pd, fma, a, b, c);
+#endif
+}
+
 #if X86_BITS >= 256
 
 #define DEFINE_UNARY(name, instruction)                         \

@@ -16,7 +16,7 @@ libdiderot_opencl_a_SOURCES = \
 
 BUILT_SOURCES += %D%/embedded.h
 CLEANFILES += %D%/embedded.h
-embedded_sources = runtime/base/terms.h %D%/protocol.h $(device_sources)
+embedded_sources = runtime/base/primitives.h runtime/base/terms.h %D%/protocol.h $(device_sources)
 %D%/embedded.h: %D%/embed.awk $(embedded_sources)
 	$(AM_V_GEN)$(MKDIR_P) %D% && \
 	(cd '$(srcdir)' && $(AWK) -f %D%/embed.awk $(embedded_sources)) >$@.tmp && mv $@.tmp $@

@@ -61,7 +61,8 @@ static Source begin(Gpu *gpu, Unit unit)
     add(s, "#define INT_BITS %d\n", program->long_int ? 64 : 32);
     add(s, "#define GROUP_SIZE %zu\n", gpu->device.group_size);
     add(s, "#define CHEAP_DOUBLES %d\n", gpu->device.is_cpu && gpu->device.has_double);
-    add(s, "%s%s%s%s", embedded_types, embedded_terms, embedded_protocol, embedded_values);
+    add(s, "%s%s%s", embedded_types, embedded_terms, embedded_protocol);
+    add(s, "%s%s", embedded_values, embedded_primitives);
     return s;
 }
 

@@ -110,7 +110,7 @@ static Flat index_space_position(Lowering *l, Value *image, Flat position)
         Value *x = ir_image_entry(&l->b, OP_IMAGE_TO_INDEX, image, axis, MAX_DIM);
         for (int k = 0; k < position.count; k++) {
             Value *scale = ir_image_entry(&l->b, OP_IMAGE_TO_INDEX, image, axis, k);
-            x = EMIT(l, ADD, x, EMIT(l, MUL, scale, position.leaves[k]));
+            x = EMIT(l, FMA, scale, position.leaves[k], x);
         }
         at.leaves[axis] = x;
     }

@@ -175,13 +175,6 @@ static Flat norm(Lowering *l, Flat t)
     return flat_of(l, EMIT(l, SQRT, contract(l, t, t, t.count).leaves[0]));
 }
 
-static Flat normalize(Lowering *l, Flat t)
-{
-    if (t.count == 1)
-        return zip(l, OP_DIV, t, norm(l, t));
-    return zip(l, OP_MUL, t, flat_of(l, EMIT(l, DIV, one(l), norm(l, t).leaves[0])));
-}
-
 /* a[i]*b[j] - a[j]*b[i] */
 static Value *wedge(Lowering *l, Flat a, Flat b, int i, int j)
 {
@@ -321,7 +314,7 @@ Flat apply_operator(Lowering *l, const Expr *e, const Flat *args)
     case BUILTIN_LERP: return lerp(l, count, args);
     case BUILTIN_CLERP: return clamped_lerp(l, count, args);
     case BUILTIN_NORM: return norm(l, a);
-    case BUILTIN_NORMALIZE: return normalize(l, a);
+    case BUILTIN_NORMALIZE: return zip(l, OP_DIV, a, norm(l, a));
     case BUILTIN_OUTER: return contract(l, a, b, 1);
     case BUILTIN_DOT: return contract(l, a, b, sizes[last]);
     case BUILTIN_DOUBLE_DOT: return contract(l, a, b, sizes[last - 1] * sizes[last]);

@@ -160,7 +160,7 @@ static void minds_nan_and_signed_zero(void)
     CU_ASSERT_EQUAL(count(simplified("x = x + 0;"), OP_ADD), 1);
     CU_ASSERT_EQUAL(count(simplified("x = x - x;"), OP_SUB), 1);
     CU_ASSERT_EQUAL(count(simplified("if (x == x) k = 1;"), OP_EQUAL), 1);
-    CU_ASSERT_EQUAL(count(simplified("x = |p|^2;"), OP_SQRT), 0);
+    CU_ASSERT_EQUAL(count(simplified("x = |p|^2;"), OP_SQRT), 1);
     CU_ASSERT_EQUAL(count(simplified("x = sqrt(y)^2;"), OP_SQRT), 1);
     CU_ASSERT_EQUAL(count(simplified("x = x / 4; y = y / 3;"), OP_DIV), 1);
 }

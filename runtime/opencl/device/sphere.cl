@@ -3,7 +3,6 @@
 /* Rounding is monotonic, so a box is never found farther away than a point in it. */
 INLINE real squared_length(point d)
 {
-#pragma OPENCL FP_CONTRACT OFF
     return d.x * d.x + d.y * d.y + d.z * d.z;
 }
 

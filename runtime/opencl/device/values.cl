@@ -1,5 +1,7 @@
-/* runtime/opencl/device/values.cl: Simple's types and primitives, by the names that
- * runtime/lanes/scalars.h gives them. Generated code gives a macro only names and literals. */
+/* runtime/opencl/device/values.cl: Simple's types, by the names that runtime/lanes/scalars.h gives
+ * them. runtime/base/primitives.h follows. Generated code gives a macro only names and literals. */
+
+#pragma OPENCL FP_CONTRACT OFF
 
 #if REAL_BITS == 64
 typedef double real;
@@ -13,7 +15,6 @@ typedef float4 point;
 #define real_from_cell(cell) as_float((uint)(cell))
 #endif
 
-/* OpenCL leaves a signed overflow undefined, so ints are added and multiplied as `wrapping`. */
 #if INT_BITS == 64
 typedef long integer;
 typedef ulong wrapping;
@@ -24,7 +25,6 @@ typedef uint wrapping;
 #define INTEGER_MAX INT_MAX
 #endif
 
-#define INTEGER_MIN (-INTEGER_MAX - 1)
 #define REAL_INFINITY ((real)INFINITY)
 #define REAL_NAN ((real)NAN)
 
@@ -78,74 +78,24 @@ INLINE sequence start_sequence(global ulong *heap, uint top, uint length, uint c
     return HANDLE(top + HEADER_WORDS, length);
 }
 
-#define real_select(test, a, b) ((test) ? (a) : (b))
-#define real_less(a, b) ((a) < (b))
-#define real_less_equal(a, b) ((a) <= (b))
-#define real_equal(a, b) ((a) == (b))
-#define real_min(a, b) ((b) < (a) ? (b) : (a))
-#define real_max(a, b) ((a) < (b) ? (b) : (a))
-
-#define flag_select real_select
-#define flag_equal real_equal
-#define flag_not(a) (!(a))
-#define strand_select real_select
-#define sequence_select real_select
-#define sequence_equal real_equal /* only strings are compared */
+#define sequence_equal(a, b) ((a) == (b)) /* only strings are compared */
 #define sequence_length(s) ((integer)HANDLE_LENGTH(s))
 
-#define integer_select real_select
-#define integer_less real_less
-#define integer_less_equal real_less_equal
-#define integer_equal real_equal
-#define integer_min real_min
-#define integer_max real_max
-#define integer_negative(a) ((integer)(0 - (wrapping)(a)))
-#define integer_abs(a) ((integer)abs((integer)(a)))
-#define integer_to_real(a) ((real)(a))
-#define integer_random(seed, n) ((real)random_real(seed, n))
+#define EXACT(name) name
+#define ROUNDED(name) name
 
-INLINE integer integer_quot(integer a, integer b)
+INLINE real real_fma(real a, real b, real c)
 {
-    return b == 0 ? 0 : b == -1 ? integer_negative(a) : a / b;
+#pragma OPENCL FP_CONTRACT ON
+    return a * b + c;
 }
-
-INLINE integer integer_rem(integer a, integer b)
-{
-    return b == 0 ? a : b == -1 ? 0 : a % b;
-}
-
-INLINE integer real_to_int(real x)
-{
-    const real limit = -(real)INTEGER_MIN;
-    return x >= limit ? INTEGER_MAX : x > -limit ? (integer)x : x < 0 ? INTEGER_MIN : 0;
-}
-
-#define real_to_index real_to_int
-#define real_abs fabs
-#define real_floor floor
-#define real_ceil ceil
-#define real_trunc trunc
-#define real_round round
-#define real_sqrt sqrt
-#define real_exp exp
-#define real_log log
-#define real_log2 log2
-#define real_log10 log10
-#define real_sin sin
-#define real_cos cos
-#define real_tan tan
-#define real_asin asin
-#define real_acos acos
-#define real_atan atan
-#define real_erf erf
-#define real_erfc erfc
-#define real_atan2 atan2
-#define real_fmod fmod
 
 #if REAL_BITS == 32 && CHEAP_DOUBLES
 /* Most of `pow` goes on carrying extra bits in pairs of floats. A double just has them. */
-static float real_pow(float x, float y)
+#define real_pow pow_in_doubles
+static float pow_in_doubles(float x, float y)
 {
+#pragma OPENCL FP_CONTRACT ON
     if (!(x > 0 && x < INFINITY && fabs(y) < INFINITY))
         return as_uint(x) == 0 && y > 0 ? 0 : pow(x, y);
     const long bits = as_long((double)x), exponent = (bits - as_long(M_SQRT1_2)) >> 52;
@@ -160,6 +110,4 @@ static float real_pow(float x, float y)
     const double odd = 1 + q * (1. / 6 + q * (1. / 120 + q * (1. / 5040)));
     return (float)((even + r * odd) * as_double(whole << 52));
 }
-#else
-#define real_pow pow
 #endif
