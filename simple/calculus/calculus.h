@@ -30,6 +30,11 @@ void calculus_variables(Calculus *c, Builder *b, int count, Value *const *positi
  * partial in another order, gives the same Value. */
 Value *calculus_derivative(Calculus *c, Value *v, Value *variable);
 
+/* The set of values, by id, that the roots are computed from, back as far as this variable. Tests
+ * do not count, nor do ints and roundings unless `through_ints`. */
+Table calculus_sources(Calculus *c, const Value *variable, int count, Value *const *roots,
+                       bool through_ints);
+
 /* Once every function is complete: put each position in place of its variable. */
 void calculus_finish(Calculus *c);
 

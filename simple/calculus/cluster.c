@@ -47,7 +47,8 @@ static Member *found_cluster(Clusters *clusters, Inst *inst)
     LIST_PUSH(arena, clusters->all, cluster);
     ir_resolve_all(&inst->args);
     const Site s = {clusters, cluster, 0};
-    const ProbeInfo *probe = inst->op == OP_PROBE ? &inst->attr.probe : NULL;
+    const ProbeInfo *probe =
+        inst->op == OP_PROBE || inst->op == OP_VOXEL ? &inst->attr.probe : NULL;
     *term_place(&s, inst->op, inst->args.count, inst->args.items, probe) = inst_result(inst);
     return new_member(arena, cluster, 0);
 }

@@ -5,6 +5,7 @@
 #include "simple/calculus/eigen.h"
 #include "simple/calculus/rules.h"
 #include "simple/edit.h"
+#include "support/diag.h"
 
 /* Variables that were made together are independent, so derivatives by them commute. */
 typedef struct {
@@ -131,8 +132,37 @@ static Values sources(Request *r, const Value *v)
     } else if (v->def->op == OP_IF) {
         LIST_PUSH(r->arena, found, arm_yield(v, 0));
         LIST_PUSH(r->arena, found, arm_yield(v, 1));
+    } else if (v->def->op == OP_STAGE) {
+        found = stage_items(v->def);
+        if (v->def->attr.stage.sink == SINK_REDUCTION)
+            found = (Values){found.items + value_position(v), 1, 0};
     } else if (!op_is(v->def->op, ROUNDING)) {
         found = v->def->args;
+    }
+    return found;
+}
+
+Table calculus_sources(Calculus *c, const Value *variable, int count, Value *const *roots,
+                       bool through_ints)
+{
+    Request r = {.calculus = c, .arena = c->program->arena};
+    Table found = {0};
+    Values stack = {arena_copy(r.arena, roots, (size_t)count, sizeof(Value *)), count, count};
+    while (stack.count) {
+        Value *v = ir_resolve(stack.items[--stack.count]);
+        const bool counts =
+            has_derivative(v) || v->type == TY_IMAGE || (through_ints && v->type != TY_BOOL);
+        if (!counts || value_is_literal(v) || v->id < variable->id || value_entry(&found, v))
+            continue;
+        *value_place(r.arena, &found, v) = v;
+        if (v->kind == VALUE_PARAM && v->block->owner->op == OP_STAGE)
+            continue;
+        if (v->kind == VALUE_PARAM)
+            LIST_PUSH(r.arena, stack, carried_yield(v));
+        const bool rounds = v->kind == VALUE_RESULT && op_is(v->def->op, ROUNDING);
+        const Values next = rounds && through_ints ? v->def->args : sources(&r, v);
+        FOR_EACH (source, next)
+            LIST_PUSH(r.arena, stack, source);
     }
     return found;
 }
@@ -192,6 +222,24 @@ static Value *derive_merge(Request *r, Value *v)
     return ir_add_merge(r->calculus->program, v->def, if_true, if_false);
 }
 
+/* The derivative is one more item. Under `min` and `max` that is taken from the sample that wins.
+ * Lowering lets no variable reach any other sink. */
+static Value *derive_stage(Request *r, Value *v)
+{
+    Program *p = r->calculus->program;
+    Inst *stage = v->def;
+    if (stage->attr.stage.sink != SINK_REDUCTION)
+        return zero_like(r, v);
+    Value *item = known(r, sources(r, v).items[0]);
+    if (is_zero(item))
+        return item;
+    if (stage->attr.stage.reduction == REDUCE_PRODUCT)
+        diag_fatal(p->compiler, stage->at, "not-differentiable",
+                   "cannot differentiate a `product` over an image; take the `sum` of logarithms");
+    ir_add_yield(p, stage->blocks[0], item);
+    return ir_add_result(p, stage, TY_REAL);
+}
+
 static Value *derive_primitive(Request *r, Value *v)
 {
     Inst *inst = v->def;
@@ -213,10 +261,11 @@ static void derive_one(Request *r, Value *v)
 {
     Calculus *c = r->calculus;
     const int first_new = c->program->value_count;
-    Value *d = v->kind == VALUE_PARAM  ? derive_carried(r, v)
-               : v->def->op == OP_LOOP ? derive_loop_result(r, v)
-               : v->def->op == OP_IF   ? derive_merge(r, v)
-                                       : derive_primitive(r, v);
+    Value *d = v->kind == VALUE_PARAM   ? derive_carried(r, v)
+               : v->def->op == OP_LOOP  ? derive_loop_result(r, v)
+               : v->def->op == OP_STAGE ? derive_stage(r, v)
+               : v->def->op == OP_IF    ? derive_merge(r, v)
+                                        : derive_primitive(r, v);
     remember(r, v, d);
     if (value_is_literal(d) || (d->id < first_new && !value_is(v, OP_LOOP)))
         return;

@@ -155,7 +155,7 @@ static Value *derive_probe(Site *s, const Inst *inst, Value *const *d)
     ProbeInfo probe;
     memcpy(&probe, &inst->attr.probe, sizeof probe);
     Value *sum = number(s, 0);
-    for (int axis = 0; axis < probe.dim; axis++) {
+    for (int axis = 0; inst->op == OP_PROBE && axis < probe.dim; axis++) {
         if (is_zero(d[1 + axis]) || probe.leaf.order[axis] >= kernel_degree(probe.leaf.kernel))
             continue;
         probe.leaf.order[axis]++;
@@ -170,9 +170,9 @@ static Value *derive_probe(Site *s, const Inst *inst, Value *const *d)
     Value *args[MAX_DIM + 2];
     memcpy((void *)args, (void *)inst->args.items, (size_t)count * sizeof(Value *));
     args[count - 1] = d[count - 1];
-    Value *filled = cluster_term(s, OP_PROBE, count, args, &probe);
+    Value *filled = cluster_term(s, inst->op, count, args, &probe);
     args[count - 1] = number(s, 0);
-    return add(s, sum, sub(s, filled, cluster_term(s, OP_PROBE, count, args, &probe)));
+    return add(s, sum, sub(s, filled, cluster_term(s, inst->op, count, args, &probe)));
 }
 
 /* ---- Eigensystems ---- */
@@ -269,6 +269,7 @@ Value *rule_derive(Site *s, Value *v, Value *const *d)
         if (is_zero(d[1]))
             return d[0];
         return sub(s, d[0], mul(s, TERM(s, OP_ROUND, over(s, sub(s, a, v), b)), d[1]));
+    case OP_VOXEL:
     case OP_PROBE: return derive_probe(s, inst, d);
     case OP_EIGEN: return derive_eigen(s, v, d);
     case OP_PICK:

@@ -18,7 +18,7 @@ typedef struct {
     bool prints;
 } Helper;
 
-static Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *args)
+Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *args)
 {
     const int mark = l->trail.count;
     for (int i = 0; i < function->params.count; i++)
@@ -112,6 +112,8 @@ Flat lower_call(Lowering *l, const Expr *e)
 {
     const AstFunction *function = e->call.function;
     const Callee *callee = &l->callees[function->id];
+    if (function->staged && callee->differentiated)
+        return lower_traced_call(l, e);
     const Flats args = lower_exprs(l, e->call.args);
     if (l->must_inline || function->staged || callee->cost <= ALWAYS_INLINE ||
         callee->spent < INLINE_BUDGET)

@@ -14,14 +14,6 @@ Flats lower_exprs(Lowering *l, Exprs exprs)
     return values;
 }
 
-static Flat lower_identity(Lowering *l, const Type *type)
-{
-    const Flat m = flat_zero(l, type);
-    for (int i = 0; i < m.count; i += type->shape.sizes[0] + 1)
-        m.leaves[i] = ir_real(l->program, 1);
-    return m;
-}
-
 static Flat lower_conditional(Lowering *l, const Expr *e)
 {
     Fork *fork = fork_open(l, lower_scalar(l, e->conditional.test));
@@ -78,10 +70,11 @@ static Flat apply_builtin(Lowering *l, const Expr *e, Flats operands)
     case BUILTIN_AXES:
     case BUILTIN_POSITION:
     case BUILTIN_VOXEL:
-    case BUILTIN_BLUR:
     case BUILTIN_PREFILTER: return apply_image_builtin(l, e->builtin.id, operands);
-    case BUILTIN_GRID: return emit_grid(l, e->type, operands);
-    case BUILTIN_SAMPLE: return sample_field(l, e, args[0], args[1]);
+    case BUILTIN_BLUR:
+        return note_underivable(l, "blur", apply_image_builtin(l, BUILTIN_BLUR, operands));
+    case BUILTIN_GRID: return note_underivable(l, "grid", emit_grid(l, e->type, operands));
+    case BUILTIN_SAMPLE: return note_underivable(l, "sample", sample_field(l, e, args[0], args[1]));
     case BUILTIN_BORDER_CLAMP: return image_with_border(l, args[0], BORDER_CLAMP, none);
     case BUILTIN_BORDER_MIRROR: return image_with_border(l, args[0], BORDER_MIRROR, none);
     case BUILTIN_BORDER_WRAP: return image_with_border(l, args[0], BORDER_WRAP, none);
@@ -98,7 +91,7 @@ static Flat lower_builtin(Lowering *l, const Expr *e)
     case BUILTIN_AND:
     case BUILTIN_OR: return lower_logic(l, e);
     case BUILTIN_RANGE: return lower_collected(l, e);
-    case BUILTIN_HISTOGRAM: return lower_histogram(l, e);
+    case BUILTIN_HISTOGRAM: return note_underivable(l, "histogram", lower_histogram(l, e));
     case BUILTIN_SORT:
     case BUILTIN_MEDIAN: return lower_sorted(l, e);
     case BUILTIN_NUM_ACTIVE: return emit_count(l, SET_ACTIVE);
@@ -169,7 +162,7 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_INT: return flat_of(l, ir_int(p, e->integer));
     case EXPR_REAL: return flat_filled(l, type_width(e->type), ir_real(p, e->real));
     case EXPR_STRING: return flat_of(l, ir_string(p, e->text.bytes, e->text.length));
-    case EXPR_IDENTITY: return lower_identity(l, e->type);
+    case EXPR_IDENTITY: return identity(l, e->type->shape.sizes[0]);
     case EXPR_KERNEL:
         return form_make(l, (Form){.kind = FORM_KERNEL, .kernel = e->kernel}, 0, NULL);
     case EXPR_NEAREST: return form_make(l, (Form){.kind = FORM_KERNEL, .nearest = true}, 0, NULL);
@@ -178,6 +171,7 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_COERCE: return convert(l, e->operand->type, e->type, lower_expr(l, e->operand));
     case EXPR_BUILTIN: return lower_builtin(l, e);
     case EXPR_CALL: return lower_call(l, e);
+    case EXPR_DERIVATIVE: return lower_derivative(l, e);
     case EXPR_PROBE: return lower_probe(l, e);
     case EXPR_CONDITIONAL: return lower_conditional(l, e);
     case EXPR_TENSOR:
@@ -187,12 +181,11 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_STATE: return lower_state(l, e);
     case EXPR_COMPREHENSION: return lower_collected(l, e);
     case EXPR_OVER_IMAGE: return collect_samples(l, e, grid_of(l, e));
-    case EXPR_SAMPLE: return lower_sample(l, e);
+    case EXPR_SAMPLE: return note_underivable(l, "sample", lower_sample(l, e));
     case EXPR_REDUCE: return lower_reduction(l, e);
     case EXPR_REDUCE_STRANDS: return lower_strand_reduction(l, e);
     case EXPR_LOAD: return lower_load(l, e);
     case EXPR_FIELD_FUNCTION: return field_function(l, e);
-    case EXPR_DERIVATIVE:
     case EXPR_TALLY_STRANDS: break;
     }
     __builtin_unreachable();

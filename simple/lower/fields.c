@@ -45,6 +45,7 @@ Flat field_operation(Lowering *l, const Expr *e, Flats args)
     }
     case BUILTIN_COMPOSE: {
         const Form head = {.kind = FORM_COMPOSITION,
+                           .continuity = e->builtin.args.items[0]->type->continuity,
                            .differentiates = operands[1].form->differentiates};
         return form_make(l, head, 2, operands);
     }
@@ -135,19 +136,6 @@ static Flat value_at_variables(Lowering *l, Flat field, Flat position)
     return value;
 }
 
-static Flat derivative_at(Lowering *l, Flat field, Site site)
-{
-    const Flat value = probe(l, form_part(l, field, 0), site);
-    const int dim = site.position.count;
-    const Flat result = flat_new(l, value.count * dim);
-    for (int i = 0; i < result.count; i++) {
-        result.leaves[i] =
-            calculus_derivative(l->calculus, value.leaves[i / dim], site.position.leaves[i % dim]);
-        lowering_check_size(l);
-    }
-    return result;
-}
-
 static Flat lifted_at(Lowering *l, Flat field, Site site)
 {
     const Form *form = field.form;
@@ -166,11 +154,13 @@ static Flat value_at(Lowering *l, Flat field, Site site)
         return value_at_variables(l, field, site.position);
     switch (field.form->kind) {
     case FORM_CONVOLUTION: return convolution_probe(l, field, site.position);
-    case FORM_DERIVATIVE: return derivative_at(l, field, site);
+    case FORM_DERIVATIVE:
+        return differentiate(l, probe(l, form_part(l, field, 0), site), site.position);
     case FORM_CHOICE: return ask_each_arm(l, value_at, field, site.position);
     case FORM_COMPOSITION: {
         const Flat inner = probe(l, form_part(l, field, 1), site);
-        return probe(l, form_part(l, field, 0), (Site){inner, false});
+        return note_probe(l, field.form->continuity, inner,
+                          probe(l, form_part(l, field, 0), (Site){inner, false}));
     }
     case FORM_FUNCTION: {
         const int mark = l->trail.count;
@@ -265,5 +255,5 @@ Flat field_probe(Lowering *l, const Type *type, Flat field, Flat position)
 {
     if (l->tracking)
         return tracked_probe(l, type, field, position);
-    return probe(l, field, (Site){position, false});
+    return note_probe(l, type->continuity, position, probe(l, field, (Site){position, false}));
 }

@@ -85,7 +85,7 @@ static const Form *intern(Lowering *l, const Form *form)
 {
     Key key = {0};
     key_add(l, &key, form->expr);
-    const int numbers[] = {form->kind,   form->kernel, form->nearest,
+    const int numbers[] = {form->kind,   form->kernel, form->nearest,   form->continuity,
                            form->border, form->dim,    form->components};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         LIST_PUSH(l->arena, key, (uintptr_t)numbers[i]);

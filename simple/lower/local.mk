@@ -2,6 +2,8 @@ libcompiler_a_SOURCES += \
     %D%/calls.c \
     %D%/checks.c \
     %D%/comprehensions.c \
+    %D%/derivatives.c \
+    %D%/elimination.c \
     %D%/expressions.c \
     %D%/fields.c \
     %D%/flat.c \

@@ -28,6 +28,10 @@ static Lowering *lowering_new(Compiler *c, const AstProgram *ast)
     l->callees = NEW_ARRAY(l->arena, Callee, (size_t)ast->functions.count);
     FOR_EACH (function, ast->functions)
         l->callees[function->id].survey = survey_function(l, function);
+    /* A staged function's first call must already know whether it is `differentiated`. */
+    FOR_EACH (variable, ast->globals)
+        survey_expr(l, NULL, variable->init);
+    survey_stmt(l, NULL, ast->initialize);
     return l;
 }
 

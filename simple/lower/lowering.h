@@ -13,6 +13,7 @@
 #include "support/diag.h"
 
 typedef struct Form Form;
+typedef struct Hazard Hazard;
 
 /* It never changes once it is made. A zeroed one is absent: its variable has no value yet. */
 typedef struct {
@@ -49,6 +50,7 @@ struct Form {
     bool nearest; /* in place of the kernel */
     Border border;
     int dim, components; /* of an image */
+    int continuity;      /* of a composition's outer field */
     bool differentiates; /* a probe takes a derivative at its own position, outside any `if` */
     LIST(FormPart) parts;
 };
@@ -77,8 +79,9 @@ typedef struct {
 
 typedef struct {
     Survey survey;
-    int cost;  /* of writing it out once; 0 until that has been done */
-    int spent; /* on writing it out in the current method or global block */
+    int cost;            /* of writing it out once; 0 until that has been done */
+    int spent;           /* on writing it out in the current method or global block */
+    bool differentiated; /* some code that has been surveyed takes its `grad` */
 } Callee;
 
 typedef struct {
@@ -112,6 +115,10 @@ typedef struct {
     Table samples;        /* the indices of the positions that lie on a grid */
     LIST(Output) outputs; /* of globals, which wait for the strand's */
     LIST(Function *) finished;
+
+    Table traces; /* calls that `grad` may share, by the function and all that it is given */
+    int open_traces;
+    LIST(Hazard *) hazards;
 
     Table *probes;    /* within one probe or `inside`: the fields that have been evaluated */
     int prints;       /* emitted so far */
@@ -263,11 +270,23 @@ Value *both(Lowering *l, Value *a, Value *b);
 /* Component by component; a scalar goes with every component. */
 Flat zip(Lowering *l, Op op, Flat a, Flat b);
 
+Flat identity(Lowering *l, int n);
+
 /* The matrix product, seeing `a` as rows of `n` and `b` as `n` rows. */
 Flat contract(Lowering *l, Flat a, Flat b, int n);
 
 /* `e` is an EXPR_BUILTIN or an EXPR_TENSOR. A divergence or a curl is given the Jacobian. */
 Flat apply_operator(Lowering *l, const Expr *e, const Flat *args);
+
+/* ---- elimination.c ---- */
+
+typedef struct {
+    Flat x;     /* such that a•x = b */
+    Value *det; /* of a */
+} Solution;
+
+/* `a` is n by n, and `b` has n rows, which may be empty. */
+Solution eliminate(Lowering *l, int n, Flat a, Flat b);
 
 /* ---- checks.c ---- */
 
@@ -459,6 +478,20 @@ void lower_declaration(Lowering *l, const Variable *variable);
 void lower_body(Lowering *l, const Stmt *s);
 void lower_print(Lowering *l, Exprs args);
 Flat lower_call(Lowering *l, const Expr *e);
+Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *args);
+
+/* ---- derivatives.c ---- */
+
+/* By each of the variables that calculus_variables made, which become a last axis. */
+Flat differentiate(Lowering *l, Flat value, Flat variables);
+Flat lower_derivative(Lowering *l, const Expr *e);
+
+/* An ordinary call, which shares its work with any `grad` at the same arguments. */
+Flat lower_traced_call(Lowering *l, const Expr *e);
+
+/* Tell any `grad` that is under way what may stand in its way. Each gives its last argument. */
+Flat note_underivable(Lowering *l, const char *name, Flat made);
+Flat note_probe(Lowering *l, int continuity, Flat position, Flat value);
 
 /* ---- globals.c ---- */
 

@@ -152,6 +152,14 @@ static Value *power(Lowering *l, Value *x, Value *n)
 
 /* ---- Linear algebra ---- */
 
+Flat identity(Lowering *l, int n)
+{
+    const Flat m = flat_filled(l, n * n, ir_real(l->program, 0));
+    for (int i = 0; i < m.count; i += n + 1)
+        m.leaves[i] = one(l);
+    return m;
+}
+
 Flat contract(Lowering *l, Flat a, Flat b, int n)
 {
     const int columns = b.count / n;
@@ -219,8 +227,10 @@ static Flat cofactor_row(Lowering *l, Flat m, int row)
     return cross(l, flat_range(m, (row + 1) % 3 * 3, 3), flat_range(m, (row + 2) % 3 * 3, 3));
 }
 
-static Flat determinant(Lowering *l, Flat m)
+static Flat determinant(Lowering *l, Flat m, int n)
 {
+    if (n > 3)
+        return flat_of(l, eliminate(l, n, m, flat_new(l, 0)).det);
     if (m.count == 4)
         return cross(l, flat_range(m, 0, 2), flat_range(m, 2, 2));
     return contract(l, flat_range(m, 0, 3), cofactor_row(l, m, 0), 3);
@@ -238,11 +248,13 @@ static Flat adjugate(Lowering *l, Flat m)
     return flat_join(l, 3, parts);
 }
 
-static Flat inverse(Lowering *l, Flat m)
+static Flat inverse(Lowering *l, Flat m, int n)
 {
     if (m.count == 1)
         return flat_of(l, EMIT(l, DIV, one(l), m.leaves[0]));
-    const Flat det = determinant(l, m);
+    if (n > 3)
+        return eliminate(l, n, m, identity(l, n)).x;
+    const Flat det = determinant(l, m, n);
     return zip(l, OP_DIV, adjugate(l, m), det);
 }
 
@@ -321,8 +333,9 @@ Flat apply_operator(Lowering *l, const Expr *e, const Flat *args)
     case BUILTIN_CROSS: return cross(l, a, b);
     case BUILTIN_TRACE: return trace(l, a, sizes[last]);
     case BUILTIN_TRANSPOSE: return transpose(l, a, sizes[0]);
-    case BUILTIN_DET: return determinant(l, a);
-    case BUILTIN_INV: return inverse(l, a);
+    case BUILTIN_DET: return determinant(l, a, sizes[0]);
+    case BUILTIN_INV: return inverse(l, a, sizes[0]);
+    case BUILTIN_SOLVE: return eliminate(l, sizes[0], a, b).x;
     case BUILTIN_EVALS: return flat_range(eigensystem(l, a, sizes[0]), 0, sizes[0]);
     case BUILTIN_EVECS: return flat_range(eigensystem(l, a, sizes[0]), sizes[0], a.count);
     case BUILTIN_DIVERGENCE: return trace(l, a, type->dim);

@@ -98,8 +98,8 @@ Flat sample_field(Lowering *l, const Expr *e, Flat field, Flat image)
 
 /* ---- Making sequences ---- */
 
-/* A stage's items are bools and numbers. For other elements it finds the samples that pass, and a
- * loop then goes through those. */
+/* A stage's items are bools and numbers, and its sequence has no derivative. Where that will not
+ * do, it finds the samples that pass, and a loop then goes through those. */
 static Flat collect_by_indices(Lowering *l, const Expr *e, Grid grid)
 {
     const Sweep sweep = sweep_open(l, grid, (StageInfo){.sink = SINK_SEQUENCE}, NULL);
@@ -118,7 +118,8 @@ static Flat collect_by_indices(Lowering *l, const Expr *e, Grid grid)
 Flat collect_samples(Lowering *l, const Expr *e, Grid grid)
 {
     const Type *element = e->type->element;
-    if (leaf_type(element) > TY_REAL || type_width(element) == 0)
+    if (leaf_type(element) > TY_REAL || type_width(element) == 0 ||
+        (l->open_traces && leaf_type(element) == TY_REAL))
         return collect_by_indices(l, e, grid);
     return stage_elements(l, e, grid, (StageInfo){.sink = SINK_SEQUENCE}, NULL);
 }

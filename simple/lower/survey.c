@@ -58,6 +58,7 @@ static void weigh_as_loop(Surveyor *s, int before)
 static void visit_call(Surveyor *s, const Expr *e)
 {
     const Survey *callee = &s->l->callees[e->call.function->id].survey;
+    s->l->callees[e->call.function->id].differentiated |= e->kind == EXPR_DERIVATIVE;
     visit_exprs(s, e->call.args);
     if (s->survey.size < SIZE_CAP)
         s->survey.size += callee->size;
