@@ -98,7 +98,7 @@ static Value *weight(Contraction *c, int axis, int order, int tap)
 static Value *stencil(Contraction *c)
 {
     if (!c->stencil) {
-        Inst *inst = ir_emit(c->b, OP_STENCIL, 1 + c->info.dim, c->first->args.items);
+        Inst *inst = ir_emit(c->b, OP_STENCIL, c->first->args.count, c->first->args.items);
         inst->attr.probe = c->info;
         c->stencil = ir_add_result(c->b->program, inst, TY_STENCIL);
     }

@@ -2,7 +2,7 @@
  *
  * Where lanes disagree, each arm runs under a narrower mask, is skipped when that is empty, and
  * gives its results by a blend. So a block always has at least one live lane. */
-#include "codegen/emit.h"
+#include "codegen/opencl.h"
 #include "codegen/varying.h"
 
 static void note_line(Emitter *e, const Inst *inst)
@@ -178,6 +178,9 @@ static void emit_uniform_loop(Emitter *e, const Inst *loop)
     emit_block(e, body);
     write_line(&e->out, "more%d = %s && %s < %s;", counter->id, operand(e, body->yields.items[0]),
                i, last);
+    if (e->kernels)
+        write_line(&e->out, "more%d = more%d && %s;", counter->id, counter->id,
+                   opencl_loop_test(e, loop));
     emit_next_turn(e, body, LOOP_FIRST_CARRIED, NULL);
     emit_sweep(e, loop);
     write_close(&e->out);

@@ -142,8 +142,9 @@ static int cost_of(const Site *site)
 static bool earns_inline_code(Expansion *e, const Site *site)
 {
     const int cost = cost_of(site);
-    if (!e->hot || site->probes.items[0]->attr.probe.leaf.border == BORDER_CONSTANT ||
-        cost > SITE_BUDGET || cost > e->budget || e->inline_sites == MOST_INLINE_SITES)
+    const bool filled = site->probes.items[0]->attr.probe.leaf.border == BORDER_CONSTANT;
+    if (!e->hot || (filled && !strands_run_on_device(e->p)) || cost > SITE_BUDGET ||
+        cost > e->budget || e->inline_sites == MOST_INLINE_SITES)
         return false;
     e->budget -= cost;
     e->inline_sites++;

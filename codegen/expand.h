@@ -1,6 +1,6 @@
 /* codegen/expand.h: what probes become, once optimisation has no more use for them whole.
  *
- *   stencil    = STENCIL(image, x...)            where the samples round a position lie
+ *   stencil    = STENCIL(image, x..., fill?)     where the samples round a position lie
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
  *                                                every component of each of its taps in turn

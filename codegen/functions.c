@@ -68,8 +68,7 @@ static void emit_block_test(Emitter *e, const Inst *inst)
 static void emit_string(Emitter *e, Value *v)
 {
     if (e->kernels) {
-        LIST_PUSH(e->p->arena, e->kernels->texts, v);
-        write_line(&e->out, "#define text%d HANDLE(%d, %d)", v->id, e->kernels->texts.count,
+        write_line(&e->out, "#define text%d HANDLE(%d, %d)", v->id, opencl_text_number(e, v),
                    v->text.length);
     } else {
         write_line(&e->out, "static const RtStaticSequence text%d = {{%d, %s}};", v->id,

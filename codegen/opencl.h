@@ -6,11 +6,14 @@
 #define CODEGEN_OPENCL_H
 
 #include "codegen/emit.h"
+#include "runtime/opencl/kernels.h"
 
-/* What the host must give the device, as found while its code is written. */
+/* What the host must give the code of the strands, or of one stage, as found while it is written.
+ */
 struct Kernels {
-    int *numbers; /* by global: 0 unless strand code reads it; for an image, its number */
-    Values texts; /* the string literals, in the order of their numbers */
+    bool *reads; /* by global */
+    LIST(RtDeviceImage) images;
+    Values *texts; /* the string literals of all the device's code, in the order of their numbers */
 };
 
 /* ---- opencl_reach.c ---- */
@@ -18,10 +21,14 @@ struct Kernels {
 /* If strand code is meant for a device but cannot run there, say so and aim at the CPU. */
 void opencl_settle_target(Program *p);
 
-/* Gives Kernels.numbers. */
-int *opencl_number_globals(Program *p);
-
 /* ---- opencl_instructions.c ---- */
+
+/* The number of the image that a global or a stage's parameter holds; 0 for the null image. */
+int opencl_image_number(Emitter *e, const Value *image);
+int opencl_text_number(Emitter *e, Value *text);
+
+/* What must hold, at the end of a turn, for the loop to take another. */
+const char *opencl_loop_test(Emitter *e, const Inst *loop);
 
 /* False if the instruction is written as it is in C. */
 bool opencl_emit_inst(Emitter *e, const Inst *inst);

@@ -2,32 +2,100 @@
 #include "codegen/expand.h"
 #include "codegen/opencl.h"
 
+/* ---- What the host gives ---- */
+
+int opencl_image_number(Emitter *e, const Value *image)
+{
+    if (value_is_literal(image))
+        return 0;
+    const int cell = value_is(image, OP_GLOBAL)
+                         ? image->def->attr.global->index
+                         : e->p->globals.count + value_position(image) - MAX_DIM;
+    for (int i = 0; i < e->kernels->images.count; i++)
+        if (e->kernels->images.items[i].cell == cell)
+            return i + 1;
+    LIST_PUSH(e->p->arena, e->kernels->images, (RtDeviceImage){cell, false});
+    return e->kernels->images.count;
+}
+
+int opencl_text_number(Emitter *e, Value *text)
+{
+    Values *texts = e->kernels->texts;
+    for (int i = 0; i < texts->count; i++)
+        if (texts->items[i] == text)
+            return i + 1;
+    LIST_PUSH(e->p->arena, *texts, text);
+    return texts->count;
+}
+
+/* A helper's images were noted at its calls. */
+static void note_needs(Emitter *e, const Inst *inst)
+{
+    if (inst->op == OP_GLOBAL)
+        e->kernels->reads[inst->attr.global->index] = true;
+    if (op_is(inst->op, GEOMETRY) || inst->parent->function->kind == FUNCTION_HELPER)
+        return;
+    FOR_EACH (v, inst->args) {
+        const int number = v->type == TY_IMAGE ? opencl_image_number(e, v) : 0;
+        if (number > 0)
+            e->kernels->images.items[number - 1].sampled = true;
+    }
+}
+
+/* ---- Work, and loops ---- */
+
+/* See runtime/opencl/protocol.h. A short arm is not worth the count. */
+static void count_work(Emitter *e, const Block *block)
+{
+    enum { COSTLY_WORK = 16, WORTH_COUNTING = 32 };
+    int work = 0;
+    FOR_EACH_INST (inst, block) {
+        work += prim_info[inst->op].flags & COSTLY ? COSTLY_WORK : 1;
+        if (inst->op == OP_PROBE_ANY)
+            work += COSTLY_WORK * stencil_places(&inst->attr.probe);
+    }
+    if (work >= WORTH_COUNTING || !block->owner || block->owner->op != OP_IF)
+        write_line(&e->out, "w->work += %d;", work);
+}
+
+const char *opencl_loop_test(Emitter *e, const Inst *loop)
+{
+    if (!loop->attr.loop.endless)
+        return "goes_on(w)";
+    return FORMAT(e, "within_budget(w, start%d, %d)", loop->blocks[0]->params.items[0]->id,
+                  line_of(e, loop));
+}
+
 /* ---- Probes ---- */
 
 static void emit_taps(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
     write_line(&e->out, "Stencil stencil%d;", inst_result(inst)->id);
-    write_line(&e->out, "find_stencil(&stencil%d, w, %s, %d, %d, %s, %s, %d, %s);",
-               inst_result(inst)->id, arg(e, inst, 0), info->dim, kernel_support(info->leaf.kernel),
-               border_constant(info->leaf.border), truth(info->interior), line_of(e, inst),
-               position(e, inst, 1, info->dim));
+    write_line(&e->out, "find_stencil(&stencil%d, w, %s, %d, %d, %d, %s, %s, %d, %s);",
+               inst_result(inst)->id, arg(e, inst, 0), info->dim, info->components,
+               kernel_support(info->leaf.kernel), border_constant(info->leaf.border),
+               truth(info->interior), line_of(e, inst), position(e, inst, 1, info->dim));
 }
 
-/* The image is a global, or null: a helper, whose images are parameters, has no FETCH. */
+/* A helper, whose images' numbers are not known, has no FETCH. */
 static void emit_samples(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
-    const Value *stencil = inst_arg(inst, 0), *image = inst_arg(stencil->def, 0);
-    const int number =
-        value_is_literal(image) ? 0 : e->kernels->numbers[image->def->attr.global->index];
+    const Value *stencil = inst_arg(inst, 0);
+    const int number = opencl_image_number(e, inst_arg(stencil->def, 0));
     const int row_length = 2 * kernel_support(info->leaf.kernel) * info->components;
     int place = (int)inst_arg(inst, 3)->integer;
-    for (int k = 0; k < inst->results.count && place < row_length; k++, place++)
-        emit_definition(e, inst->results.items[k],
-                        FORMAT(e, "SAMPLE(SAMPLE_%d, stencil%d, %d, %s, %s, %d)", number,
-                               stencil->id, place / info->components, arg(e, inst, 1),
-                               arg(e, inst, 2), place % info->components));
+    for (int k = 0; k < inst->results.count && place < row_length; k++, place++) {
+        const char *tap = FORMAT(e, "stencil%d, %d, %s, %s", stencil->id, place / info->components,
+                                 arg(e, inst, 1), arg(e, inst, 2));
+        const char *sample =
+            FORMAT(e, "SAMPLE(SAMPLE_%d, %s, %d)", number, tap, place % info->components);
+        if (info->leaf.border == BORDER_CONSTANT)
+            sample = FORMAT(e, "IS_BEYOND(%s) ? %s : %s", tap,
+                            arg(e, stencil->def, stencil->def->args.count - 1), sample);
+        emit_definition(e, inst->results.items[k], sample);
+    }
 }
 
 static void emit_looping_probe(Emitter *e, const Inst *inst)
@@ -70,7 +138,7 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_GLOBAL:
         if (inst_result(inst)->type != TY_IMAGE)
             return NULL;
-        return FORMAT(e, "%d", e->kernels->numbers[inst->attr.global->index]);
+        return FORMAT(e, "%d", opencl_image_number(e, inst_result(inst)));
     case OP_LEAP: return FORMAT(e, "leap(w, %s)", arg(e, inst, 0));
     case OP_SPHERE:
         return FORMAT(e, "sphere(w, %s, %s)", position(e, inst, 0, last), arg(e, inst, last));
@@ -83,6 +151,11 @@ static const char *expression(Emitter *e, const Inst *inst)
 
 bool opencl_emit_inst(Emitter *e, const Inst *inst)
 {
+    if (inst == inst->parent->first)
+        count_work(e, inst->parent);
+    if (inst->op == OP_LOOP && inst->attr.loop.endless)
+        write_line(&e->out, "const uint start%d = w->turns;", inst->blocks[0]->params.items[0]->id);
+    note_needs(e, inst);
     switch (inst->op) {
     case OP_STENCIL: emit_taps(e, inst); return true;
     case OP_FETCH: emit_samples(e, inst); return true;

@@ -9,10 +9,11 @@
 static void load_ordinals(Emitter *e, const Function *f)
 {
     write_line(&e->out, "uint rest = w->launch.first_id + w->row;");
-    for (int k = f->body->params.count - 1; k >= 0; k--)
-        emit_definition(e, param(f, k),
-                        FORMAT(e, "take_ordinal(&rest, w->globals[%d])",
-                               e->p->strand.iterators.items[k].count->index));
+    for (int k = f->body->params.count - 1; k >= 0; k--) {
+        const int count = e->p->strand.iterators.items[k].count->index;
+        e->kernels->reads[count] = true;
+        emit_definition(e, param(f, k), FORMAT(e, "take_ordinal(&rest, w->globals[%d])", count));
+    }
 }
 
 static void load_state(Emitter *e, const Function *f)
@@ -109,6 +110,16 @@ static void emit_entries(Emitter *e)
     write_close(&e->out);
 }
 
+static void emit_strands(Emitter *e)
+{
+    write_line(&e->out, "/* Written by diderotc. Each work-item runs one strand. */\n");
+    FOR_EACH (f, e->p->functions) {
+        if (is_strand_code(f))
+            emit_attempt(e, f);
+    }
+    emit_entries(e);
+}
+
 static const char *device_source(const Emitter *host, Kernels *kernels)
 {
     Program *p = host->p;
@@ -118,12 +129,7 @@ static const char *device_source(const Emitter *host, Kernels *kernels)
     if (!file)
         diag_fatal(p->compiler, NOWHERE, "limit", "out of memory");
     Emitter e = {.out = {.file = file}, .p = p, .early = host->early, .kernels = kernels};
-    write_line(&e.out, "/* Written by diderotc. Each work-item runs one strand. */\n");
-    FOR_EACH (f, p->functions) {
-        if (is_strand_code(f))
-            emit_attempt(&e, f);
-    }
-    emit_entries(&e);
+    emit_strands(&e);
     const bool all_written = !ferror(file), whole = fclose(file) == 0 && all_written;
     const char *source = whole ? arena_text(p->arena, text, size) : NULL;
     free(text);
@@ -134,32 +140,45 @@ static const char *device_source(const Emitter *host, Kernels *kernels)
 
 /* ---- In the C ---- */
 
+static const char *array_of(Emitter *e, const char *type, Words items)
+{
+    return items.count ? FORMAT(e, "(const %s[]){%s}", type, join_words(e->p->arena, items))
+                       : "NULL";
+}
+
+/* Writes an RtDeviceCode, and gives its source. */
+static const char *emit_code(Emitter *host, Values *texts)
+{
+    Arena *arena = host->p->arena;
+    Kernels kernels = {.reads = NEW_ARRAY(arena, bool, host->p->globals.count), .texts = texts};
+    const char *source = device_source(host, &kernels);
+    Words globals = {0}, images = {0};
+    FOR_EACH (global, host->p->globals)
+        if (kernels.reads[global->index])
+            LIST_PUSH(arena, globals, FORMAT(host, "%d", global->index));
+    FOR_EACH (image, kernels.images)
+        LIST_PUSH(arena, images, FORMAT(host, "{%d, %s}", image.cell, truth(image.sampled)));
+    write_line(&host->out, "{\n%s,", quote_lines(arena, source));
+    write_line(&host->out, "%d, %d, %s, %s},", globals.count, images.count,
+               array_of(host, "int", globals), array_of(host, "RtDeviceImage", images));
+    return source;
+}
+
 const char *opencl_emit_kernels(Emitter *host)
 {
-    Kernels kernels = {.numbers = opencl_number_globals(host->p)};
-    const char *source = device_source(host, &kernels);
     Writer *out = &host->out;
-    write_line(out, "static const char kernel_source[] =\n%s;\n",
-               quote_lines(host->p->arena, source));
-
-    int global_count = 0;
-    write_open_table(out, "static const int kernel_globals[]");
-    FOR_EACH (global, host->p->globals) {
-        if (kernels.numbers[global->index])
-            write_line(out, "%d,", global->index);
-        global_count += kernels.numbers[global->index] != 0;
-    }
+    Values texts = {0};
+    write_open_table(out, "static const RtDeviceCode device_code[]");
+    const char *source = emit_code(host, &texts);
     write_close_table(out);
 
     write_open_table(out, "static const RtSequence kernel_texts[]");
-    FOR_EACH (v, kernels.texts)
+    FOR_EACH (v, texts)
         write_line(out, "{%d, %s},", v->text.length,
                    quote_bytes(host->p->arena, v->text.bytes, v->text.length));
     write_close_table(out);
 
-    write_line(out,
-               "static const RtKernels kernels = {kernel_source, %s, %d, kernel_globals, %d, "
-               "kernel_texts};\n",
-               truth(host->p->strand.start), global_count, kernels.texts.count);
+    write_line(out, "static const RtKernels kernels = {device_code, %s, %d, kernel_texts};\n",
+               truth(host->p->strand.start), texts.count);
     return source;
 }

@@ -143,6 +143,10 @@ static void describe(const RtWorld *world, const Failure *failure, FILE *out)
 {
     switch (failure->fault) {
     case FAULT_DIVISION: fputs("division by zero", out); break;
+    case FAULT_TURNS:
+        fprintf(out, "this `while` passed its budget of %" PRId64 " turns (--max-turns raises it)",
+                failure->a);
+        break;
     case FAULT_INDEX:
         fprintf(out, "index %" PRId64 " is out of range for a length of %" PRId64, failure->a,
                 failure->b);

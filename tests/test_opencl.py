@@ -391,6 +391,72 @@ def test_an_endless_run_can_be_interrupted(work):
     assert not take_outputs(work)
 
 
+# One strand in `gap` has two children, of which one dies at once. The rest of it just stops.
+FRONT = """#version 2.0
+input int seeds = 700;
+input int gap = 100;
+input int length = 12;
+int seen = 0;
+strand S (int name, int age) {
+    output int[2] id = {name, age};
+    update {
+        if (name < 0 || name % 3 == 1) die;
+        if (name % gap == 0 && age < length) {
+            foreach (int k in 1..(60 if seeds > 1 else 1)) { new S(-k, 0); }
+            new S(name, age + 1);
+            if (age % 5 == 4 && seeds > 1) print(name, "@", age, " ");
+        }
+        if (name != 2 || seen > 9000) stabilize;
+    }
+}
+update {
+    seen += sum { s.id[1] + 1 | s in S.active } + 500;
+    if (seeds > 1) print(numActive(), " ", seen, "\\n");
+}
+create_collection { S(i, 0) | i in 0..seeds - 1 }
+"""
+
+
+def test_steps_pass_over_strands_that_have_stopped(work):
+    right = expect(work, FRONT)
+    program = build(work, FRONT)
+    assert outcome(work, grind(work, program)) == right
+
+    def work_items(seeds):
+        """Those of the later steps, which each have as many active strands."""
+        runs = [work.run(program, "-seeds", seeds, "-gap", 10**6, "-length", n, env=disguise(work)) for n in (30, 60)]
+        short, long = (sum(map(int, re.findall(r"^launch (\d+)", run.stderr, re.MULTILINE))) for run in runs)
+        return long - short
+
+    assert work_items(100_000) < 1.5 * work_items(1000)
+
+
+MASKED = """#version 2.0
+input int outside = 400000;
+input int turns = 100000;
+input int least = -2147483647;
+input int[] table = {10, 20, 30};
+strand S (int i) {
+    output real x = i;
+    update {
+        if (i >= outside) { foreach (int k in 1..turns) { x = sqrt(x + table[|least - k % 2| % 3 if least < 0 else 0]); } }
+        stabilize;
+    }
+}
+create_array { S(i) | i in 0..outside + 2047 }
+"""
+
+
+def test_dear_strands_after_cheap_ones_share_several_launches_and_a_failure_ends_a_loop(work):
+    program = build(work, MASKED)
+    env = {**disguise(work), "POCL_MAX_PTHREAD_COUNT": "1"}
+    log = work.run(program, "-least", "0", "-turns", "40000", env=env).stderr
+    launches = list(map(int, re.findall(r"^launch (\d+)", log, re.MULTILINE)))
+    assert sum(count <= 2048 for count in launches[-4:]) == 4
+    failure = work.run(program, "-turns", "2000000000", status=1, timeout=60).stderr
+    assert "index -2 is out of range for a length of 3 in strand S (i = 400000)" in failure
+
+
 def test_ints_wrap_and_pow_is_accurate(work):
     source = """#version 2.0
     strand S (int i) {
@@ -444,7 +510,7 @@ def test_listing_and_choosing_devices(work):
 
 
 # Stands between a program and the driver: the second device becomes a GPU with no doubles, and
-# each build from source is noted.
+# each launch and each build from source is noted.
 DISGUISE = r"""
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
@@ -467,6 +533,13 @@ cl_program clCreateProgramWithSource(cl_context c, cl_uint n, const char **text,
 {
     fputs("from source\n", stderr);
     return REAL(clCreateProgramWithSource)(c, n, text, sizes, status);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue q, cl_kernel k, cl_uint dim, const size_t *first, const size_t *count,
+                              const size_t *group, cl_uint n, const cl_event *after, cl_event *event)
+{
+    fprintf(stderr, "launch %zu\n", *count);
+    return REAL(clEnqueueNDRangeKernel)(q, k, dim, first, count, group, n, after, event);
 }
 """
 
@@ -503,6 +576,23 @@ def test_binaries_are_cached_and_a_damaged_one_is_rebuilt(work):
         entry.write_bytes(damaged)
         assert [builds(3), builds(4)] == [1, 0]
     assert os.stat(entry).st_mode & 0o077 == 0
+
+
+def test_a_scan_of_another_size_and_place_needs_no_new_build(work):
+    source = """#version 2.0
+    input image(2)[] img;
+    strand S (int i) {
+        output real x = 0;
+        update { print((tent ⊛ wrap(img))([7 + i, 2]), " ", (tent ⊛ border(img, -1))([2.5 + i, 0]), " "); stabilize; }
+    }
+    create_array { S(i) | i in 0..1 }
+    """
+    program, env = build(work, source, "--disable=hoist"), disguise(work)
+    for builds, shape in (1, (3, 4)), (0, (2, 5)):
+        write_image(work, "image.nhdr", np.arange(np.prod(shape), dtype="f4").reshape(shape), "float")
+        result = work.run(program, "-img", "image.nhdr", env=env)
+        assert result.stdout == expect(work, source, "-img", "image.nhdr")[0]
+        assert result.stderr.count("from source") == builds
 
 
 def test_an_image_past_the_largest_buffer(work):

@@ -138,6 +138,7 @@ typedef enum {
 /* What a failed check means, and what its two numbers are. */
 typedef enum {
     FAULT_DIVISION, /* an int divided by zero */
+    FAULT_TURNS,    /* on a device, a `while` passed its budget: which is the first number */
     FAULT_INDEX,    /* the index and the length */
     FAULT_NAN,      /* with -g, a NaN stored in an output; only a warning, given once */
 } Fault;

@@ -70,7 +70,7 @@ static noreturn void report_build_failure(Device *d, Build *b)
 {
     size_t size = 0;
     clGetProgramBuildInfo(b->program, d->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = memset(worker_resize(&d->world->host, &b->binary, size + 1), 0, size + 1);
+    char *log = memset(worker_resize(&d->world->host, &b->log, size + 1), 0, size + 1);
     clGetProgramBuildInfo(b->program, d->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     size = strnlen(log, LONGEST_LOG);
     while (size > 0 && log[size - 1] == '\n')
@@ -106,7 +106,7 @@ void device_build(Device *d, Build *b)
             store_in_cache(b, entry);
     }
     bytes_free(&b->text);
-    bytes_free(&b->binary);
+    b->is_ready = true;
     world_check_halt(d->world);
 }
 
@@ -115,5 +115,6 @@ void build_free(Build *b)
     if (b->program)
         clReleaseProgram(b->program);
     bytes_free(&b->text);
-    bytes_free(&b->binary);
+    bytes_free(&b->log);
+    *b = (Build){0};
 }

@@ -40,13 +40,17 @@ static void learn_limits(Device *d)
     ask(d, CL_DEVICE_MAX_WORK_GROUP_SIZE, &d->group_size, sizeof d->group_size);
     d->units = units;
     d->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    d->group_size = d->group_size < GROUP_SIZE ? d->group_size : GROUP_SIZE;
+    const size_t allowed = d->group_size;
+    for (d->group_size = GROUP_SIZE; d->group_size > allowed;)
+        d->group_size /= 2;
     d->largest_buffer = ask_size(d, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     d->largest_constant = ask_size(d, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
 }
 
 void device_open(Device *d)
 {
+    if (d->queue)
+        return;
     if (!d->id && !device_choose(d, NULL))
         world_abandon(d->world);
     learn_limits(d);
@@ -166,12 +170,12 @@ void kernel_set(Device *d, cl_kernel kernel, int first, const Argument *argument
             "take a kernel's arguments");
 }
 
-void kernel_launch(Device *d, cl_kernel kernel, size_t work_items)
+void kernel_launch(Device *d, cl_kernel kernel, size_t work_items, size_t group_size)
 {
-    const size_t whole = (work_items + d->group_size - 1) / d->group_size * d->group_size;
+    const size_t whole = (work_items + group_size - 1) / group_size * group_size;
     if (whole > 0)
-        device_check(d,
-                     clEnqueueNDRangeKernel(d->queue, kernel, 1, NULL, &whole, &d->group_size, 0,
-                                            NULL, NULL),
-                     "start a kernel");
+        device_check(
+            d,
+            clEnqueueNDRangeKernel(d->queue, kernel, 1, NULL, &whole, &group_size, 0, NULL, NULL),
+            "start a kernel");
 }

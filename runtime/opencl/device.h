@@ -33,7 +33,7 @@ bool device_choose(Device *d, const char *name);
 
 /* ---- Using (device.c) ---- */
 
-void device_open(Device *d);
+void device_open(Device *d);  /* unless it is open */
 void device_close(Device *d); /* whether or not it is open */
 
 /* `action` completes "could not". */
@@ -64,17 +64,18 @@ typedef struct {
 #define NUMBER(n) ((Argument){sizeof(cl_ulong), &(cl_ulong){n}})
 
 void kernel_set(Device *d, cl_kernel kernel, int first, const Argument *arguments, int count);
-void kernel_launch(Device *d, cl_kernel kernel, size_t work_items);
+void kernel_launch(Device *d, cl_kernel kernel, size_t work_items, size_t group_size);
 
 /* ---- Building (build.c) ---- */
 
 typedef struct {
     cl_program program;
-    Bytes text, binary;
+    Bytes text, log;
+    bool is_ready;
 } Build;
 
 /* Make `program` of `text`, or of a binary that an earlier build of the same text left. */
 void device_build(Device *d, Build *build);
-void build_free(Build *build);
+void build_free(Build *build); /* and zero it */
 
 #endif

@@ -1,9 +1,8 @@
 /* runtime/opencl/engine.c: the engine that runs strands on an OpenCL device. */
-#include "runtime/engine.h"
-
 #include "runtime/opencl/gpu.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The strands of a stream that exist at once, for each compute unit. Fewer are wise if they hold
  * sequences, or text that waits for its turn. */
@@ -14,17 +13,18 @@ static void open_engine(RtWorld *world)
     Gpu *gpu = world->engine_state = worker_calloc(&world->host, 1, sizeof(Gpu));
     gpu->world = gpu->device.world = world;
     gpu->kernels = world->program->engine_data;
+    gpu->max_turns = 1000000;
     gpu_lay_out_columns(gpu);
 }
 
 static void free_buffers(Gpu *gpu)
 {
-    Buffer *buffers[] = {&gpu->store.buffer,   &gpu->spare.buffer, &gpu->births.buffer,
-                         &gpu->visible.buffer, &gpu->heap.buffer,  &gpu->heap.spare,
-                         &gpu->log.buffer,     &gpu->index.places, &gpu->index.order,
-                         &gpu->index.merged,   &gpu->index.points, &gpu->index.boxes,
-                         &gpu->control_buffer, &gpu->queue,        &gpu->next_queue,
-                         &gpu->elements,       &gpu->numbers,      &gpu->birth_rows};
+    Buffer *buffers[] = {
+        &gpu->store.buffer,   &gpu->spare.buffer, &gpu->births.buffer, &gpu->visible.buffer,
+        &gpu->heap.buffer,    &gpu->heap.spare,   &gpu->log.buffer,    &gpu->index.places,
+        &gpu->index.order,    &gpu->index.merged, &gpu->index.points,  &gpu->index.boxes,
+        &gpu->control_buffer, &gpu->queue,        &gpu->next_queue,    &gpu->elements,
+        &gpu->numbers,        &gpu->birth_rows,   &gpu->roster.buffer};
     Bytes *arrays[] = {&gpu->log.links, &gpu->log.lists, &gpu->statuses,
                        &gpu->picks,     &gpu->column,    &gpu->items};
     for (size_t i = 0; i < sizeof buffers / sizeof(Buffer *); i++)
@@ -40,17 +40,26 @@ static void close_engine(RtWorld *world)
     if (!gpu)
         return;
     device_close(&gpu->device);
-    if (gpu->strands)
-        clReleaseKernel(gpu->strands);
-    for (int i = 0; i < CHORE_COUNT; i++)
-        if (gpu->chores[i])
-            clReleaseKernel(gpu->chores[i]);
-    for (int i = 0; i < UNIT_COUNT; i++)
-        build_free(&gpu->builds[i]);
+    gpu_free_kernels(gpu);
+    gpu_free_images(gpu);
     gpu_free_values(gpu);
     free_buffers(gpu);
     free(gpu->columns);
     free(gpu);
+}
+
+/* The device, the kernels and the images stay. */
+static void restart(RtWorld *world)
+{
+    Gpu *gpu = world->engine_state;
+    free_buffers(gpu);
+    gpu_free_values(gpu);
+    memset(&gpu->store, 0, sizeof *gpu - offsetof(Gpu, store));
+}
+
+static void forget_image(RtWorld *world, const RtImage *image)
+{
+    gpu_forget_image(world->engine_state, image);
 }
 
 /* Launches are short and `halt` is read after each, and the only threads are the driver's. */
@@ -64,8 +73,6 @@ static Gpu *start_device(RtWorld *world)
     Gpu *gpu = world->engine_state;
     device_open(&gpu->device);
     buffer_reserve(&gpu->device, &gpu->control_buffer, sizeof(Control), "the counters");
-    gpu_open_values(gpu);
-    gpu_build_strands(gpu);
     return gpu;
 }
 
@@ -232,6 +239,8 @@ static bool choose_device(RtWorld *world, const char *name)
 const RtEngine rt_opencl_engine = {
     .open = open_engine,
     .close = close_engine,
+    .restart = restart,
+    .forget_image = forget_image,
     .interrupt = need_do_nothing,
     .rest = need_do_nothing,
     .create = create,

@@ -6,6 +6,7 @@
 #ifndef RUNTIME_OPENCL_GPU_H
 #define RUNTIME_OPENCL_GPU_H
 
+#include "runtime/engine.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/kernels.h"
 #include "runtime/opencl/protocol.h"
@@ -22,11 +23,14 @@ typedef struct {
 } Store;
 
 /* What the driver builds apart, each from its file in device/, when it is first needed. */
-typedef enum { UNIT_STRANDS, UNIT_LISTS, UNIT_FOLD, UNIT_INDEX, UNIT_COLLECT, UNIT_COUNT } Unit;
+typedef enum { UNIT_LISTS, UNIT_FOLD, UNIT_INDEX, UNIT_COLLECT, UNIT_COUNT } Unit;
 
 /* The kernels that are the same for every program. */
 typedef enum {
-    CHORE_COUNT_ROWS,
+    CHORE_COUNT_MEMBERS,
+    CHORE_LIST_MEMBERS,
+    CHORE_PICK_ELEMENTS,
+    CHORE_COUNT_CHILDREN,
     CHORE_SUM_RUNS,
     CHORE_SPREAD_RUNS,
     CHORE_PLACE_BIRTHS,
@@ -42,17 +46,46 @@ typedef enum {
     CHORE_COUNT
 } Chore;
 
-/* What strand code reads but cannot change. */
+/* How quickly the device gets through some code. Work is as in protocol.h. */
 typedef struct {
-    const RtCell *source; /* the world's globals, or its birth_globals */
-    Bytes cells, sent;    /* as the device has them: now, and as last written */
-    Bytes uploads;        /* by global: the sequence that its cell is the handle of */
+    double quota;    /* the work in a launch of a good length */
+    double row_work; /* that of one row, lately */
+} Pace;
+
+/* The program's code, as built for images of certain types. */
+typedef struct Variant {
+    const RtDeviceCode *code;
+    char *signature;
+    Build build;
+    cl_kernel run_rows;
+    size_t group_size;
+    Pace paces[METHOD_REDUCE + 1]; /* by method */
+    struct Variant *next;
+} Variant;
+
+/* An image's samples on the device. */
+typedef struct {
+    const RtImage *image;
+    Buffer buffer;
+} Resident;
+
+/* What the code that is running reads but cannot change. */
+typedef struct {
+    const RtDeviceCode *code;
+    const RtCell *globals; /* the world's, or its birth_globals */
+    const StageRun *run;   /* NULL unless the code is a stage's */
+    Bytes cells, sent;     /* as the device has them: now, and as last written */
+    Bytes uploads;         /* by cell: the sequence that it is the handle of */
     Buffer buffer;
     void *text_tree; /* of strings, for tsearch */
     Bytes texts;     /* the same, by number */
-    Buffer *images;  /* by number */
-    int image_count;
 } Values;
+
+/* The rows that may be active, in order, as for LISTED_ROW. A zeroed one has every row. */
+typedef struct {
+    Buffer buffer;
+    size_t listed, fresh;
+} Roster;
 
 typedef struct {
     Buffer buffer, spare;
@@ -82,14 +115,20 @@ typedef struct {
     const RtKernels *kernels;
     Device device;
     Build builds[UNIT_COUNT];
-    cl_kernel strands, chores[CHORE_COUNT];
+    cl_kernel chores[CHORE_COUNT];
+    Variant *variants;
+    int32_t max_turns;
+    Bytes residents;
 
     Column *columns;
     int column_count;
     size_t row_size, shared_size; /* the bytes of all columns, and of the shared ones */
     bool holds_sequences;
+
+    /* The rest is zero when a run begins. */
     Store store, spare, births;
     Store visible; /* the shared columns, as the super-step began */
+    Roster roster;
     size_t active, stable;
     int64_t first_id, next_id; /* of row 0 at creation, and of the next strand to be born */
     size_t born;               /* in this super-step */
@@ -102,7 +141,6 @@ typedef struct {
 
     Control control;
     Buffer control_buffer, queue, next_queue, elements, numbers, birth_rows;
-    double quota[METHOD_REDUCE + 1];      /* by method: the attempts in a launch of a good length */
     Bytes statuses, picks, column, items; /* scratch */
 } Gpu;
 
@@ -124,7 +162,9 @@ static inline size_t device_size(const RtProgram *program, ValueType type)
 
 /* ---- The kernels (sources.c) ---- */
 
-void gpu_build_strands(Gpu *gpu);
+/* The code of `values`, for the images that it now has. */
+Variant *gpu_variant(Gpu *gpu);
+void gpu_free_kernels(Gpu *gpu);
 
 /* Queue a kernel for `count` work-items. It gets that number, and then the arguments. */
 void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *arguments, int length);
@@ -132,7 +172,19 @@ void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *argument
     gpu_run_chore(gpu, chore, count, (Argument[]){__VA_ARGS__}, \
                   sizeof((Argument[]){__VA_ARGS__}) / sizeof(Argument))
 
-/* ---- Running methods (launch.c) ---- */
+/* ---- Running the program's code (launch.c, methods.c) ---- */
+
+/* Some rows to be run, in rounds of launches. */
+typedef struct Job {
+    Launch launch;
+    Variant *variant;
+    size_t rows;
+    const Buffer *store, *queue; /* for the kernel; the second only in the first round */
+    void (*after_launch)(Gpu *gpu, struct Job *job, size_t unfinished);
+    void (*after_round)(Gpu *gpu, struct Job *job);
+} Job;
+
+void gpu_run_job(Gpu *gpu, Job *job);
 
 /* `launch` has the method and what only it needs. Gives the most updates of any strand. */
 int32_t gpu_run_method(Gpu *gpu, Launch launch);
@@ -152,14 +204,38 @@ void store_clear_column(Gpu *gpu, const Store *store, int column);
 void *store_read_column(Gpu *gpu, int column, Bytes *values);
 void gpu_grow_births(Gpu *gpu);
 
-/* Drop the dead from the store and append the births, in order. */
+/* End a super-step: append the births, in order, and in time drop the dead. */
 void gpu_commit_list(Gpu *gpu);
 
-/* ---- Globals, strings and images (values.c) ---- */
+static inline size_t roster_length(const Gpu *gpu, const Roster *roster)
+{
+    return roster->listed + gpu->store.count - roster->fresh;
+}
 
-void gpu_open_values(Gpu *gpu);
-const RtImage *gpu_image(const Gpu *gpu, int number); /* from 1; it may be NULL */
+#define ROSTER(r) BUFFER((r).buffer), NUMBER((r).listed), NUMBER((r).fresh)
+
+/* Whether some sequence on the device must outlast a launch, besides the globals'. */
+static inline bool gpu_has_roots(const Gpu *gpu)
+{
+    return gpu->holds_sequences && gpu->store.count > 0;
+}
+
+/* ---- Images (images.c) ---- */
+
 SampleType gpu_sample_type(const Gpu *gpu, const RtImage *image);
+
+/* Its samples, which are sent if the device lacks them. */
+Buffer gpu_samples(Gpu *gpu, const RtImage *image);
+void gpu_forget_image(Gpu *gpu, const RtImage *image);
+void gpu_free_images(Gpu *gpu);
+
+/* ---- Globals and strings (values.c) ---- */
+
+/* Say what code is to run, and on what. `run` is NULL for the strands. */
+void gpu_bind_values(Gpu *gpu, const RtDeviceCode *code, const RtCell *globals,
+                     const StageRun *run);
+int gpu_value_count(const Gpu *gpu);                  /* the cells before the images' facts */
+const RtImage *gpu_image(const Gpu *gpu, int number); /* from 1; it may be NULL */
 void gpu_send_globals(Gpu *gpu);
 void gpu_forget_uploads(Gpu *gpu);
 const RtSequence *gpu_text(const Gpu *gpu, uint64_t handle);

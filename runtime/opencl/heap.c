@@ -56,7 +56,7 @@ void gpu_collect(Gpu *gpu, size_t words, bool must)
     DeviceHeap *heap = &gpu->heap;
     const size_t most = lesser(gpu->device.largest_buffer / sizeof(uint64_t), LARGEST_HEAP);
     const bool small = heap->capacity < lesser(gpu->device.units * SMALL_FOR_UNIT, most / 4);
-    if (!gpu->holds_sequences)
+    if (!gpu_has_roots(gpu))
         gpu->control.heap_top = 0;
     else if (!small)
         copy_live_sequences(gpu);

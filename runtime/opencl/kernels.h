@@ -6,14 +6,23 @@
 #include "runtime/base/program.h"
 
 typedef struct {
-    const char *source; /* the methods, in OpenCL C over runtime/opencl/device/ */
+    int cell; /* a global, or the program's global_count + k for a stage's k-th captured value */
+    bool sampled; /* the code reads more than its header */
+} RtDeviceImage;
+
+/* The code of the strands, or of a stage. */
+typedef struct {
+    const char *source; /* in OpenCL C, over runtime/opencl/device/ */
+    int global_count, image_count;
+    const int *globals;          /* those that it reads */
+    const RtDeviceImage *images; /* it numbers them from 1 */
+} RtDeviceCode;
+
+typedef struct {
+    const RtDeviceCode *code; /* of each stage, and then of the strands if there are any */
     bool has_start;
 
-    /* The globals that strand code reads. The images among them are numbered from 1, in order. */
-    int global_count;
-    const int *globals;
-
-    /* The string literals of strand code, which are all different. They are numbered from 1. */
+    /* The string literals of all this code, which are all different. They are numbered from 1. */
     int text_count;
     const RtSequence *texts;
 } RtKernels;

@@ -1,4 +1,4 @@
-/* runtime/opencl/launch.c: running a method on every row that is due, in short launches. */
+/* runtime/opencl/launch.c: running the program's code on some rows, in short launches. */
 #include "runtime/opencl/gpu.h"
 
 #include <math.h>
@@ -7,50 +7,60 @@
 static const double LAUNCH_SECONDS = 0.05;
 
 enum {
-    USUAL_TURNS = 128, /* enough updates to repay loading and storing a strand */
-    MOST_TURNS = 4096,
-    MOST_ATTEMPTS_FOR_UNIT = 1 << 20, /* in a launch, however cheap the last ones were */
+    USUAL_UPDATES = 128, /* enough updates to repay loading and storing a strand */
+    MOST_UPDATES = 4096,
+    FIRST_ROW_WORK = 1024,
+    MOST_GROWTH = 8,
+    MOST_FUEL = 1 << 30,
 };
 
-/* ---- The size of a launch ---- */
+/* ---- The size of a launch ----
+ * It is judged by the work that the last rows did. If the next do far more, the fuel runs out. */
 
-/* The fewest work-items that keep the device busy. */
+/* The fewest rows that keep the device busy. */
 static size_t device_width(const Device *d)
 {
     return d->units * d->group_size * (d->is_cpu ? 1 : 16);
 }
 
-static double *quota_of(Gpu *gpu, const Launch *launch)
+static Pace *pace_of(const Job *job)
 {
-    double *quota = &gpu->quota[lesser((size_t)launch->method, METHOD_REDUCE)];
-    *quota = fmax(*quota, (double)device_width(&gpu->device));
-    return quota;
+    return &job->variant->paces[lesser((size_t)job->launch.method, METHOD_REDUCE)];
 }
 
-static void plan_launch(Gpu *gpu, Launch *launch, size_t rows_left)
+static void plan_launch(const Gpu *gpu, Job *job, size_t rows_left)
 {
-    const size_t quota = (size_t)*quota_of(gpu, launch);
-    const bool repeats = launch->method == METHOD_UPDATE && !gpu->world->program->strand.stepped;
-    const size_t wanted =
-        greater(repeats ? quota / USUAL_TURNS : quota, device_width(&gpu->device));
-    const size_t rows = lesser(rows_left, wanted - wanted % gpu->device.group_size);
-    launch->count = (int32_t)rows;
-    launch->turns = repeats ? (int32_t)lesser(quota / rows, MOST_TURNS) : 1;
+    Launch *launch = &job->launch;
+    Pace *pace = pace_of(job);
+    const size_t width = device_width(&gpu->device);
+    if (pace->quota == 0)
+        *pace = (Pace){(double)width * FIRST_ROW_WORK, FIRST_ROW_WORK};
+    const size_t widths = (size_t)fmax(1, pace->quota / pace->row_work / (double)width);
+    launch->count = (int32_t)lesser(rows_left, widths * width);
+    launch->fuel = (uint32_t)(1.5 * pace->quota / WORK_UNIT);
+    launch->stint = (uint32_t)fmin(pace->quota / (double)width, INT32_MAX);
+    launch->updates =
+        (int32_t)lesser(greater(MOST_UPDATES * width / job->rows, USUAL_UPDATES), MOST_UPDATES);
 }
 
-static void learn_from_launch(Gpu *gpu, const Launch *launch, double seconds)
+static void learn_from_launch(const Gpu *gpu, const Job *job, double seconds)
 {
-    double *quota = quota_of(gpu, launch);
-    const double attempts = (double)launch->count * launch->turns;
-    const double fitting = attempts * fmin(8, LAUNCH_SECONDS / seconds);
-    *quota = seconds > LAUNCH_SECONDS ? fitting : fmax(*quota, fitting);
-    *quota = fmin(*quota, (double)gpu->device.units * MOST_ATTEMPTS_FOR_UNIT);
+    Pace *pace = pace_of(job);
+    const double rows = fmax(1, (double)job->launch.count - gpu->control.put_off);
+    pace->row_work = fmax(1, (double)gpu->control.work * WORK_UNIT / rows);
+    /* A GPU would have been no slower with all its width in use. */
+    const double busy = gpu->device.is_cpu ? rows : fmax(rows, (double)device_width(&gpu->device));
+    const double fitting =
+        fmin(busy * pace->row_work * LAUNCH_SECONDS / seconds, MOST_GROWTH * pace->quota);
+    pace->quota = seconds > LAUNCH_SECONDS ? fitting : fmax(pace->quota, fitting);
+    pace->quota = fmin(pace->quota, (double)MOST_FUEL * WORK_UNIT);
 }
 
 /* ---- One launch ---- */
 
 static void describe_buffers(const Gpu *gpu, Launch *launch)
 {
+    launch->max_turns = gpu->max_turns;
     launch->failed_row = gpu->control.failed_row;
     launch->capacity = (uint32_t)gpu->store.capacity;
     launch->birth_capacity = (uint32_t)gpu->births.capacity;
@@ -58,44 +68,52 @@ static void describe_buffers(const Gpu *gpu, Launch *launch)
     launch->log_capacity = (uint32_t)gpu->log.capacity;
 }
 
-static void set_arguments(Gpu *gpu, const Launch *launch)
+static void set_arguments(Gpu *gpu, const Job *job)
 {
     const Argument arguments[] = {
-        {sizeof *launch, launch},   BUFFER(gpu->values.buffer), BUFFER(gpu->store.buffer),
-        BUFFER(gpu->births.buffer), BUFFER(gpu->elements),      BUFFER(gpu->visible.buffer),
-        BUFFER(gpu->heap.buffer),   BUFFER(gpu->log.buffer),    BUFFER(gpu->control_buffer),
-        BUFFER(gpu->index.order),   BUFFER(gpu->index.points),  BUFFER(gpu->index.boxes),
-        BUFFER(gpu->queue),         BUFFER(gpu->next_queue),
+        {sizeof(Launch), &job->launch},
+        BUFFER(gpu->values.buffer),
+        BUFFER(*job->store),
+        BUFFER(gpu->births.buffer),
+        BUFFER(gpu->elements),
+        BUFFER(gpu->visible.buffer),
+        BUFFER(gpu->heap.buffer),
+        BUFFER(gpu->log.buffer),
+        BUFFER(gpu->control_buffer),
+        BUFFER(gpu->index.order),
+        BUFFER(gpu->index.points),
+        BUFFER(gpu->index.boxes),
+        BUFFER(*job->queue),
+        BUFFER(gpu->next_queue),
     };
     const int count = sizeof arguments / sizeof *arguments;
-    kernel_set(&gpu->device, gpu->strands, 0, arguments, count);
-    for (int i = 0; i < gpu->values.image_count; i++)
-        kernel_set(&gpu->device, gpu->strands, count + i, &BUFFER(gpu->values.images[i + 1]), 1);
+    const RtDeviceCode *code = gpu->values.code;
+    kernel_set(&gpu->device, job->variant->run_rows, 0, arguments, count);
+    for (int i = 0; i < code->image_count; i++) {
+        const RtImage *image = code->images[i].sampled ? gpu_image(gpu, i + 1) : NULL;
+        const Buffer samples = image ? gpu_samples(gpu, image) : (Buffer){0};
+        kernel_set(&gpu->device, job->variant->run_rows, count + i, &BUFFER(samples), 1);
+    }
 }
 
-/* Gives the buffers that were full. */
-static int run_launch(Gpu *gpu, Launch *launch)
+static void run_launch(Gpu *gpu, Job *job)
 {
     Device *d = &gpu->device;
     Control *control = &gpu->control;
     control->summary.full = 0;
-    describe_buffers(gpu, launch);
-    set_arguments(gpu, launch);
+    control->work = control->put_off = 0;
+    describe_buffers(gpu, &job->launch);
+    set_arguments(gpu, job);
     buffer_write(d, &gpu->control_buffer, 0, control, sizeof *control);
     const double start = seconds_now();
-    kernel_launch(d, gpu->strands, (size_t)launch->count);
+    kernel_launch(d, job->variant->run_rows, (size_t)job->launch.count, job->variant->group_size);
     buffer_read(d, &gpu->control_buffer, 0, control, sizeof *control);
     const double seconds = seconds_now() - start;
     gpu->world->device_seconds += seconds;
-    learn_from_launch(gpu, launch, seconds);
+    learn_from_launch(gpu, job, seconds);
     world_check_halt(gpu->world);
-
-    gpu->births.count = lesser(control->birth_count, gpu->births.capacity);
-    control->birth_count = (uint32_t)gpu->births.count;
-    gpu_take_log(gpu);
-    if (!gpu->holds_sequences)
+    if (!gpu_has_roots(gpu))
         control->heap_top = (uint32_t)gpu->heap.floor;
-    return control->summary.full;
 }
 
 /* Some buffers are only emptied once they are large, unless they `must` grow. */
@@ -113,74 +131,38 @@ static void make_room(Gpu *gpu, int full, bool must)
 
 /* ---- Rounds ---- */
 
-static void show_progress(Gpu *gpu, size_t rows_left)
-{
-    const size_t done = gpu->store.count - rows_left - (size_t)gpu->control.summary.queued;
-    world_show_progress(gpu->world, gpu->first_id + (int64_t)done, gpu->world->created);
-}
-
-static void run_round(Gpu *gpu, Launch *launch, size_t rows)
+static void run_round(Gpu *gpu, Job *job)
 {
     const Summary *summary = &gpu->control.summary;
     int all_full = 0;
     gpu->control.summary = (Summary)EMPTY_SUMMARY;
-    for (size_t first = 0; first < rows; first += (size_t)launch->count) {
-        launch->first = (int32_t)first;
-        plan_launch(gpu, launch, rows - first);
-        const int full = run_launch(gpu, launch);
-        make_room(gpu, full, false);
-        all_full |= full;
-        if (launch->method == METHOD_UPDATE)
-            show_progress(gpu, rows - first - (size_t)launch->count);
+    buffer_reserve(&gpu->device, &gpu->next_queue, job->rows * sizeof(int32_t), "the strands");
+    for (size_t done = 0; done < job->rows;) {
+        job->launch.first = (int32_t)done;
+        plan_launch(gpu, job, job->rows - done);
+        run_launch(gpu, job);
+        done += (size_t)job->launch.count;
+        job->after_launch(gpu, job, job->rows - done + (size_t)summary->queued);
+        all_full |= summary->full;
+        make_room(gpu, summary->full, false);
     }
-    if (launch->queued && (size_t)summary->queued == rows && !summary->progressed)
+    if (job->queue == &gpu->queue && (size_t)summary->queued == job->rows && !summary->progressed)
         make_room(gpu, all_full & ~FULL_BIRTHS, true);
 }
 
-static void take_summary(Gpu *gpu, const Summary *summary)
+void gpu_run_job(Gpu *gpu, Job *job)
 {
-    gpu->active -= (size_t)summary->stabilized + (size_t)summary->died;
-    gpu->stable += (size_t)summary->stabilized;
-    gpu->born += (size_t)summary->born;
-    if (summary->outside_line != PAST_EVERY_ROW)
-        rt_probed_outside(&gpu->world->host.public, summary->outside_line);
-}
-
-static void describe_strands(const Gpu *gpu, Launch *launch)
-{
-    const RtWorld *world = gpu->world;
-    const int iterators = world->program->strand.iterator_count;
-    const int64_t line = iterators > 1 ? world->extents[iterators - 1] : 0;
-    launch->rows = (int32_t)gpu->store.count;
-    launch->line_length = line < 1 << 24 ? (int32_t)line : 0;
-    launch->active = (int32_t)world->active;
-    launch->stable = (int32_t)world->stable;
-    launch->point_count = (int32_t)gpu->visible.count;
-    launch->first_leaf = (int32_t)gpu->index.first_leaf;
-    launch->last_allowed = PAST_EVERY_ROW;
-}
-
-int32_t gpu_run_method(Gpu *gpu, Launch launch)
-{
-    RtWorld *world = gpu->world;
     const Summary *summary = &gpu->control.summary;
-    gpu->values.source = launch.method == METHOD_CREATE ? world->birth_globals : world->globals;
-    gpu_send_globals(gpu);
-    describe_strands(gpu, &launch);
     gpu->control.failed_row = PAST_EVERY_ROW;
-    gpu->control.nan_row = world->warned_of_nan ? NO_ROW : PAST_EVERY_ROW;
-    gpu->log.released = 0;
-
-    int32_t steps = 1;
-    for (size_t rows = gpu->store.count; rows > 0; rows = (size_t)summary->queued) {
-        buffer_reserve(&gpu->device, &gpu->next_queue, rows * sizeof(int32_t), "the strands");
-        run_round(gpu, &launch, rows);
-        take_summary(gpu, summary);
-        steps = summary->steps > steps ? summary->steps : steps;
-        gpu_release_log(gpu, summary->first_queued);
+    job->launch.last_allowed = PAST_EVERY_ROW;
+    while (job->rows > 0) {
+        run_round(gpu, job);
+        if (summary->outside_line != PAST_EVERY_ROW)
+            rt_probed_outside(&gpu->world->host.public, summary->outside_line);
+        if (job->after_round)
+            job->after_round(gpu, job);
         buffer_swap(&gpu->queue, &gpu->next_queue);
-        launch.queued = true;
-        launch.last_allowed = gpu_last_allowed(gpu, summary->first_queued);
+        job->queue = &gpu->queue;
+        job->rows = (size_t)(job->launch.listed = summary->queued);
     }
-    return steps;
 }

@@ -44,7 +44,7 @@ static void hold(Gpu *gpu, const Record *record)
     *link_at(log, number) = (Link){*record, 0};
     *(list->last ? &link_at(log, list->last)->next : &list->first) = number;
     list->last = number;
-    log->held++;
+    log->released = log->held++ == 0 || record->row < log->released ? record->row : log->released;
 }
 
 void gpu_take_log(Gpu *gpu)
@@ -126,7 +126,7 @@ void gpu_release_log(Gpu *gpu, int32_t last)
     Log *log = &gpu->log;
     for (int32_t row = log->released; log->held > 0 && row <= last; row++)
         release_row(gpu, (List *)log->lists.data + row);
-    log->released = last;
+    log->released = last > log->released ? last : log->released;
     deliver(gpu->world);
 }
 

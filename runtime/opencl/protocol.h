@@ -28,17 +28,27 @@ enum { TILE_SIDE = 8, TILE_AREA = TILE_SIDE * TILE_SIDE };
 /* Reducer r is METHOD_REDUCE + r. */
 enum { METHOD_CREATE, METHOD_START, METHOD_UPDATE, METHOD_STABILIZE, METHOD_KILL, METHOD_REDUCE };
 
-/* One launch of the strands' kernel. A work-item takes one row. */
+/* Entry i of a list of rows is in a buffer if i < `listed`. The others run on from row `fresh`. */
+#define LISTED_ROW(list, listed, fresh, i) ((i) < (listed) ? (list)[i] : (fresh) + (i) - (listed))
+
+/* ---- Launches ----
+ * Code counts its own work, in additions, so that the host can tell how long a launch will take. */
+
+enum { WORK_OF_ROW = 32, WORK_UNIT = 1024 };
+
 typedef struct {
     int64_t first_id;  /* for `create`: that of row 0 */
     uint64_t identity; /* for a reducer: the element of a row that is not in its set */
     int32_t method;
-    int32_t due;          /* the statuses that it runs on */
-    int32_t first, count; /* which entries of the queue, or which rows if it is not `queued` */
-    int32_t queued;
+    int32_t due;               /* the statuses that it runs on */
+    int32_t first, count;      /* which entries of the queue */
+    int32_t listed, fresh;     /* as for LISTED_ROW */
     int32_t rows, line_length; /* of the store, and of the grid that its rows lie in; 0 if none */
-    int32_t turns;             /* the most updates that a strand makes in this launch */
+    uint32_t fuel;             /* in WORK_UNITs: once it is spent, rows are only queued again */
+    uint32_t stint;            /* the work after which a strand begins no more updates */
+    int32_t updates;           /* the most updates that a strand makes in this launch */
     int32_t limit;             /* and in all */
+    int32_t max_turns;         /* of a `while` */
     int32_t last_allowed;      /* later rows are only queued again */
     int32_t failed_row;        /* later rows are dropped */
     int32_t active, stable;
@@ -68,6 +78,7 @@ typedef struct {
 typedef struct {
     uint32_t heap_top, log_count, birth_count; /* each may pass its capacity when that is reached */
     int32_t failed_row, nan_row;               /* the lowest */
+    uint32_t work, put_off;                    /* in WORK_UNITs; and the rows that found no fuel */
     Summary summary;
 } Control;
 
@@ -79,6 +90,17 @@ typedef struct {
     int32_t line;     /* of the check; 0 for a value */
     int32_t kind;     /* the ValueType or the Fault */
 } Record;
+
+/* ---- Images ----
+ * Their headers follow the other cells, so that a kernel serves any size and orientation. */
+
+enum {
+    FACT_SIZE,
+    FACT_ORIGIN = FACT_SIZE + MAX_DIM,
+    FACT_AXES = FACT_ORIGIN + MAX_DIM,
+    FACT_TO_INDEX = FACT_AXES + MAX_DIM * MAX_DIM,
+    FACT_COUNT = FACT_TO_INDEX + MAX_DIM * (MAX_DIM + 1),
+};
 
 /* ---- Strings and sequences ----
  * Each is a handle of 64 bits, and 0 if it is empty. A string's `place` is its number in the

@@ -28,6 +28,13 @@ RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer)
                       .identity =
                           cell_for_device(program, reducer->type, identity_of(program, *reducer)),
                       .element_size = (int32_t)size});
+    if (reducer->set == SET_ACTIVE && gpu->roster.fresh > 0) {
+        count = roster_length(gpu, &gpu->roster);
+        buffer_reserve(&gpu->device, &gpu->numbers, count * size, "a reduction");
+        RUN_CHORE(gpu, CHORE_PICK_ELEMENTS, count, ROSTER(gpu->roster), BUFFER(gpu->numbers),
+                  BUFFER(gpu->elements), NUMBER(size));
+        buffer_copy(&gpu->device, &gpu->elements, 0, &gpu->numbers, 0, count * size);
+    }
     while (count > FEW_ELEMENTS) {
         const size_t fewer = (count + RUN_LENGTH - 1) / RUN_LENGTH;
         RUN_CHORE(gpu, CHORE_FOLD, fewer, BUFFER(gpu->elements), NUMBER(count), NUMBER(size),

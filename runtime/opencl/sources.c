@@ -1,13 +1,12 @@
 /* runtime/opencl/sources.c: putting together the text of the kernels.
  *
- * The strands' kernel is the program's methods amid the files of device/, after definitions of what
- * is known only now: the images' types, sizes and orientations, and what the device allows. Other
- * inputs stay in a buffer, so that changing one needs no new build. */
+ * The program's code goes amid the files of device/, after definitions of what is known only now:
+ * the images' sample types, and what the device allows. All else stays in a buffer, so that a new
+ * input or a new scan needs no new build. */
 #include "runtime/opencl/embedded.h"
 #include "runtime/opencl/gpu.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const units[UNIT_COUNT] = {
@@ -21,7 +20,10 @@ static const struct {
     Unit unit;
     const char *name;
 } chores[CHORE_COUNT] = {
-    [CHORE_COUNT_ROWS] = {UNIT_LISTS, "count_rows"},
+    [CHORE_COUNT_MEMBERS] = {UNIT_LISTS, "count_members"},
+    [CHORE_LIST_MEMBERS] = {UNIT_LISTS, "list_members"},
+    [CHORE_PICK_ELEMENTS] = {UNIT_LISTS, "pick_elements"},
+    [CHORE_COUNT_CHILDREN] = {UNIT_LISTS, "count_children"},
     [CHORE_SUM_RUNS] = {UNIT_LISTS, "sum_runs"},
     [CHORE_SPREAD_RUNS] = {UNIT_LISTS, "spread_runs"},
     [CHORE_PLACE_BIRTHS] = {UNIT_LISTS, "place_births"},
@@ -53,23 +55,24 @@ static __attribute__((format(printf, 2, 3))) void add(Source s, const char *form
         worker_out_of_memory(&s.gpu->world->host);
 }
 
-static Source begin(Gpu *gpu, Unit unit)
+static Source begin(Gpu *gpu, Build *build, size_t group_size)
 {
     const RtProgram *program = gpu->world->program;
-    const Source s = {gpu, &gpu->builds[unit].text};
+    const Source s = {gpu, &build->text};
+    build_free(build);
     add(s, "#define REAL_BITS %d\n", program->use_double ? 64 : 32);
     add(s, "#define INT_BITS %d\n", program->long_int ? 64 : 32);
-    add(s, "#define GROUP_SIZE %zu\n", gpu->device.group_size);
+    add(s, "#define GROUP_SIZE %zu\n", group_size);
     add(s, "#define CHEAP_DOUBLES %d\n", gpu->device.is_cpu && gpu->device.has_double);
     add(s, "%s%s%s", embedded_types, embedded_terms, embedded_protocol);
     add(s, "%s%s", embedded_values, embedded_primitives);
     return s;
 }
 
-static cl_kernel find_kernel(Gpu *gpu, Unit unit, const char *name)
+static cl_kernel find_kernel(Gpu *gpu, const Build *build, const char *name)
 {
     cl_int status;
-    cl_kernel kernel = clCreateKernel(gpu->builds[unit].program, name, &status);
+    cl_kernel kernel = clCreateKernel(build->program, name, &status);
     device_check(&gpu->device, status, "prepare a kernel");
     return kernel;
 }
@@ -77,73 +80,71 @@ static cl_kernel find_kernel(Gpu *gpu, Unit unit, const char *name)
 void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *arguments, int length)
 {
     const Unit unit = chores[chore].unit;
+    Build *build = &gpu->builds[unit];
     if (count == 0)
         return;
-    if (!gpu->builds[unit].program) {
-        add(begin(gpu, unit), "%s", units[unit]);
-        device_build(&gpu->device, &gpu->builds[unit]);
+    if (!build->is_ready) {
+        add(begin(gpu, build, gpu->device.group_size), "%s", units[unit]);
+        device_build(&gpu->device, build);
     }
     if (!gpu->chores[chore])
-        gpu->chores[chore] = find_kernel(gpu, unit, chores[chore].name);
+        gpu->chores[chore] = find_kernel(gpu, build, chores[chore].name);
     kernel_set(&gpu->device, gpu->chores[chore], 0, &NUMBER(count), 1);
     kernel_set(&gpu->device, gpu->chores[chore], 1, arguments, length);
-    kernel_launch(&gpu->device, gpu->chores[chore], count);
+    kernel_launch(&gpu->device, gpu->chores[chore], count, gpu->device.group_size);
 }
 
-/* ---- What the strands' kernel is specialised on ---- */
+/* ---- What the program's code is specialised on ---- */
 
 static void add_reals(Source s, const double *reals, int count)
 {
     const bool use_double = s.gpu->world->program->use_double;
     add(s, "{");
-    for (int i = 0; i < count; i++) {
-        const double x = use_double ? reals[i] : (float)reals[i];
-        if (isfinite(x))
-            add(s, "%a%s, ", x, use_double ? "" : "f");
-        else
-            add(s, "%s, ", isnan(x) ? "NAN" : x < 0 ? "-INFINITY" : "INFINITY");
-    }
+    for (int i = 0; i < count; i++)
+        add(s, "%a%s, ", use_double ? reals[i] : (float)reals[i], use_double ? "" : "f");
     add(s, "}, ");
 }
 
-static void add_image_facts(Source s, const RtImage *image)
-{
-    add(s, " {%d, %d, {%" PRId64 ", %" PRId64 ", %" PRId64 "}, ", gpu_sample_type(s.gpu, image),
-        image->components, image->size[0], image->size[1], image->size[2]);
-    add_reals(s, image->origin, MAX_DIM);
-    add(s, "{");
-    for (int row = 0; row < MAX_DIM; row++)
-        add_reals(s, image->axes[row], MAX_DIM);
-    add(s, "}, {");
-    for (int row = 0; row < MAX_DIM; row++)
-        add_reals(s, image->to_index[row], MAX_DIM + 1);
-    add(s, "}},");
-}
-
-static const RtImage *image_or_none(Source s, int number)
+/* The image if the code reads its samples, and otherwise one that has none. */
+static const RtImage *sampled_image(Source s, int number)
 {
     static const RtImage none = {.type = SAMPLE_U8};
     const RtImage *image = gpu_image(s.gpu, number);
-    return image ? image : &none;
+    return image && s.gpu->values.code->images[number - 1].sampled ? image : &none;
 }
 
-static void define_images(Source s)
+/* All that may differ from one run of the code to the next. */
+static void define_signature(Source s)
 {
     static const char *const types[] = {
         [SAMPLE_I8] = "char",    [SAMPLE_U8] = "uchar",  [SAMPLE_I16] = "short",
         [SAMPLE_U16] = "ushort", [SAMPLE_I32] = "int",   [SAMPLE_U32] = "uint",
         [SAMPLE_I64] = "long",   [SAMPLE_U64] = "ulong", [SAMPLE_F32] = "float",
         [SAMPLE_F64] = "double"};
-    const int count = s.gpu->values.image_count;
     bool large = false; /* a mirror's period, and a cell beyond it, must fit an Offset */
-    for (int i = 1; i <= count; i++) {
-        add(s, "#define SAMPLE_%d %s\n", i, types[gpu_sample_type(s.gpu, image_or_none(s, i))]);
-        large |= image_sample_count(image_or_none(s, i)) >= 1 << 29;
+    bool long_axis = false;
+    for (int i = 1; i <= s.gpu->values.code->image_count; i++) {
+        const RtImage *image = sampled_image(s, i);
+        const SampleType type = gpu_sample_type(s.gpu, image);
+        add(s, "#define SAMPLE_%d %s\n#define TYPE_%d %d\n", i, types[type], i, type);
+        large |= image_sample_count(image) >= 1 << 29;
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            long_axis |= image->size[axis] > 1 << 23;
     }
-    add(s, "typedef %s Offset;\n#define IMAGE_COUNT %d", large ? "long" : "int", count);
-    add(s, "\n#define IMAGE_FACTS");
+    add(s, "typedef %s Offset;\n#define HAS_LONG_AXIS %d\n", large ? "long" : "int", long_axis);
+}
+
+static void define_values(Source s)
+{
+    const Gpu *gpu = s.gpu;
+    const int count = gpu->values.code->image_count;
+    /* The kernel's own tables are in constant memory too. */
+    const bool few = gpu->values.cells.size <= gpu->device.largest_constant / 2;
+    add(s, "#define GLOBALS_SPACE %s\n", few ? "constant" : "global const");
+    add(s, "#define FIRST_FACT %d\n#define IMAGE_COUNT %d", gpu_value_count(gpu), count);
+    add(s, "\n#define SAMPLE_TYPES");
     for (int i = 1; i <= count; i++)
-        add_image_facts(s, image_or_none(s, i));
+        add(s, " TYPE_%d,", i);
     add(s, "\n#define IMAGE_PARAMETERS");
     for (int i = 1; i <= count; i++)
         add(s, " , global const SAMPLE_%d *restrict samples%d", i, i);
@@ -172,30 +173,64 @@ static void define_polynomials(Source s)
     add(s, "\n");
 }
 
-static void define_strands(Source s)
+static void add_strands(Source s)
 {
     const Gpu *gpu = s.gpu;
     const RtProgram *program = gpu->world->program;
-    /* The kernel's own tables are in constant memory too. */
-    const bool few =
-        (size_t)program->global_count * sizeof(uint64_t) <= gpu->device.largest_constant / 2;
-    add(s, "#define GLOBALS_SPACE %s\n", few ? "constant" : "global const");
     add(s, "#define STEPPED %d\n", program->strand.stepped);
     add(s, "#define STATUS_AT_BIRTH STRAND_%s\n", gpu->kernels->has_start ? "NEWBORN" : "ACTIVE");
     add(s, "#define COLUMN_COUNT %d\n#define COLUMNS", gpu->column_count);
     for (int c = 0; c < gpu->column_count; c++)
         add(s, " {%zu, %zu},", gpu->columns[c].at, gpu->columns[c].size);
-    add(s, "\n");
+    add(s, "\n%s%s", embedded_state, embedded_sphere);
+    add(s, "#line 1 \"program.cl\"\n%s%s", gpu->values.code->source, embedded_strands);
 }
 
-void gpu_build_strands(Gpu *gpu)
+static void build_variant(Gpu *gpu, Variant *v)
 {
-    const Source s = begin(gpu, UNIT_STRANDS);
-    define_images(s);
+    v->group_size = gpu->device.group_size;
+    const Source s = begin(gpu, &v->build, v->group_size);
+    add(s, "%s", v->signature);
+    define_values(s);
     define_polynomials(s);
-    define_strands(s);
-    add(s, "%s%s%s%s", embedded_worker, embedded_sequences, embedded_probes, embedded_sphere);
-    add(s, "#line 1 \"program.cl\"\n%s%s", gpu->kernels->source, embedded_strands);
-    device_build(&gpu->device, &gpu->builds[UNIT_STRANDS]);
-    gpu->strands = find_kernel(gpu, UNIT_STRANDS, "run_strands");
+    add(s, "%s%s%s%s", embedded_worker, embedded_sequences, embedded_borders, embedded_probes);
+    add_strands(s);
+    device_build(&gpu->device, &v->build);
+    v->run_rows = find_kernel(gpu, &v->build, "run_rows");
+}
+
+Variant *gpu_variant(Gpu *gpu)
+{
+    Worker *host = &gpu->world->host;
+    gpu->items.size = 0;
+    define_signature((Source){gpu, &gpu->items});
+    worker_append(host, &gpu->items, "", 1);
+    Variant *v = gpu->variants;
+    while (v && !(v->run_rows && v->code == gpu->values.code &&
+                  strcmp(v->signature, gpu->items.data) == 0))
+        v = v->next;
+    if (v)
+        return v;
+    v = worker_calloc(host, 1, sizeof *v);
+    *v = (Variant){.code = gpu->values.code, .next = gpu->variants};
+    gpu->variants = v;
+    v->signature = worker_need(host, strdup(gpu->items.data));
+    build_variant(gpu, v);
+    return v;
+}
+
+void gpu_free_kernels(Gpu *gpu)
+{
+    for (int i = 0; i < CHORE_COUNT; i++)
+        if (gpu->chores[i])
+            clReleaseKernel(gpu->chores[i]);
+    for (int i = 0; i < UNIT_COUNT; i++)
+        build_free(&gpu->builds[i]);
+    for (Variant *v; (v = gpu->variants); free(v)) {
+        gpu->variants = v->next;
+        if (v->run_rows)
+            clReleaseKernel(v->run_rows);
+        build_free(&v->build);
+        free(v->signature);
+    }
 }

@@ -4,6 +4,9 @@
 /* A capacity is a multiple of this, so every column begins on a line of the device's cache. */
 enum { ROW_MULTIPLE = 128, FIRST_BIRTHS = 1024 };
 
+/* Passing over so many costs a device next to nothing. */
+enum { FEW_ROWS = 256 };
+
 static void place_columns(Gpu *gpu, bool shared)
 {
     const RtProgram *program = gpu->world->program;
@@ -70,17 +73,23 @@ static void check_population(Gpu *gpu, size_t strands)
                    WORLD_MAX_STRANDS);
 }
 
+/* Make room for at least so many rows, keeping those that it has. */
+static void store_grow(Gpu *gpu, Store *store, size_t rows)
+{
+    Store *larger = &gpu->spare;
+    store_renew(gpu, larger, rows);
+    larger->count = store->count;
+    for (int c = 0; c < gpu->column_count; c++)
+        buffer_copy(&gpu->device, &larger->buffer, column_at(gpu, larger, c), &store->buffer,
+                    column_at(gpu, store, c), store->count * gpu->columns[c].size);
+    swap_stores(store, larger);
+}
+
 void gpu_grow_births(Gpu *gpu)
 {
-    Store *births = &gpu->births, *larger = &gpu->spare;
-    check_population(gpu, births->capacity);
-    const size_t wanted = greater(2 * births->capacity, greater(gpu->store.count, FIRST_BIRTHS));
-    store_renew(gpu, larger, lesser(wanted, WORLD_MAX_STRANDS + 1));
-    larger->count = births->count;
-    for (int c = 0; c < gpu->column_count; c++)
-        buffer_copy(&gpu->device, &larger->buffer, column_at(gpu, larger, c), &births->buffer,
-                    column_at(gpu, births, c), births->count * gpu->columns[c].size);
-    swap_stores(births, larger);
+    check_population(gpu, gpu->births.capacity);
+    const size_t wanted = greater(2 * gpu->births.capacity, greater(gpu->active, FIRST_BIRTHS));
+    store_grow(gpu, &gpu->births, lesser(wanted, WORLD_MAX_STRANDS + 1));
 }
 
 /* ---- The commit ---- */
@@ -98,21 +107,21 @@ static void prefix_sum(Gpu *gpu, size_t at, size_t length)
 
 #define AT(store, column) NUMBER(column_at(gpu, store, column))
 
-/* Leaves each strand's new row in `numbers`, and each birth's in `birth_rows`. */
-static void find_new_rows(Gpu *gpu, size_t living)
+/* With the levels of a prefix sum. */
+static void reserve_numbers(Gpu *gpu, size_t length)
 {
-    const Store *store = &gpu->store, *births = &gpu->births;
-    const size_t length = gpu->born > 0 ? 2 * store->count : store->count;
-    const size_t with_levels = 2 * store->count + length / (RUN_LENGTH - 1) + RUN_LENGTH;
+    const size_t with_levels = length + length / (RUN_LENGTH - 1) + RUN_LENGTH;
     buffer_reserve(&gpu->device, &gpu->numbers, with_levels * sizeof(uint32_t), "the strands");
-    buffer_reserve(&gpu->device, &gpu->birth_rows, births->count * sizeof(uint32_t), "the strands");
-    RUN_CHORE(gpu, CHORE_COUNT_ROWS, store->count, BUFFER(gpu->numbers), BUFFER(store->buffer),
-              AT(store, COLUMN_STATUS), AT(store, COLUMN_COUNTER));
+}
+
+/* Leaves in `numbers`, for each of the roster's strands, how many before it are in the set. */
+static void rank_members(Gpu *gpu, const Roster *roster, StrandSet set)
+{
+    const size_t length = roster_length(gpu, roster);
+    reserve_numbers(gpu, length);
+    RUN_CHORE(gpu, CHORE_COUNT_MEMBERS, length, ROSTER(*roster), BUFFER(gpu->numbers),
+              BUFFER(gpu->store.buffer), AT(&gpu->store, COLUMN_STATUS), NUMBER(set));
     prefix_sum(gpu, 0, length);
-    RUN_CHORE(gpu, CHORE_PLACE_BIRTHS, births->count, BUFFER(gpu->birth_rows),
-              BUFFER(births->buffer), AT(births, COLUMN_STATUS), AT(births, COLUMN_ID),
-              AT(births, COLUMN_COUNTER), BUFFER(gpu->numbers), NUMBER(store->count),
-              NUMBER((uint64_t)gpu->next_id - living));
 }
 
 static void move_living(Gpu *gpu, const Store *to, const Buffer *rows, const Store *from)
@@ -123,21 +132,70 @@ static void move_living(Gpu *gpu, const Store *to, const Buffer *rows, const Sto
                   NUMBER(gpu->columns[c].size));
 }
 
-void gpu_commit_list(Gpu *gpu)
+static void append_births(Gpu *gpu)
 {
-    const size_t living = gpu->active + gpu->stable;
-    check_population(gpu, living + gpu->born);
-    if (living < gpu->store.count || gpu->born > 0) {
-        find_new_rows(gpu, living);
-        store_renew(gpu, &gpu->spare, living + gpu->born);
-        move_living(gpu, &gpu->spare, &gpu->numbers, &gpu->store);
-        move_living(gpu, &gpu->spare, &gpu->birth_rows, &gpu->births);
-        swap_stores(&gpu->store, &gpu->spare);
-        store_clear_column(gpu, &gpu->store, COLUMN_COUNTER);
-        gpu->index.knows_order = false;
-    }
+    Store *store = &gpu->store, *births = &gpu->births;
+    const size_t parents = roster_length(gpu, &gpu->roster), rows = store->count + gpu->born;
+    reserve_numbers(gpu, parents);
+    buffer_reserve(&gpu->device, &gpu->birth_rows, births->count * sizeof(uint32_t), "the strands");
+    RUN_CHORE(gpu, CHORE_COUNT_CHILDREN, parents, ROSTER(gpu->roster), BUFFER(gpu->numbers),
+              BUFFER(store->buffer), AT(store, COLUMN_COUNTER));
+    prefix_sum(gpu, 0, parents);
+    RUN_CHORE(gpu, CHORE_PLACE_BIRTHS, births->count, ROSTER(gpu->roster), BUFFER(gpu->numbers),
+              BUFFER(gpu->birth_rows), BUFFER(births->buffer), AT(births, COLUMN_STATUS),
+              AT(births, COLUMN_ID), AT(births, COLUMN_COUNTER), NUMBER(store->count),
+              NUMBER((uint64_t)gpu->next_id));
+    const size_t most = gpu->device.largest_buffer / gpu->row_size / ROW_MULTIPLE * ROW_MULTIPLE;
+    if (rows > store->capacity)
+        store_grow(gpu, store,
+                   greater(rows, lesser(rows + rows / 2, lesser(most, UINT32_MAX / 2))));
+    move_living(gpu, store, &gpu->birth_rows, births);
+    store->count = rows;
     gpu->active += gpu->born;
     gpu->next_id += (int64_t)gpu->born;
-    gpu->has_newborn |= gpu->born > 0 && gpu->kernels->has_start;
+    gpu->has_newborn |= gpu->kernels->has_start;
+    gpu->index.knows_order = false;
+}
+
+static void drop_the_dead(Gpu *gpu)
+{
+    rank_members(gpu, &(Roster){0}, SET_ALL);
+    store_renew(gpu, &gpu->spare, gpu->active + gpu->stable);
+    move_living(gpu, &gpu->spare, &gpu->numbers, &gpu->store);
+    swap_stores(&gpu->store, &gpu->spare);
+    gpu->roster.listed = gpu->roster.fresh = 0;
+    gpu->index.knows_order = false;
+}
+
+static void prune_roster(Gpu *gpu)
+{
+    Roster *roster = &gpu->roster;
+    rank_members(gpu, roster, SET_ACTIVE);
+    buffer_reserve(&gpu->device, &gpu->queue, gpu->active * sizeof(uint32_t), "the strands");
+    RUN_CHORE(gpu, CHORE_LIST_MEMBERS, roster_length(gpu, roster), ROSTER(*roster),
+              BUFFER(gpu->numbers), BUFFER(gpu->store.buffer), AT(&gpu->store, COLUMN_STATUS),
+              NUMBER(SET_ACTIVE), BUFFER(gpu->queue));
+    buffer_swap(&roster->buffer, &gpu->queue);
+    roster->listed = gpu->active;
+    roster->fresh = gpu->store.count;
+}
+
+/* The spatial index takes every row. Otherwise the dead are dropped when that is worth a pass. */
+static bool has_too_many_dead(const Gpu *gpu)
+{
+    const size_t living = gpu->active + gpu->stable, dead = gpu->store.count - living;
+    return dead > (gpu->world->program->strand.position_dim ? 0 : living + FEW_ROWS) ||
+           gpu->store.count > WORLD_MAX_STRANDS;
+}
+
+void gpu_commit_list(Gpu *gpu)
+{
+    check_population(gpu, gpu->active + gpu->stable + gpu->born);
+    if (gpu->born > 0)
+        append_births(gpu);
     gpu->born = gpu->births.count = gpu->control.birth_count = 0;
+    if (has_too_many_dead(gpu))
+        drop_the_dead(gpu);
+    if (gpu->active > 0 && roster_length(gpu, &gpu->roster) > 2 * gpu->active + FEW_ROWS)
+        prune_roster(gpu);
 }

@@ -1,8 +1,7 @@
-/* runtime/opencl/values.c: sending the globals, with their strings, sequences and images. */
+/* runtime/opencl/values.c: sending the globals, with their strings and sequences. */
 #include "runtime/opencl/gpu.h"
 
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,82 +70,91 @@ const RtSequence *gpu_text(const Gpu *gpu, uint64_t handle)
     return handle ? &texts[HANDLE_PLACE(handle) - 1]->text : NULL;
 }
 
-/* ---- Images ---- */
+/* ---- Cells ---- */
 
-static int image_global(const Gpu *gpu, int number)
+int gpu_value_count(const Gpu *gpu)
 {
-    const int *global = gpu->kernels->globals;
-    while (gpu->world->program->global_types[*global] != TY_IMAGE || --number > 0)
-        global++;
-    return *global;
+    const StageRun *run = gpu->values.run;
+    return gpu->world->program->global_count + (run ? run->stage->captured_count : 0);
+}
+
+static RtCell cell_at(const Gpu *gpu, int cell)
+{
+    const int k = cell - gpu->world->program->global_count;
+    return k < 0 ? gpu->values.globals[cell] : gpu->values.run->captured[k];
+}
+
+static ValueType type_at(const Gpu *gpu, int cell)
+{
+    const RtProgram *program = gpu->world->program;
+    const int k = cell - program->global_count;
+    return k < 0 ? program->global_types[cell] : gpu->values.run->stage->captured_types[k];
+}
+
+/* The i-th cell that the code reads, or -1 after the last. */
+static int cell_read(const Gpu *gpu, int i)
+{
+    const RtDeviceCode *code = gpu->values.code;
+    if (i < code->global_count)
+        return code->globals[i];
+    const int cell = gpu->world->program->global_count + i - code->global_count;
+    return cell < gpu_value_count(gpu) ? cell : -1;
 }
 
 const RtImage *gpu_image(const Gpu *gpu, int number)
 {
-    return gpu->world->globals[image_global(gpu, number)].image;
+    return cell_at(gpu, gpu->values.code->images[number - 1].cell).image;
 }
 
-/* A device need not have doubles, and a probe would only round them. */
-SampleType gpu_sample_type(const Gpu *gpu, const RtImage *image)
+static void write_reals(const Gpu *gpu, uint64_t *cells, const double *reals, int count)
 {
-    return image->type == SAMPLE_F64 && !gpu->world->program->use_double ? SAMPLE_F32 : image->type;
-}
-
-static void send_image(Gpu *gpu, Buffer *buffer, const RtImage *image)
-{
-    const SampleType type = gpu_sample_type(gpu, image);
-    const size_t count = (size_t)image_sample_count(image);
-    const size_t size = count * (size_t)sample_bytes(type);
-    const void *samples = image->samples;
-    if (type != image->type && size <= gpu->device.largest_buffer) {
-        float *floats = worker_resize(&gpu->world->host, &gpu->items, size);
-        for (size_t i = 0; i < count; i++)
-            floats[i] = (float)((const double *)image->samples)[i];
-        samples = floats;
-    }
-    char what[512];
-    snprintf(what, sizeof what, "the image '%s'", world_image_origin(gpu->world, image));
-    buffer_share(&gpu->device, buffer, samples, size, type == image->type, what);
-    bytes_free(&gpu->items);
-}
-
-/* Several globals may hold one image. */
-static bool reuse_image(Gpu *gpu, int number)
-{
-    Buffer *images = gpu->values.images;
-    for (int other = 1; other < number; other++) {
-        if (gpu_image(gpu, other) != gpu_image(gpu, number))
-            continue;
-        device_check(&gpu->device, clRetainMemObject(images[other].memory), "share a buffer");
-        images[number] = images[other];
-        return true;
-    }
-    return false;
-}
-
-void gpu_open_values(Gpu *gpu)
-{
-    const RtKernels *kernels = gpu->kernels;
     const RtProgram *program = gpu->world->program;
+    for (int i = 0; i < count; i++) {
+        const double x = reals[i];
+        cells[i] = cell_for_device(
+            program, TY_REAL, program->use_double ? (RtCell){.f64 = x} : (RtCell){.f32 = (float)x});
+    }
+}
+
+static void write_facts(const Gpu *gpu, uint64_t *facts, const RtImage *image)
+{
+    static const RtImage none = {.size = {1, 1, 1}};
+    image = image ? image : &none;
+    write_reals(gpu, facts + FACT_ORIGIN, image->origin, MAX_DIM);
+    for (size_t a = 0; a < MAX_DIM; a++) {
+        facts[FACT_SIZE + a] = (uint64_t)image->size[a];
+        write_reals(gpu, facts + FACT_AXES + a * MAX_DIM, image->axes[a], MAX_DIM);
+        write_reals(gpu, facts + FACT_TO_INDEX + a * (MAX_DIM + 1), image->to_index[a],
+                    MAX_DIM + 1);
+    }
+}
+
+/* Global code may have put a new sequence where an old one was, unless the strands ran last. */
+void gpu_bind_values(Gpu *gpu, const RtDeviceCode *code, const RtCell *globals, const StageRun *run)
+{
     Values *v = &gpu->values;
     Worker *host = &gpu->world->host;
-    const size_t size = (size_t)program->global_count * sizeof(uint64_t);
-    memset(worker_resize(host, &v->cells, size), 0, size);
-    memset(worker_resize(host, &v->uploads, size), 0, size);
-    for (int i = 0; i < kernels->text_count; i++)
-        text_handle(gpu, &kernels->texts[i]);
-
-    v->images = worker_calloc(host, (size_t)kernels->global_count + 1, sizeof(Buffer));
-    for (int i = 0; i < kernels->global_count; i++) {
-        if (program->global_types[kernels->globals[i]] != TY_IMAGE)
-            continue;
-        const int number = ++v->image_count;
-        if (gpu_image(gpu, number) && !reuse_image(gpu, number))
-            send_image(gpu, &v->images[number], gpu_image(gpu, number));
+    const bool afresh = run || code != v->code;
+    v->code = code;
+    v->globals = globals;
+    v->run = run;
+    const size_t values = (size_t)gpu_value_count(gpu), images = (size_t)code->image_count;
+    if (afresh) {
+        const size_t size = (values + (images + 1) * FACT_COUNT) * sizeof(uint64_t);
+        memset(worker_resize(host, &v->cells, size), 0, size);
+        worker_resize(host, &v->uploads, values * sizeof(RtSequence *));
+        gpu_forget_uploads(gpu);
+        gpu->control.heap_top = gpu->heap.floor = 0;
+        for (int i = 0; i < gpu->kernels->text_count; i++)
+            text_handle(gpu, &gpu->kernels->texts[i]);
     }
+    for (size_t i = 0; i <= images; i++)
+        write_facts(gpu, (uint64_t *)v->cells.data + values + i * FACT_COUNT,
+                    i > 0 ? gpu_image(gpu, (int)i) : NULL);
+    gpu_send_globals(gpu);
 }
 
-/* ---- Globals ---- */
+/* ---- Sequences ---- */
 
 void gpu_forget_uploads(Gpu *gpu)
 {
@@ -182,27 +190,26 @@ static void make_room_for_sequences(Gpu *gpu)
 {
     const RtSequence **uploads = gpu->values.uploads.data;
     size_t all = 0, missing = 0;
-    for (int i = 0; i < gpu->kernels->global_count; i++) {
-        const int global = gpu->kernels->globals[i];
-        const ValueType type = gpu->world->program->global_types[global];
-        const RtSequence *s = type_is_sequence(type) ? gpu->values.source[global].sequence : NULL;
+    for (int i = 0, cell; (cell = cell_read(gpu, i)) >= 0; i++) {
+        const ValueType type = type_at(gpu, cell);
+        const RtSequence *s = type_is_sequence(type) ? cell_at(gpu, cell).sequence : NULL;
         if (rt_length(s) == 0)
             continue;
         check_length(gpu, s);
         all += words_of(gpu, type, s);
-        missing += s == uploads[global] ? 0 : words_of(gpu, type, s);
+        missing += s == uploads[cell] ? 0 : words_of(gpu, type, s);
     }
     if (missing > 0 && gpu->control.heap_top + missing > gpu->heap.capacity)
         gpu_collect(gpu, all, false);
 }
 
-static void translate_global(Gpu *gpu, int global)
+static void translate(Gpu *gpu, int place)
 {
     const RtProgram *program = gpu->world->program;
-    const ValueType type = program->global_types[global];
-    const RtCell cell = gpu->values.source[global];
-    uint64_t *bits = (uint64_t *)gpu->values.cells.data + global;
-    const RtSequence **uploaded = (const RtSequence **)gpu->values.uploads.data + global;
+    const ValueType type = type_at(gpu, place);
+    const RtCell cell = cell_at(gpu, place);
+    uint64_t *bits = (uint64_t *)gpu->values.cells.data + place;
+    const RtSequence **uploaded = (const RtSequence **)gpu->values.uploads.data + place;
     if (!type_is_on_heap(type)) {
         *bits = type == TY_IMAGE ? 0 : cell_for_device(program, type, cell);
         return;
@@ -219,10 +226,10 @@ void gpu_send_globals(Gpu *gpu)
 {
     Values *v = &gpu->values;
     make_room_for_sequences(gpu);
-    for (int i = 0; i < gpu->kernels->global_count; i++)
-        translate_global(gpu, gpu->kernels->globals[i]);
+    for (int i = 0, cell; (cell = cell_read(gpu, i)) >= 0; i++)
+        translate(gpu, cell);
     const size_t size = v->cells.size;
-    if (size == 0 || (v->sent.size == size && memcmp(v->sent.data, v->cells.data, size) == 0))
+    if (v->sent.size == size && memcmp(v->sent.data, v->cells.data, size) == 0)
         return;
     buffer_reserve(&gpu->device, &v->buffer, size, "the globals");
     buffer_write(&gpu->device, &v->buffer, 0, v->cells.data, size);
@@ -232,9 +239,6 @@ void gpu_send_globals(Gpu *gpu)
 void gpu_free_values(Gpu *gpu)
 {
     Values *v = &gpu->values;
-    for (int i = 1; i <= v->image_count; i++)
-        buffer_free(&v->images[i]);
-    free(v->images);
     tdestroy(v->text_tree, free);
     buffer_free(&v->buffer);
     bytes_free(&v->texts);

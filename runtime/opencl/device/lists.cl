@@ -1,12 +1,39 @@
-/* runtime/opencl/device/lists.cl: kernels that drop the dead and append the newborn. */
+/* runtime/opencl/device/lists.cl: kernels that append the newborn, drop the dead and list the active.
+ * Most go through the roster, which is as for LISTED_ROW. */
 
-/* The rows that each strand needs for itself, and then those that each needs for its children. */
-kernel void count_rows(ulong count, global uint *rows, global const uchar *store, ulong status_at,
-                       ulong counter_at)
+#define ROSTER global const uint *roster, ulong listed, ulong fresh
+#define ROW(i) LISTED_ROW(roster, listed, fresh, i)
+
+/* 1 for each strand whose status is in the set. */
+kernel void count_members(ulong count, ROSTER, global uint *numbers, global const uchar *store,
+                          ulong status_at, ulong set)
 {
     FOR_WORK_ITEM(i);
-    rows[i] = store[status_at + i] != STRAND_DEAD;
-    rows[count + i] = ((global const uint *)(store + counter_at))[i];
+    numbers[i] = (store[status_at + ROW(i)] & set) != 0;
+}
+
+kernel void list_members(ulong count, ROSTER, global const uint *numbers, global const uchar *store,
+                         ulong status_at, ulong set, global uint *members)
+{
+    FOR_WORK_ITEM(i);
+    if (store[status_at + ROW(i)] & set)
+        members[numbers[i]] = ROW(i);
+}
+
+kernel void pick_elements(ulong count, ROSTER, global uchar *to, global const uchar *from,
+                          ulong size)
+{
+    FOR_WORK_ITEM(i);
+    cell_store(to, size, i, cell_load(from, size, ROW(i)));
+}
+
+kernel void count_children(ulong count, ROSTER, global uint *numbers, global uchar *store,
+                           ulong counter_at)
+{
+    FOR_WORK_ITEM(i);
+    global uint *counter = (global uint *)(store + counter_at) + ROW(i);
+    numbers[i] = *counter;
+    *counter = 0;
 }
 
 /* A prefix sum goes up, adding each run of the `length` numbers at `at` into a level after them. */
@@ -31,18 +58,36 @@ kernel void spread_runs(ulong count, global uint *numbers, ulong at, ulong lengt
     }
 }
 
+/* The inverse of ROW. The roster is in order. */
+INLINE size_t entry_of(ROSTER, uint row)
+{
+    if (row >= fresh)
+        return listed + row - fresh;
+    size_t low = 0, high = listed - 1;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (roster[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Gives each birth its row, in `birth_rows`, and its id. */
-kernel void place_births(ulong count, global uint *birth_rows, global uchar *births,
-                         ulong status_at, ulong id_at, ulong counter_at, global const uint *rows,
-                         ulong parents, ulong id_of_row_0)
+kernel void place_births(ulong count, ROSTER, global const uint *elder_cousins,
+                         global uint *birth_rows, global uchar *births, ulong status_at,
+                         ulong id_at, ulong counter_at, ulong first_row, ulong first_id)
 {
     FOR_WORK_ITEM(i);
     if (births[status_at + i] == STRAND_DEAD)
         return;
     const int parent = ((global const Parentage *)(births + id_at))[i].parent;
-    const uint row = rows[parents + parent] + ((global const uint *)(births + counter_at))[i];
-    birth_rows[i] = row;
-    ((global ulong *)(births + id_at))[i] = id_of_row_0 + row;
+    global uint *counter = (global uint *)(births + counter_at) + i;
+    const uint place = elder_cousins[entry_of(roster, listed, fresh, parent)] + *counter;
+    birth_rows[i] = first_row + place;
+    ((global ulong *)(births + id_at))[i] = first_id + place;
+    *counter = 0;
 }
 
 kernel void move_living(ulong count, global uchar *to, ulong to_at, global const uint *rows,

@@ -1,26 +1,20 @@
 /* runtime/opencl/device/probes.cl: finding and fetching the samples round a position.
  *
- * The kernel is built when the images are known, so their sizes and types are constants here.
+ * The kernel is built when the images are known, so their sample types are constants here.
  * Samples are read from plain buffers: a texture unit interpolates with too few bits. */
 
-typedef struct {
-    SampleType type;
-    int components, size[MAX_DIM];
-    real origin[MAX_DIM], axes[MAX_DIM][MAX_DIM], to_index[MAX_DIM][MAX_DIM + 1];
-} ImageFacts;
-
-constant ImageFacts images[] = {{SAMPLE_U8}, IMAGE_FACTS};
+constant SampleType sample_types[] = {SAMPLE_U8, SAMPLE_TYPES};
 #define SAMPLE_0 uchar
 
-#define image_size(im, axis) ((integer)images[im].size[axis])
-#define image_origin(im, axis) images[im].origin[axis]
-#define image_axis(im, row, column) images[im].axes[row][column]
-#define image_to_index(im, row, column) images[im].to_index[row][column]
+#define FACT(im, place) w->globals[FIRST_FACT + FACT_COUNT * (im) + (place)]
+#define image_size(im, axis) ((integer)(int)FACT(im, FACT_SIZE + (axis)))
+#define image_origin(im, axis) real_from_cell(FACT(im, FACT_ORIGIN + (axis)))
+#define image_axis(im, row, column) real_from_cell(FACT(im, FACT_AXES + MAX_DIM * (row) + (column)))
+#define image_to_index(im, row, column) \
+    real_from_cell(FACT(im, FACT_TO_INDEX + (MAX_DIM + 1) * (row) + (column)))
 
-enum { BEYOND = -1 };
-
-/* Tap (x, y, z) is sample corner + at[0][x] + at[1][y] + at[2][z]. An Offset is an int unless some
- * image is very large. Under BORDER_CONSTANT, a tap that is off the image is at BEYOND. */
+/* Tap (x, y, z) is sample corner + at[0][x] + at[1][y] + at[2][z]. Under BORDER_CONSTANT, a tap
+ * that is off the image is at BEYOND. */
 typedef struct {
     global const void *samples;
     Offset corner, at[MAX_DIM][MAX_TAPS];
@@ -30,86 +24,77 @@ typedef struct {
     ((real)((global const T *)(s).samples + \
             (s).corner)[(s).at[0][x] + (s).at[1][y] + (s).at[2][z] + (component)])
 
-INLINE Offset modulo(Offset i, Offset period)
-{
-    const Offset rest = i % period;
-    return rest < 0 ? rest + period : rest;
-}
+#define IS_BEYOND(s, x, y, z) (((s).at[0][x] | (s).at[1][y] | (s).at[2][z]) < 0)
 
-/* A cell near the image that has the same samples as that of `x`, which may be anything. */
-INLINE Offset near_cell(real x, Border border, Offset size)
+INLINE real any_sample(global const void *samples, image im, Offset i)
 {
-    const real cell = floor(x), near = sizeof(Offset) == 4 ? 0x1p30F : 0x1p62F, far = 0x1p62F;
-    if (border != BORDER_MIRROR && border != BORDER_WRAP)
-        return (Offset)(cell > near ? near : cell > -near ? cell : -near);
-    const Offset period = border == BORDER_MIRROR ? 2 * size : size;
-    if (fabs(cell) < near)
-        return modulo((Offset)cell, period);
-    return (Offset)((long)(cell > far ? far : cell > -far ? cell : -far) % period);
-}
-
-INLINE Offset border_index(Offset i, Border border, Offset size)
-{
-    switch (border) {
-    case BORDER_MIRROR: i = modulo(i, 2 * size); return i < size ? i : 2 * size - 1 - i;
-    case BORDER_WRAP: return modulo(i, size);
-    case BORDER_CONSTANT: return i >= 0 && i < size ? i : BEYOND;
-    default: return i < 0 ? 0 : i < size ? i : size - 1;
+    switch (sample_types[im]) {
+    case SAMPLE_I8: return ((global const char *)samples)[i];
+    case SAMPLE_U8: return ((global const uchar *)samples)[i];
+    case SAMPLE_I16: return ((global const short *)samples)[i];
+    case SAMPLE_U16: return ((global const ushort *)samples)[i];
+    case SAMPLE_I32: return ((global const int *)samples)[i];
+    case SAMPLE_U32: return ((global const uint *)samples)[i];
+    case SAMPLE_I64: return ((global const long *)samples)[i];
+    case SAMPLE_U64: return ((global const ulong *)samples)[i];
+    case SAMPLE_F32: return ((global const float *)samples)[i];
+    default: return ((global const real *)samples)[i]; /* the host has made them reals */
     }
 }
 
+INLINE void note_outside(RtWorker *w, int line)
+{
+    if (w->attempt == ATTEMPT_RUNNING && line < w->outside_line)
+        w->outside_line = line;
+}
+
+/* A cell that has the same samples round it as that of `x`, which may be anything. */
+INLINE Offset near_cell(real x, Border border, Offset size)
+{
+    const real cell = floor(x), near = sizeof(Offset) == 4 ? 0x1p30F : 0x1p62F, far = 0x1p62F;
+    if (!border_repeats(border) || fabs(cell) < near)
+        return (Offset)(cell > near ? near : cell > -near ? cell : -near);
+    return (Offset)((long)(cell > far ? far : cell > -far ? cell : -far) % period_of(border, size));
+}
+
 /* `interior` was proved in reals, which cannot count the cells of a very long axis. */
-INLINE void find_stencil(Stencil *s, RtWorker *w, image im, int dim, int support, Border border,
-                         bool interior, int line, real x, real y, real z)
+INLINE void find_stencil(Stencil *s, RtWorker *w, image im, int dim, int components, int support,
+                         Border border, bool interior, int line, real x, real y, real z)
 {
     const real position[] = {x, y, z};
+    const bool straight = interior && !HAS_LONG_AXIS;
     s->samples = w->samples[im];
     s->corner = 0;
-    Offset stride = images[im].components;
+    Offset stride = components;
 #pragma unroll
     for (int axis = 0; axis < MAX_DIM; axis++) {
         s->at[axis][0] = 0;
         if (axis >= dim)
             continue;
-        const Offset size = images[im].size[axis] > 0 ? images[im].size[axis] : 1;
+        const Offset size = image_size(im, axis);
         const real along = position[axis];
-        const bool straight = interior && size <= 1 << 23;
-        const Offset cell = straight ? (Offset)along : near_cell(along, border, size);
+        Offset next = (straight ? (Offset)along : near_cell(along, border, size)) + 1 - support;
         if (straight)
-            s->corner += (cell + 1 - support) * stride;
-        else if (border == BORDER_NONE && !(along >= 0 && along <= (real)(size - 1)) &&
-                 w->attempt == ATTEMPT_RUNNING && line < w->outside_line)
-            w->outside_line = line;
+            s->corner += next * stride;
+        else if (border == BORDER_NONE && !(along >= 0 && along <= (real)(size - 1)))
+            note_outside(w, line);
+        else
+            next = within_period(next, border, size);
 #pragma unroll
         for (int tap = 0; tap < MAX_TAPS; tap++) {
-            const Offset i = straight ? tap : border_index(cell + 1 - support + tap, border, size);
+            const Offset i = straight ? tap : reflected(next, border, size);
             s->at[axis][tap] = border == BORDER_CONSTANT && i == BEYOND ? BEYOND : i * stride;
+            next = border_repeats(border) && next + 1 == period_of(border, size) ? 0 : next + 1;
         }
         stride *= size;
     }
 }
 
-/* ---- Any probe, in loops: for constant borders, helpers and very large stencils ---- */
+/* ---- Any probe, in loops: for helpers and very large stencils ---- */
 
 /* By kernel, order of derivative and tap: a polynomial. They are one table because each may count
  * as one of a kernel's constant arguments, and a device need allow only eight. */
 constant real polynomials[][MAX_KERNEL_DEGREE + 1][MAX_TAPS][MAX_KERNEL_DEGREE + 1] = {POLYNOMIALS};
-
-INLINE real any_sample(const Stencil *s, SampleType type, int x, int y, int z, int component)
-{
-    switch (type) {
-    case SAMPLE_I8: return SAMPLE(char, *s, x, y, z, component);
-    case SAMPLE_U8: return SAMPLE(uchar, *s, x, y, z, component);
-    case SAMPLE_I16: return SAMPLE(short, *s, x, y, z, component);
-    case SAMPLE_U16: return SAMPLE(ushort, *s, x, y, z, component);
-    case SAMPLE_I32: return SAMPLE(int, *s, x, y, z, component);
-    case SAMPLE_U32: return SAMPLE(uint, *s, x, y, z, component);
-    case SAMPLE_I64: return SAMPLE(long, *s, x, y, z, component);
-    case SAMPLE_U64: return SAMPLE(ulong, *s, x, y, z, component);
-    case SAMPLE_F32: return SAMPLE(float, *s, x, y, z, component);
-    default: return SAMPLE(real, *s, x, y, z, component); /* the host has made them reals */
-    }
-}
 
 typedef struct {
     int dim, taps;
@@ -124,7 +109,7 @@ static void find_weights(real *weights, const ProbeGroup *group, int order, real
     for (int tap = 0; tap < group->taps; tap++) {
         real sum = 0 * fraction; /* which is NaN if the position is */
         for (int power = group->degree - order; power >= 0; power--)
-            sum = sum * fraction + polynomials[group->filter][order][tap][power];
+            sum = real_fma(sum, fraction, polynomials[group->filter][order][tap][power]);
         weights[tap] = sum;
     }
 }
@@ -140,7 +125,7 @@ static void sum_along(real *sums, const real *items, int runs, const ProbeGroup 
     for (int run = 0; run < runs; run++) {
         real sum = 0;
         for (int tap = 0; tap < taps; tap++)
-            sum += weights[tap] * *items++;
+            sum = real_fma(weights[tap], *items++, sum);
         sums[run] = sum;
     }
 }
@@ -156,9 +141,11 @@ static __attribute__((noinline)) void probe_any(const Stencil *s, image im, cons
         for (int k = 0; k < deep; k++)
             for (int j = 0; j < high; j++)
                 for (int i = 0; i < group->taps; i++)
-                    *next++ = im == 0 || (s->at[0][i] | s->at[1][j] | s->at[2][k]) < 0
+                    *next++ = im == 0 || IS_BEYOND(*s, i, j, k)
                                   ? x[MAX_DIM]
-                                  : any_sample(s, images[im].type, i, j, k, component);
+                                  : any_sample(s->samples, im,
+                                               s->corner + s->at[0][i] + s->at[1][j] + s->at[2][k] +
+                                                   component);
         for (int dx = 0; dx <= group->order; dx++) {
             sum_along(rows, samples, high * deep, group, 0, dx, x);
             for (int dy = 0; dy <= (dim > 1 ? group->order - dx : 0); dy++) {

@@ -52,6 +52,7 @@ INLINE bool take_row(RtWorker *w, local Summary *group)
     }
     if (w->row > w->launch.last_allowed)
         return true;
+    w->work = WORK_OF_ROW;
     const int status = w->status, counter = w->counter = OWN(int, COLUMN_COUNTER);
     const bool unfinished = run_strand(w);
     if (w->status != status) {
@@ -66,83 +67,37 @@ INLINE bool take_row(RtWorker *w, local Summary *group)
         else
             atomic_max(&group->steps, w->counter);
     }
-    if (unfinished && w->turns > 0)
+    if (unfinished && w->commits > 0)
         atomic_or(&group->progressed, 1);
-    if (w->full)
-        atomic_or(&group->full, w->full);
-    if (w->outside_line != PAST_EVERY_ROW)
-        atomic_min(&group->outside_line, w->outside_line);
     return unfinished;
 }
 
-/* Gives the group's place in the next queue. */
-INLINE int add_summary(global Summary *all, Summary group)
-{
-    if (group.stabilized)
-        atomic_add(&all->stabilized, group.stabilized);
-    if (group.died)
-        atomic_add(&all->died, group.died);
-    if (group.born)
-        atomic_add(&all->born, group.born);
-    if (group.steps)
-        atomic_max(&all->steps, group.steps);
-    if (group.outside_line != PAST_EVERY_ROW)
-        atomic_min(&all->outside_line, group.outside_line);
-    if (group.queued == 0)
-        return 0;
-    atomic_or(&all->progressed, group.progressed);
-    atomic_or(&all->full, group.full);
-    atomic_min(&all->first_queued, group.first_queued);
-    return atomic_add(&all->queued, group.queued);
-}
-
 /* Rows that are not finished go to `next_queue`, with each work-group's kept together. */
-kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
-run_strands(Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, global uchar *births,
-            global uchar *elements, global const uchar *visible, global ulong *heap,
-            global Record *records, global Control *control, global const int *order,
-            global const point *points, global const point *boxes, global const int *queue,
-            global int *next_queue IMAGE_PARAMETERS)
+kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void run_rows(PARAMETERS)
 {
-    local Summary group;
-    local int group_place;
-    const Summary empty = EMPTY_SUMMARY;
+    local Group group;
     if (get_local_id(0) == 0)
-        group = empty;
+        open_group(&group, control, launch.fuel);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     int row = NO_ROW, place = NO_ROW;
     if (get_global_id(0) < launch.count) {
         const int i = launch.first + get_global_id(0);
-        row = launch.queued ? queue[i] : tiled_row(i, launch.rows, launch.line_length);
-        RtWorker worker = {.launch = launch,
-                           .globals = globals,
-                           .store = store,
-                           .births = births,
-                           .elements = elements,
-                           .visible = visible,
-                           .heap = heap,
-                           .log = records,
-                           .control = control,
-                           .order = order,
-                           .points = points,
-                           .boxes = boxes,
-                           .samples = {NULL IMAGE_ARGUMENTS},
-                           .row = row,
-                           .last_record = NO_ROW,
-                           .last_birth = NO_ROW,
-                           .outside_line = PAST_EVERY_ROW};
-        if (row <= launch.failed_row && take_row(&worker, &group)) {
-            place = atomic_inc(&group.queued);
-            atomic_min(&group.first_queued, row);
+        row = launch.listed || launch.fresh ? LISTED_ROW(queue, launch.listed, launch.fresh, i)
+                                            : tiled_row(i, launch.rows, launch.line_length);
+        RtWorker worker = WORKER_FOR(row);
+        if (row <= launch.failed_row && (!group.has_fuel || take_row(&worker, &group.summary))) {
+            place = atomic_inc(&group.summary.queued);
+            atomic_min(&group.summary.first_queued, row);
         }
+        tell_group(&group, &worker);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (get_local_id(0) == 0)
-        group_place = add_summary(&control->summary, group);
+        close_group(&group, control);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (place != NO_ROW)
-        next_queue[group_place + place] = row;
+        next_queue[group.place + place] = row;
 }

@@ -1,15 +1,8 @@
-/* runtime/opencl/device/worker.cl: one work-item, and the services that it gives its strand.
+/* runtime/opencl/device/worker.cl: one work-item, and the services that it gives the code that it runs.
  *
  * Running a method once is an attempt. It changes no column until it is committed. If it finds a
  * buffer full it is abandoned: it runs on to no effect, what it has logged or spawned is struck
  * out, and the host has it run again when there is room. */
-
-/* Column c begins at byte `at` * capacity of its store. The shared ones come first. */
-typedef struct {
-    int at, size;
-} Column;
-
-constant Column columns[] = {COLUMNS};
 
 typedef enum { ATTEMPT_RUNNING, ATTEMPT_ABANDONED, ATTEMPT_FAILED } Attempt;
 
@@ -33,35 +26,15 @@ typedef struct {
 
     int row, status;
     int counter, counted; /* its COLUMN_COUNTER, and what this attempt would add */
-    int turns;            /* attempts committed */
+    int commits;
     Attempt attempt;
     Failure failure;
     int last_record, last_birth;
     int full, outside_line;
+    uint work;   /* see runtime/opencl/protocol.h */
+    uint turns;  /* those that all `while` loops have taken */
     bool logged_nan;
 } RtWorker;
-
-/* ---- State ---- */
-
-#define COLUMN_OF(store, capacity, c) ((store) + (size_t)columns[c].at * (capacity))
-#define OWN(T, c) ((global T *)COLUMN_OF(w->store, w->launch.capacity, c))[w->row]
-#define STATE(T, variable) OWN(T, OWN_COLUMNS + (variable))
-#define NEIGHBOUR(T, variable, row) \
-    ((global const T *)COLUMN_OF(w->visible, w->launch.capacity, OWN_COLUMNS + (variable)))[row]
-#define ELEMENT(T) ((global T *)w->elements)[w->row]
-
-/* The place of the last iterator that `rest` still holds. */
-INLINE integer take_ordinal(uint *rest, RtCell count)
-{
-    const uint place = *rest % (uint)count;
-    *rest /= (uint)count;
-    return place;
-}
-
-INLINE int rt_count(const RtWorker *w, int set)
-{
-    return (set & SET_ACTIVE ? w->launch.active : 0) + (set & SET_STABLE ? w->launch.stable : 0);
-}
 
 /* ---- Attempts ---- */
 
@@ -71,61 +44,42 @@ INLINE void abandon(RtWorker *w, int full)
     w->full = full;
 }
 
-/* Whether the method, now at its end, may keep its results. */
-INLINE bool commit(RtWorker *w)
-{
-    if (w->attempt != ATTEMPT_RUNNING)
-        return false;
-    w->counter += w->counted;
-    w->counted = 0;
-    w->turns++;
-    w->last_record = w->last_birth = NO_ROW;
-    return true;
-}
-
-INLINE void set_status(RtWorker *w, flag stabilized, flag died)
-{
-    w->status = died ? STRAND_DEAD : stabilized ? STRAND_STABILIZING : STRAND_ACTIVE;
-}
-
-/* For strands that do not interact: count the update just committed, and say if another follows. */
-INLINE bool updates_again(RtWorker *w)
-{
-    w->counter++;
-    return w->status == STRAND_ACTIVE && w->counter < w->launch.limit && w->turns < w->launch.turns;
-}
-
-/* The update that is under way needs one of the strand's budget for itself. */
-INLINE integer leap(RtWorker *w, integer wanted)
-{
-    const int most = w->launch.limit - w->counter - w->counted - 1;
-    const int granted = wanted < 0 ? 0 : wanted < most ? (int)wanted : most;
-    w->counted += granted;
-    return granted;
-}
+/* Whether a loop may take another turn. */
+#define goes_on(w) ((w)->attempt == ATTEMPT_RUNNING)
 
 /* ---- Printing and failing ---- */
 
-INLINE void log_record(RtWorker *w, int line, int kind, ulong a, ulong b)
+/* Nothing that is called may take the worker, or that could not stay in registers. */
+static __attribute__((noinline)) int try_record(global Record *log, global uint *count, uint room,
+                                                int row, int previous, int line, int kind, ulong a,
+                                                ulong b)
 {
-    const uint slot = atomic_inc(&w->control->log_count);
-    if (slot >= w->launch.log_capacity) {
-        abandon(w, FULL_LOG);
-        return;
-    }
-    const Record record = {a, b, w->row, w->last_record, line, kind};
-    w->log[slot] = record;
-    w->last_record = slot;
+    const uint slot = atomic_inc(count);
+    if (slot >= room)
+        return NO_ROW;
+    const Record record = {a, b, row, previous, line, kind};
+    log[slot] = record;
+    return slot;
 }
 
-static __attribute__((noinline)) void rt_print(RtWorker *w, int row, ValueType type, RtCell value)
+INLINE void log_record(RtWorker *w, int line, int kind, ulong a, ulong b)
+{
+    const int slot = try_record(w->log, &w->control->log_count, w->launch.log_capacity, w->row,
+                                w->last_record, line, kind, a, b);
+    if (slot == NO_ROW)
+        abandon(w, FULL_LOG);
+    else
+        w->last_record = slot;
+}
+
+INLINE void rt_print(RtWorker *w, int row, ValueType type, RtCell value)
 {
     if (w->attempt == ATTEMPT_RUNNING)
         log_record(w, 0, type, value, 0);
 }
 
 /* Only a strand that may be the first in the list to fail needs to say how. */
-static __attribute__((noinline)) void warn_of_nan(RtWorker *w, int line)
+INLINE void warn_of_nan(RtWorker *w, int line)
 {
     if (!w->logged_nan && w->row <= atomic_min(&w->control->nan_row, w->row))
         log_record(w, line, FAULT_NAN, 0, 0);
@@ -146,39 +100,82 @@ INLINE void rt_fail(RtWorker *w, int row, int line, Fault fault, integer a, inte
     w->attempt = ATTEMPT_FAILED;
 }
 
-INLINE void log_failure(RtWorker *w)
+/* After a turn of a `while`, which began when there had been `start` in all. The turns of those
+ * inside it count too, lest the budgets multiply. */
+INLINE bool within_budget(RtWorker *w, uint start, int line)
 {
-    if (w->row <= atomic_min(&w->control->failed_row, w->row))
-        log_record(w, w->failure.line, w->failure.fault, w->failure.a, w->failure.b);
+    if (++w->turns - start > w->launch.max_turns)
+        rt_fail(w, w->row, line, FAULT_TURNS, w->launch.max_turns, 0);
+    return goes_on(w);
 }
 
-/* ---- `new` ---- */
+/* ---- Kernels ---- */
 
-#define BIRTH(T, c, slot) ((global T *)COLUMN_OF(w->births, w->launch.birth_capacity, c))[slot]
+/* Those of the kernels that run a program's code. */
+#define PARAMETERS                                                                              \
+    Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, global uchar *births,    \
+        global uchar *elements, global const uchar *visible, global ulong *heap,                \
+        global Record *records, global Control *control, global const int *order,               \
+        global const point *points, global const point *boxes, global const int *queue,         \
+        global int *next_queue IMAGE_PARAMETERS
 
-INLINE void rt_spawn(RtWorker *w, int row, const RtCell *state)
-{
-    if (w->attempt != ATTEMPT_RUNNING)
-        return;
-    const uint slot = atomic_inc(&w->control->birth_count);
-    if (slot >= w->launch.birth_capacity) {
-        abandon(w, FULL_BIRTHS);
-        return;
+#define WORKER_FOR(its_row)                                                                     \
+    {                                                                                           \
+        .launch = launch, .globals = globals, .store = store, .births = births,                 \
+        .elements = elements, .visible = visible, .heap = heap, .log = records,                 \
+        .control = control, .order = order, .points = points, .boxes = boxes,                   \
+        .samples = {NULL IMAGE_ARGUMENTS}, .row = its_row, .last_record = NO_ROW,               \
+        .last_birth = NO_ROW, .outside_line = PAST_EVERY_ROW                                    \
     }
-    const Parentage parentage = {row, w->last_birth};
-    BIRTH(uchar, COLUMN_STATUS, slot) = STATUS_AT_BIRTH;
-    BIRTH(Parentage, COLUMN_ID, slot) = parentage;
-    BIRTH(int, COLUMN_COUNTER, slot) = w->counter + w->counted++;
-#pragma unroll
-    for (int c = OWN_COLUMNS; c < COLUMN_COUNT; c++)
-        cell_store(&BIRTH(uchar, c, 0), columns[c].size, slot, state[c - OWN_COLUMNS]);
-    w->last_birth = slot;
+
+/* What a work-group has done. Its first work-item opens and closes it. */
+typedef struct {
+    Summary summary;
+    uint work; /* in WORK_OF_ROWs */
+    int has_fuel;
+    int place; /* in the next queue */
+} Group;
+
+INLINE void open_group(local Group *group, global Control *control, uint fuel)
+{
+    const Summary empty = EMPTY_SUMMARY;
+    group->summary = empty;
+    group->work = 0;
+    group->has_fuel = atomic_or(&control->work, 0) <= fuel;
 }
 
-INLINE void strike_out_attempt(RtWorker *w)
+INLINE void tell_group(local Group *group, const RtWorker *w)
 {
-    for (int i = w->last_record; i != NO_ROW; i = w->log[i].previous)
-        w->log[i].row = NO_ROW;
-    for (int i = w->last_birth; i != NO_ROW; i = BIRTH(Parentage, COLUMN_ID, i).previous)
-        BIRTH(uchar, COLUMN_STATUS, i) = STRAND_DEAD;
+    if (w->work > 0)
+        atomic_add(&group->work, min(w->work / WORK_OF_ROW, 1U << 25));
+    if (w->full)
+        atomic_or(&group->summary.full, w->full);
+    if (w->outside_line != PAST_EVERY_ROW)
+        atomic_min(&group->summary.outside_line, w->outside_line);
+}
+
+INLINE void close_group(local Group *group, global Control *control)
+{
+    global Summary *all = &control->summary;
+    const Summary own = group->summary;
+    if (group->has_fuel)
+        atomic_add(&control->work, 1 + group->work / (WORK_UNIT / WORK_OF_ROW));
+    else
+        atomic_add(&control->put_off, own.queued);
+    if (own.stabilized)
+        atomic_add(&all->stabilized, own.stabilized);
+    if (own.died)
+        atomic_add(&all->died, own.died);
+    if (own.born)
+        atomic_add(&all->born, own.born);
+    if (own.steps)
+        atomic_max(&all->steps, own.steps);
+    if (own.outside_line != PAST_EVERY_ROW)
+        atomic_min(&all->outside_line, own.outside_line);
+    if (own.queued == 0)
+        return;
+    atomic_or(&all->progressed, own.progressed);
+    atomic_or(&all->full, own.full);
+    atomic_min(&all->first_queued, own.first_queued);
+    group->place = atomic_add(&all->queued, own.queued);
 }
