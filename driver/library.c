@@ -122,10 +122,14 @@ bool library_build_cached(Compiler *c, const Options *o)
     const int descriptor = cached_build(c, o, &toolchain, &path);
     if (descriptor < 0)
         return false;
+    Product spare = product_if(c, o, !path && o->output_named, "so", 0777);
+    const bool in_hand = spare.path && file_read(&c->arena, descriptor, &spare.content);
     close(descriptor);
-    if (!path)
+    if (!path && !in_hand)
         return complain(c, "cannot store the library in the cache; set XDG_CACHE_HOME to a folder "
                            "of your own");
-    puts(path);
+    if (!path && !write_product(c, spare.path, spare.content, spare.mode))
+        return false;
+    puts(path ? path : spare.path);
     return true;
 }

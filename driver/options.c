@@ -301,8 +301,8 @@ static bool check_combination(Compiler *c, const Options *o)
     if (executable && (o->json || o->static_library))
         return complain(c, "--%s is for a library, so it cannot go with --exec or --run",
                         o->json ? "json" : "static");
-    if (o->cached && (executable || o->json || o->static_library || o->output))
-        return complain(c, "--cached cannot go with --exec, --run, --json, --static or -o");
+    if (o->cached && (executable || o->json || o->static_library))
+        return complain(c, "--cached cannot go with --exec, --run, --json or --static");
     if (o->action == ACTION_RUN && o->output)
         return complain(c, "--run writes no executable; put the program's -o after '%s'",
                         o->source);
@@ -320,6 +320,7 @@ static bool name_output(Compiler *c, Options *o)
     const char *stem = without_suffix(&c->arena, o->source, ".diderot", ".ddro");
     if (!stem)
         return complain(c, "the source file '%s' must end in .diderot or .ddro", o->source);
+    o->output_named = o->output != NULL;
     if (!o->output) {
         o->output = stem;
     } else if (o->action == ACTION_LIBRARY) {

@@ -22,6 +22,7 @@ typedef struct {
     Action action;
     const char *source;
     const char *output; /* the executable, or the stem of the library's files */
+    bool output_named;  /* by -o */
     const char *march;
     char *const *argv;
     bool explain, emit_c, verbose, json, static_library, cached, from_stdin;

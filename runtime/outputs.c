@@ -87,7 +87,7 @@ static bool output_of_strands(RtWorld *world, const Request *request)
                           result))
         return false;
     result->data.data = gathered->data.data;
-    result->lengths.data = gathered->lengths.data;
+    result->lengths.data = result->lengths.axis_count > 0 ? gathered->lengths.data : NULL;
     return true;
 }
 

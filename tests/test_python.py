@@ -9,7 +9,6 @@ import shutil
 import signal
 import sys
 import threading
-import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,6 +16,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
+import SimpleITK
 from conftest import DIDEROTC, ROOT
 
 sys.path.insert(0, str(ROOT / "python"))
@@ -140,25 +140,8 @@ def test_nibabel_images_and_their_files_agree(sample, tmp_path):
         check_samples(sample, scaled, volume=VOLUME * 0.5 - 7)
 
 
-def simpleitk_or_stand_in(monkeypatch):
-    """Debian has no SimpleITK. The stand-in has just the calls that the package makes."""
-    try:
-        import SimpleITK
-    except ImportError:
-
-        def image_of(array):
-            fields = types.SimpleNamespace(array=array, GetDimension=lambda: array.ndim)
-            for name in ("Direction", "Spacing", "Origin"):
-                setattr(fields, f"Set{name}", lambda value, name=name: setattr(fields, f"Get{name}", lambda: value))
-            return fields
-
-        SimpleITK = types.SimpleNamespace(GetImageFromArray=image_of, GetArrayViewFromImage=lambda image: image.array)
-        monkeypatch.setitem(sys.modules, "SimpleITK", SimpleITK)
-    return SimpleITK
-
-
-def test_a_simpleitk_image_keeps_its_frame(sample, monkeypatch):
-    image = simpleitk_or_stand_in(monkeypatch).GetImageFromArray(VOLUME.T.astype(np.int16))
+def test_a_simpleitk_image_keeps_its_frame(sample):
+    image = SimpleITK.GetImageFromArray(VOLUME.T.astype(np.int16))
     image.SetDirection((0, 1, 0, -1, 0, 0, 0, 0, 1))
     image.SetSpacing((1, 2, 3))
     image.SetOrigin((5, 6, 7))

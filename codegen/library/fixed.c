@@ -15,6 +15,7 @@ const CType c_world = {C_POINTER, .of = &(const CType){.kind = C_WORLD}};
 static const CType u32 = {C_NAMED, .name = "uint32_t"};
 static const CType u64 = {C_NAMED, .name = "uint64_t"};
 static const CType i64 = {C_NAMED, .name = "int64_t"};
+static const CType f64 = {C_NAMED, .name = "double"};
 static const CType anything = {C_POINTER, .of = &c_void};
 static const CType memory = {C_POINTER, .of = CONST(&c_void)};
 static const CType printer = {C_CALLBACK, .of = &c_bool,
@@ -23,6 +24,13 @@ static const CType printer = {C_CALLBACK, .of = &c_bool,
 
 /* clang-format off */
 #define W {"wrld", &c_world}
+#define NAME {"name", &c_string}
+#define IMAGE_PARAMS \
+    {W, NAME, {"data", &memory}, {"type", &c_string}, {"sizes", POINTER(CONST(&i64))}, \
+     {"strides", POINTER(CONST(&i64))}, {"affine", POINTER(CONST(&f64))}, {"space", &c_string}}
+#define OUTPUT_SHAPE \
+    {"sizes", &(const CType){C_ARRAY, .of = &i64, .size = 17}}, \
+    {"lengths", POINTER(POINTER(CONST(NAMED("int32_t"))))}
 
 const FixedFunction fixed_functions[] = {
     {GROUP_STANDARD, "new_world", "func",
@@ -62,29 +70,44 @@ const FixedFunction fixed_functions[] = {
     {GROUP_EXTRA, .function = {"finish", &c_bool, {W, {"limit", &u64}},
                                "rt_api_finish(wrld, limit)"}},
     {GROUP_EXTRA, .function = {"stop", &c_void, {W}, "rt_api_stop(wrld)"}},
+    {GROUP_EXTRA, .function = {"restart", &c_bool, {W}, "rt_api_restart(wrld, false)"}},
+    {GROUP_EXTRA, .function = {"reset", &c_bool, {W}, "rt_api_restart(wrld, true)"}},
     {GROUP_EXTRA, .function = {"num_steps", &u64, {W}, "rt_api_num_steps(wrld)"}},
     {GROUP_EXTRA, .function = {"get_warnings", &c_chars, {W}, "rt_api_get_warnings(wrld)"}},
     {GROUP_EXTRA, .function = {"set_device", &c_bool, {W, {"device", &c_string}},
                                "rt_api_set_device(wrld, device)"}},
+    {GROUP_EXTRA, .function = {"set_space", &c_bool, {W, {"space", &c_string}},
+                               "rt_api_set_space(wrld, space)"}},
+    {GROUP_EXTRA, .function = {"set_like", &c_bool, {W, {"image", &c_string}},
+                               "rt_api_set_like(wrld, image)"}},
     {GROUP_EXTRA, .function = {
-        "set_image", &c_bool,
-        {W, {"name", &c_string}, {"data", &memory}, {"type", &c_string},
-         {"sizes", POINTER(CONST(&i64))}, {"strides", POINTER(CONST(&i64))},
-         {"affine", POINTER(CONST(NAMED("double")))}, {"space", &c_string}},
-        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space)"}},
+        "set_image", &c_bool, IMAGE_PARAMS,
+        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space, false)"}},
     {GROUP_EXTRA, .function = {
-        "set_sequence", &c_bool, {W, {"name", &c_string}, {"items", &memory}, {"length", &c_size}},
+        "lend_image", &c_bool, IMAGE_PARAMS,
+        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space, true)"}},
+    {GROUP_EXTRA, .function = {
+        "set_sequence", &c_bool, {W, NAME, {"items", &memory}, {"length", &c_size}},
         "rt_api_set_sequence(wrld, name, items, length)"}},
+    {GROUP_EXTRA, .function = {"set_path", &c_bool, {W, NAME, {"path", &c_string}},
+                               "rt_api_set_path(wrld, name, path)"}},
     {GROUP_EXTRA, .function = {
-        "peek_image", &c_string,
-        {W, {"name", &c_string}, {"path", &c_string}, {"count", POINTER(&i64)}},
+        "peek_image", &c_string, {W, NAME, {"path", &c_string}, {"count", POINTER(&i64)}},
         "rt_api_peek_image(wrld, name, path, count)"}},
     {GROUP_EXTRA, .function = {
         "view_output", &c_bool,
-        {W, {"name", &c_string}, {"snapshot", &c_bool},
-         {"sizes", &(const CType){C_ARRAY, .of = &i64, .size = 17}},
-         {"lengths", POINTER(POINTER(CONST(NAMED("int32_t"))))}, {"data", POINTER(&memory)}},
+        {W, NAME, {"snapshot", &c_bool}, OUTPUT_SHAPE, {"data", POINTER(&memory)}},
         "rt_api_view_output(wrld, name, snapshot, sizes, lengths, data)"}},
+    {GROUP_EXTRA, .function = {
+        "take_output", &anything, {W, NAME, OUTPUT_SHAPE, {"data", POINTER(&anything)}},
+        "rt_api_take_output(wrld, name, sizes, lengths, data)"}},
+    {GROUP_EXTRA, .function = {"free_output", &c_void, {{"taken", &anything}},
+                               "rt_api_free_output(taken)"}},
+    {GROUP_EXTRA, .function = {
+        "get_grid", NAMED("int"),
+        {W, NAME, {"affine", &(const CType){C_ARRAY, .of = &f64, .size = 12}},
+         {"space", POINTER(&c_string)}},
+        "rt_api_get_grid(wrld, name, affine, space)"}},
     {0},
 };
 /* clang-format on */

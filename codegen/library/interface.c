@@ -97,14 +97,15 @@ static void add_qualified_functions(Maker *m, InputFunctions *f, int index)
                                arena_format(a, "rt_api_get_size(wrld, %d)", index));
 }
 
-static CFunction output_function(Maker *m, const RtOutput *out, int index, bool snapshot)
+static CFunction output_function(Maker *m, int index, bool snapshot)
 {
-    const char *call =
-        arena_format(m->api->arena, "rt_api_get_nrrd(wrld, %d, %s, %s, data)", index,
-                     snapshot ? "true" : "false", out->type.dynamic ? "lengths" : "NULL");
+    const RtOutput *out = m->api->outputs.items[index].output;
+    const bool has_lengths = out->type.dynamic && !m->api->outputs.items[index].is_global;
+    const char *call = arena_format(m->api->arena, "rt_api_get_nrrd(wrld, %d, %s, %s, data)", index,
+                                    snapshot ? "true" : "false", has_lengths ? "lengths" : "NULL");
     CFunction f = function(m, snapshot ? "snapshot" : "output_get", out->name, &c_bool,
                            (CParam){"lengths", &c_nrrd}, call);
-    f.params[1 + out->type.dynamic] = (CParam){"data", &c_nrrd};
+    f.params[1 + has_lengths] = (CParam){"data", &c_nrrd};
     return f;
 }
 
@@ -123,9 +124,9 @@ static void add_functions(Maker *m, bool plain)
         OutputFunctions *f = &api->outputs.items[i];
         if (name_is_plain(f->output->name) != plain)
             continue;
-        f->get = output_function(m, f->output, i, false);
+        f->get = output_function(m, i, false);
         if (api->settings->snapshot)
-            f->snapshot = output_function(m, f->output, i, true);
+            f->snapshot = output_function(m, i, true);
     }
 }
 
@@ -144,7 +145,8 @@ const Interface *library_interface(Program *p)
     for (int i = 0; i < rt->input_count; i++)
         LIST_PUSH(p->arena, api->inputs, (InputFunctions){.input = &rt->inputs[i]});
     for (int i = 0; i < rt->output_count; i++)
-        LIST_PUSH(p->arena, api->outputs, (OutputFunctions){.output = &rt->outputs[i]});
+        LIST_PUSH(p->arena, api->outputs,
+                  ((OutputFunctions){&rt->outputs[i], .is_global = i >= rt->strand.output_count}));
 
     /* A name that C can spell keeps its spelling, so those choose first. */
     Maker m = {.api = api};

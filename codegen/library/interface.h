@@ -58,6 +58,7 @@ typedef struct {
 
 typedef struct {
     const RtOutput *output;
+    bool is_global;
     CFunction get, snapshot;
 } OutputFunctions;
 

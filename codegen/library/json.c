@@ -130,6 +130,8 @@ static const char *output(const Interface *api, const OutputFunctions *f)
     Words members = {0};
     ADD(api, members, "\"name\": %s", string(api, f->output->name));
     ADD(api, members, "\"type\": %s", diderot_type(api, &f->output->type));
+    if (f->is_global)
+        ADD(api, members, "\"global\": true");
     add_function(api, &members, "snapshot", &f->snapshot);
     add_function(api, &members, "get", &f->get);
     return object(api, members);

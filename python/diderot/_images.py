@@ -1,5 +1,6 @@
 """Every kind of image in memory, brought to one form."""
 
+import importlib
 import math
 import sys
 from dataclasses import dataclass
@@ -7,22 +8,59 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import recfunctions
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from ._values import Array, Variable
+from ._values import Array, Variable, unmasked
+
+_SIGNS = {"RAS": (1, 1, 1, 1), "LAS": (-1, 1, 1, 1), "LPS": (-1, -1, 1, 1)}
 
 
 @dataclass(frozen=True, eq=False)
 class Image:
     """Samples with a place in the world: `array[i, j, k]` lies at `affine @ (i, j, k, 1)`.
 
-    Components come last. The default affine is the identity. `space` may be "RAS", "LAS" or "LPS",
-    and serves only to draw a warning when a program's images disagree.
+    Components come last. The default affine is the identity. `space` may be "RAS", "LAS" or "LPS".
     """
 
     array: ArrayLike
     affine: ArrayLike | None = None
     space: str | None = None
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
+
+    def _in_space(self, space: str) -> tuple[Array, int, Array]:
+        """The array, its dimension, and its affine with three axes."""
+        array = np.asarray(self.array)
+        given = np.eye(min(array.ndim, 3) + 1) if self.affine is None else np.asarray(self.affine, np.float64)
+        dimension, affine = min(len(given) - 1, array.ndim), np.eye(4)
+        affine[: len(given) - 1, [*range(len(given) - 1), -1]] = given[:-1]
+        signs = np.multiply(_SIGNS[self.space or space], _SIGNS[space])
+        return array.view(np.uint8) if array.dtype == bool else array, dimension, signs[:, None] * affine + 0.0
+
+    def to_nibabel(self) -> Any:
+        """A nibabel.Nifti1Image in the same place, which shares the array. Components follow the third axis."""
+        array, dimension, affine = self._in_space("RAS")
+        if array.ndim > dimension:
+            array = np.expand_dims(array, tuple(range(dimension, 3)))
+        return importlib.import_module("nibabel").Nifti1Image(array, affine, dtype=array.dtype)
+
+    def to_simpleitk(self) -> Any:
+        """A SimpleITK.Image in the same place, with a copy of the array. A tensor becomes a vector."""
+        array, dimension, affine = self._in_space("LPS")
+        is_vector, side = array.ndim > dimension, max(dimension, 2)
+        array = array.reshape(*array.shape[:dimension], *[1] * (side - dimension), *[-1] * is_vector)
+        image = importlib.import_module("SimpleITK").GetImageFromArray(reversed_axes(array, side), is_vector)
+        spacing = np.linalg.norm(affine[:side, :side], axis=0)
+        image.SetSpacing(spacing.tolist())
+        image.SetDirection((affine[:side, :side] / spacing).ravel().tolist())
+        image.SetOrigin(affine[:side, -1].tolist())
+        return image
+
+
+def reversed_axes(array: Array, dimension: int) -> Array:
+    """With its spatial axes in the other order."""
+    return array.transpose(*reversed(range(dimension)), *range(dimension, array.ndim))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +97,7 @@ def _from_simpleitk(variable: Variable, image: Any) -> Image:
     affine = np.eye(dimension + 1)
     affine[:-1, :-1] = np.reshape(image.GetDirection(), (dimension, dimension)) * image.GetSpacing()
     affine[:-1, -1] = image.GetOrigin()
-    return Image(array.transpose(*reversed(range(dimension)), *range(dimension, array.ndim)), affine, "LPS")
+    return Image(reversed_axes(array, dimension), affine, "LPS")
 
 
 def _with_known_type(name: str, array: Array) -> Array:
@@ -100,5 +138,5 @@ def samples_of(variable: Variable, value: Any) -> Samples:
         value = _from_simpleitk(variable, value)
     elif not isinstance(value, Image):
         value = Image(value)
-    array = _with_known_type(variable.name, np.asarray(value.array))
+    array = _with_known_type(variable.name, np.asarray(unmasked(value.array, variable.dtype)))
     return Samples(_with_component_axis(variable, array), _fitted_affine(variable, value.affine), value.space)

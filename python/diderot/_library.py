@@ -6,16 +6,22 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ._errors import RunError, warn
-from ._images import Samples
-from ._values import Array, Variable, items_of, output_of, variable_of
+from ._images import Image, Samples
+from ._results import Outputs, Placed, Taken, output_of
+from ._values import Array, Variable, c_text, items_of, variable_of
 
 T = TypeVar("T")
 
 _Printer = CFUNCTYPE(c_bool, c_void_p, c_char_p)
+_IMAGE = (c_char_p, c_void_p, c_char_p, POINTER(c_int64), POINTER(c_int64), c_void_p, c_char_p)
+_OUTPUT = (POINTER(c_int64), POINTER(c_void_p), POINTER(c_void_p))
 
 # Each function's result, and its parameters after the world.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
@@ -24,6 +30,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "run": (c_uint32, c_uint32),
     "finish": (c_bool, c_uint64),
     "stop": (None,),
+    "restart": (c_bool,),
+    "reset": (c_bool,),
     "shutdown": (None,),
     "num_steps": (c_uint64,),
     "num_active_strands": (c_uint32,),
@@ -34,10 +42,16 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "set_printer_cb": (c_bool, _Printer, c_void_p),
     "set_num_workers": (c_bool, c_uint32),
     "set_device": (c_bool, c_char_p),
-    "set_image": (c_bool, c_char_p, c_void_p, c_char_p, POINTER(c_int64), POINTER(c_int64), c_void_p, c_char_p),
+    "set_space": (c_bool, c_char_p),
+    "set_like": (c_bool, c_char_p),
+    "set_image": (c_bool, *_IMAGE),
+    "lend_image": (c_bool, *_IMAGE),
+    "set_path": (c_bool, c_char_p, c_char_p),
     "set_sequence": (c_bool, c_char_p, c_void_p, c_size_t),
     "peek_image": (c_char_p, c_char_p, c_char_p, POINTER(c_int64)),
-    "view_output": (c_bool, c_char_p, c_bool, POINTER(c_int64), POINTER(c_void_p), POINTER(c_void_p)),
+    "view_output": (c_bool, c_char_p, c_bool, *_OUTPUT),
+    "take_output": (c_void_p, c_char_p, *_OUTPUT),
+    "get_grid": (c_int, c_char_p, c_void_p, POINTER(c_char_p)),
 }
 
 _free = CFUNCTYPE(None, c_void_p)(("free", ctypes.CDLL(None)))
@@ -46,12 +60,23 @@ _free = CFUNCTYPE(None, c_void_p)(("free", ctypes.CDLL(None)))
 _opencl_process: dict[str, int] = {}
 
 
+@dataclass(frozen=True)
+class Settings:
+    """Those of `compile`'s keywords that are no part of a build."""
+
+    workers: int = 0
+    device: str | None = None
+    space: str | None = None
+    like: str | None = None
+
+
 class Library:
     def __init__(self, path: str):
         self._handle = ctypes.CDLL(path)
         description = json.loads(CFUNCTYPE(c_char_p)(("Diderot_describe", self._handle))())
         self.new_world = CFUNCTYPE(c_void_p)(("Diderot_new_world", self._handle))
-        self._uses_opencl = hasattr(self._handle, "clGetPlatformIDs")
+        self.free_output = CFUNCTYPE(None, c_void_p)(("Diderot_free_output", self._handle))
+        self.uses_opencl = hasattr(self._handle, "clGetPlatformIDs")
         self.functions = {
             name: self._bind(f"Diderot_{name}", *signature)
             for name, signature in _SIGNATURES.items()
@@ -59,26 +84,26 @@ class Library:
         }
         self.inputs = {entry["name"]: variable_of(entry, description) for entry in description["inputs"]}
         self.outputs = {entry["name"]: variable_of(entry, description) for entry in description["outputs"]}
-        # The setter of a value, or the one that takes a file's name.
-        self._setters = {
-            entry["name"]: (entry["set"][0] if isinstance(entry["set"], list) else entry["set"])["name"]
-            for entry in description["inputs"]
-        }
+        self._setters = {entry["name"]: entry["set"] for entry in description["inputs"]}
 
     def can_run_here(self) -> bool:
-        return not self._uses_opencl or _opencl_process.setdefault("id", os.getpid()) == os.getpid()
+        return not self.uses_opencl or _opencl_process.setdefault("id", os.getpid()) == os.getpid()
+
+    def check_process(self) -> None:
+        if not self.can_run_here():
+            raise RunError("OpenCL cannot be used on both sides of a fork; start processes by 'spawn'")
 
     def _bind(self, symbol: str, result: Any, *parameters: Any) -> Any:
         return CFUNCTYPE(result, c_void_p, *parameters)((symbol, self._handle))
 
     def setter(self, name: str, parameter: Any) -> Any:
-        return self._bind(self._setters[name], c_bool, parameter)
+        return self._bind(self._setters[name]["name"], c_bool, parameter)
 
 
 class World:
     """It is freed with the last reference, so a thread that is still in C keeps it alive."""
 
-    def __init__(self, library: Library):
+    def __init__(self, library: Library, settings: Settings):
         self.library = library
         self._pointer = library.new_world()
         if not self._pointer:
@@ -88,6 +113,11 @@ class World:
         self._printer = _printer(library.functions["stop"], self._pointer, self._print_failures)
         self.call("init_world")
         self.call("set_printer_cb", self._printer, None)
+        if "set_num_workers" in library.functions:
+            self.call("set_num_workers", settings.workers)
+        for name in ("device", "space", "like"):
+            if getattr(settings, name) is not None:
+                self.call(f"set_{name}", c_text(name, getattr(settings, name)))
 
     def __del__(self) -> None:
         if self.library.can_run_here():
@@ -121,8 +151,7 @@ class World:
         Python runs those handlers only on its main thread, and only between calls of C. So that
         thread waits here, while another does the job.
         """
-        if not self.library.can_run_here():
-            raise RunError("OpenCL cannot be used on both sides of a fork; start processes by 'spawn'")
+        self.library.check_process()
         outcome: list[tuple[T, str]] = []
         failures: list[BaseException] = []
         done = threading.Event()
@@ -156,15 +185,24 @@ class World:
                 pass
             thread.join()
         except BaseException:
-            self.ask("stop")
-            done.wait(1)  # reading a file and global code do not stop at once, and may end on their own
+            for _ in range(20):  # only a file that is being read holds out, and is left to end on its own
+                self.ask("stop")  # again and again, as a job that has just begun may restart the world
+                if done.wait(0.05):
+                    thread.join()
+                    break
             raise
 
-    def set_file(self, variable: Variable, path: bytes) -> None:
-        self.library.setter(variable.name, c_char_p)(self._pointer, path)
-        self._check()
+    def set_inputs(self, given: dict[Variable, Any], lend: bool) -> None:
+        """If images are lent, `given` must outlast the run."""
+        for variable, value in given.items():
+            if isinstance(value, Samples):
+                self._set_image(variable, value, "lend_image" if lend else "set_image")
+            elif (variable.dimension or variable.dynamic) and isinstance(value, bytes):
+                self.call("set_path", variable.name.encode(), value)
+            else:
+                self._set_value(variable, value)
 
-    def set_value(self, variable: Variable, value: Any) -> None:
+    def _set_value(self, variable: Variable, value: Any) -> None:
         items, length = items_of(variable, value)
         if variable.dynamic:
             self.ask("set_sequence", variable.name.encode(), items, length)
@@ -174,10 +212,10 @@ class World:
             self.library.setter(variable.name, items._type_)(self._pointer, items[0])
         self._check()
 
-    def set_image(self, variable: Variable, image: Samples) -> None:
+    def _set_image(self, variable: Variable, image: Samples, setter: str) -> None:
         array, space = image.array, image.space.encode() if image.space else None
         layout = (array.ctypes.data, image.sample_type.encode(), _int64s(array.shape), _int64s(array.strides))
-        self.call("set_image", variable.name.encode(), *layout, image.affine.ctypes.data, space)
+        self.call(setter, variable.name.encode(), *layout, image.affine.ctypes.data, space)
 
     def peek_image(self, variable: Variable, path: bytes) -> tuple[str, int] | None:
         """The sample type and the number of values in a file, if its header can be read now."""
@@ -185,14 +223,34 @@ class World:
         sample_type = self.call("peek_image", variable.name.encode(), path, byref(count))
         return (sample_type.decode(), count.value) if sample_type else None
 
-    def outputs(self, snapshot: bool) -> dict[str, Array]:
-        arrays = {}
-        for name, variable in self.library.outputs.items():
-            sizes, lengths, data = (c_int64 * 17)(), c_void_p(), c_void_p()
-            self.call("view_output", name.encode(), snapshot, sizes, byref(lengths), byref(data))
-            strands = tuple(sizes[: list(sizes).index(-1)])
-            arrays[name] = output_of(variable, strands, lengths.value, data.value)
-        return arrays
+    def outputs(self, snapshot: bool) -> Outputs:
+        """Copies, so that the run can go on."""
+        return {name: self._output(variable, snapshot) for name, variable in self.library.outputs.items()}
+
+    def run_to_the_end(self) -> Outputs:
+        self.call("create_strands")
+        self.call("finish", 0)
+        return {name: self._output(variable, take=True) for name, variable in self.library.outputs.items()}
+
+    def _output(self, variable: Variable, snapshot: bool = False, take: bool = False) -> Any:
+        name, owner = variable.name.encode(), None
+        sizes, lengths, data = (c_int64 * 17)(), c_void_p(), c_void_p()
+        if take:
+            owner = Taken(self.call("take_output", name, sizes, byref(lengths), byref(data)), self.library.free_output)
+        else:
+            self.call("view_output", name, snapshot, sizes, byref(lengths), byref(data))
+        placed = Placed(tuple(sizes[: sizes[:].index(-1)]), lengths.value, data.value, owner)
+        return output_of(variable, placed, self._grid(name))
+
+    def _grid(self, name: bytes) -> Callable[[Array], Image] | None:
+        """What puts an array in the place of this output, if it has one."""
+        rows, space = np.zeros(12), c_char_p()
+        dimension = self.call("get_grid", name, rows.ctypes.data, byref(space))
+        if dimension == 0:
+            return None
+        affine = np.eye(dimension + 1)
+        affine[:-1].flat = rows
+        return lambda array: Image(array, affine, space.value.decode() if space.value else None)
 
 
 def _int64s(numbers: tuple[int, ...]) -> Any:

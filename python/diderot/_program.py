@@ -13,9 +13,11 @@ from typing import Any
 
 from ._errors import CompileError, warn
 from ._images import Samples, samples_of
-from ._library import Library, World
+from ._library import Library, Settings, World
+from ._results import Outputs
 from ._run import Run
-from ._values import Array, Variable, c_text
+from ._session import Session
+from ._values import Variable, c_text
 
 # An image with this many values earns a build for its sample type, which takes a second, once.
 _LARGE_IMAGE = 1 << 19
@@ -29,10 +31,11 @@ class _Recipe:
     name: str
     source: bytes
 
-    def _run(self, environment: Mapping[str, str] | None = None) -> tuple[str, str]:
-        command = [*self.command, "--cached", "--stdin", "--", self.name]
+    def run(self, *options: str) -> tuple[bytes, str]:
+        """What the compiler prints, and its warnings."""
+        command = [*self.command, *options, "--stdin", "--", self.name]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment) as compiler:
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as compiler:
             try:
                 output, messages = compiler.communicate(self.source)
             except BaseException:
@@ -41,28 +44,23 @@ class _Recipe:
         text = messages.decode(errors="replace")
         if compiler.returncode != 0:
             raise CompileError(text.rstrip() or f"{command[0]} ended with the status {compiler.returncode}")
-        return os.fsdecode(output.splitlines()[-1]), text
+        return output, text
 
     def build(self) -> tuple[Library, str]:
         """The library, and the compiler's warnings."""
-        try:
-            path, messages = self._run()
-            return Library(path), messages
-        except CompileError as error:
-            if "XDG_CACHE_HOME" not in str(error):
-                raise
-        with tempfile.TemporaryDirectory() as folder:  # as with a read-only home
-            path, messages = self._run({**os.environ, "XDG_CACHE_HOME": folder})
-            return Library(path), messages
+        with tempfile.TemporaryDirectory() as folder:  # in case there can be no cache, as with a read-only home
+            output, messages = self.run("--cached", "-o", os.path.join(folder, "program"))
+            return Library(os.fsdecode(output.splitlines()[-1])), messages
 
 
 class Program:
     """What `compile` gives. Call it with its inputs by name. Any number of threads may do so at once."""
 
-    def __init__(self, recipe: _Recipe, workers: int, device: str | None):
-        self._recipe, self._workers, self._device = recipe, workers, device
+    def __init__(self, recipe: _Recipe, settings: Settings):
+        self._recipe, self._settings = recipe, settings
         self._library, messages = recipe.build()
         self._variants: dict[tuple[str, ...], Library] = {(): self._library}
+        self._idle: dict[Library, World] = {}  # each has its device open and its kernels built
         self.inputs: Mapping[str, Variable] = self._library.inputs
         self.outputs: Mapping[str, Variable] = self._library.outputs
         warn(messages)
@@ -71,24 +69,39 @@ class Program:
         return f"<diderot.Program {self._recipe.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self._recipe, self._workers, self._device)
+        return Program, (self._recipe, self._settings)
 
-    def __call__(self, /, **inputs: Any) -> dict[str, Array]:
-        """Run to the end, and give each output: its strand axes in the iterators' order, then its components."""
-        world, given = self._prepare(inputs)
+    def __call__(self, /, **inputs: Any) -> Outputs:
+        """Run to the end, and give each output by name. Arrays must not be changed until it returns."""
+        given = self._understand(inputs)
+        library = self._variant_for(given)
+        world = self._idle.pop(library, None) or World(library, self._settings)
 
-        def run() -> dict[str, Array]:
-            self._create_strands(world, given)
-            world.call("finish", 0)
-            return world.outputs(snapshot=False)
+        def run() -> Outputs:
+            world.set_inputs(given, lend=True)
+            return world.run_to_the_end()
 
-        return world.attend(run)
+        outputs = world.attend(run)
+        if library.uses_opencl:
+            world.call("reset")
+            self._idle[library] = world
+        return outputs
 
     def start(self, /, **inputs: Any) -> Run:
         """Create the strands, and run none of them yet."""
-        world, given = self._prepare(inputs)
-        world.attend(lambda: self._create_strands(world, given))
+        world = self._world_with(inputs)
+        world.attend(lambda: world.call("create_strands"))
         return Run(world)
+
+    def session(self, /, **inputs: Any) -> Session:
+        """Keep these inputs, and what is worked out from them, for many calls."""
+        return Session(self._world_with(inputs), self._understand)
+
+    def _world_with(self, inputs: dict[str, Any]) -> World:
+        given = self._understand(inputs)
+        world = World(self._variant_for(given), self._settings)
+        world.attend(lambda: world.set_inputs(given, lend=False))
+        return world
 
     def _input(self, name: str) -> Variable:
         if name in self.inputs:
@@ -100,7 +113,7 @@ class Program:
         advice = f"did you mean '{near[0]}'?" if near else f"its inputs are: {', '.join(self.inputs) or 'none'}"
         raise TypeError(f"{self._recipe.name} has no input '{name}'; {advice}")
 
-    def _prepare(self, inputs: dict[str, Any]) -> tuple[World, dict[Variable, Any]]:
+    def _understand(self, inputs: dict[str, Any]) -> dict[Variable, Any]:
         given: dict[Variable, Any] = {}
         for name, value in inputs.items():
             variable = self._input(name)
@@ -109,18 +122,19 @@ class Program:
             elif variable.dimension:
                 value = samples_of(variable, value)
             given[variable] = value
-        world = World(self._library)
-        library = self._variant_for(world, given)
-        return world if library is self._library else World(library), given
+        return given
 
-    def _variant_for(self, world: World, given: dict[Variable, Any]) -> Library:
+    def _variant_for(self, given: dict[Variable, Any]) -> Library:
         """A build that expects these images' sample types. Any build would give the right answer."""
+        self._library.check_process()
         guesses, largest = [], 0
         for variable, image in given.items():
             if not variable.dimension:
                 continue
-            in_memory = isinstance(image, Samples)
-            header = (image.sample_type, image.array.size) if in_memory else world.peek_image(variable, image)
+            if isinstance(image, Samples):
+                header: tuple[str, int] | None = image.sample_type, image.array.size
+            else:
+                header = World(self._library, Settings()).peek_image(variable, image)
             if header:
                 guesses.append(f"--guess={variable.name}={header[0]}")
                 largest = max(largest, header[1])
@@ -129,19 +143,6 @@ class Program:
             self._variants[key] = replace(self._recipe, command=self._recipe.command + key).build()[0]
         return self._variants[key]
 
-    def _create_strands(self, world: World, given: dict[Variable, Any]) -> None:
-        if "set_num_workers" in world.library.functions:
-            world.call("set_num_workers", self._workers)
-        if self._device is not None:
-            world.call("set_device", c_text("device", self._device))
-        for variable, value in given.items():
-            if isinstance(value, Samples):
-                world.set_image(variable, value)
-            elif (variable.dimension or variable.dynamic) and isinstance(value, bytes):
-                world.set_file(variable, value)
-            else:
-                world.set_value(variable, value)
-        world.call("create_strands")
 
 
 def compile(
@@ -153,12 +154,16 @@ def compile(
     long_int: bool = False,
     workers: int = 0,
     device: str | None = None,
+    space: str | None = None,
+    like: str | None = None,
     options: Sequence[str] = (),
 ) -> Program:
     """Build the program in the file `path`, or the text `source`, or find it in diderotc's cache.
 
     `target` is "parallel", "sequential" or "opencl". `workers` is the number of threads, where 0 is
-    one for each core. `device` chooses among OpenCL's. `options` go to diderotc: ["--Cres=512"].
+    one for each core. `device` chooses among OpenCL's. `space` is "RAS", "LPS" or "as-stored", as for
+    --space. `like` names an image variable, on whose grid the strands' outputs then come back as Images.
+    `options` go to diderotc: ["--Cres=512"].
     """
     if (path is None) == (source is None):
         raise TypeError("compile needs either a path or source=")
@@ -176,4 +181,4 @@ def compile(
         raise CompileError(f"{name}: error: cannot read the file: {error.strerror}") from error
     flags = [f"--target={target}", *["--double"] * double, *["--long-int"] * long_int]
     command = (os.path.abspath(compiler), *flags, *options, "--namespace=Diderot")
-    return Program(_Recipe(command, name, text), workers, device)
+    return Program(_Recipe(command, name, text), Settings(workers, device, space, like))

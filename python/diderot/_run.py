@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ._errors import RunError
 from ._library import World
-from ._values import Array
+from ._results import Outputs
 
 
 def _count(name: str, value: int, least: int, bits: int) -> int:
@@ -55,23 +55,23 @@ class Run:
         world, count = self._world, _count("count", count, 1, 32)
         return int(world.attend(lambda: world.call("run", count)))
 
-    def finish(self, limit: int = 0) -> dict[str, Array]:
+    def finish(self, limit: int = 0) -> Outputs:
         """Run to the end, or until `limit` super-steps have run in all, and give the outputs."""
         world, limit = self._world, _count("limit", limit, 0, 64)
         world.attend(lambda: world.call("finish", limit))
         return self.outputs()
 
-    def outputs(self) -> dict[str, Array]:
+    def outputs(self) -> Outputs:
         """The outputs as they are now: of all an array's strands, or of a collection's stable ones."""
         world = self._world
         return world.attend(lambda: world.outputs(snapshot=False))
 
-    def snapshot(self) -> dict[str, Array]:
+    def snapshot(self) -> Outputs:
         """The outputs of all the strands that are alive."""
         world = self._world
         return world.attend(lambda: world.outputs(snapshot=True))
 
-    def frames(self, every: int = 1) -> Iterator[dict[str, Array]]:
+    def frames(self, every: int = 1) -> Iterator[Outputs]:
         """A snapshot now, and after each `every` super-steps until no strand is active."""
         yield self.snapshot()
         while self.step(every):

@@ -1,7 +1,6 @@
 """The types of inputs and outputs, and their values in the form that a library takes."""
 
 import ctypes
-import math
 import operator
 import os
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ class Variable:
     dynamic: bool  # whether it is a dynamic sequence
     description: str
     has_default: bool
+    is_global: bool = False  # of an output: whether it is no strand's
 
 
 def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
@@ -39,7 +39,15 @@ def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
     else:
         dtype, dimension = {"bool": "bool", "int": f"int{library['int-size']}", "string": "object"}[inner], 0
     description, has_default = entry.get("description", ""), entry.get("has-default", False)
-    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, description, has_default)
+    is_global = entry.get("global", False)
+    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, description, has_default, is_global)
+
+
+def unmasked(value: Any, real: np.dtype[Any]) -> Any:
+    """NaN stands for whatever a masked array hides."""
+    if not (hasattr(value, "filled") and np.ma.is_masked(value)):
+        return value
+    return value.astype(np.promote_types(value.dtype, real)).filled(np.nan)
 
 
 def c_text(name: str, text: Any) -> bytes:
@@ -73,6 +81,10 @@ def _check_numbers(variable: Variable, array: Array) -> None:
 def items_of(variable: Variable, value: Any) -> tuple[Any, int]:
     """A flat C array of the value's items, and how many elements of a dynamic sequence they make."""
     is_text = variable.dtype.kind == "O"
+    if variable.dtype.kind == "f":
+        value = unmasked(value, variable.dtype)
+    elif hasattr(value, "filled") and np.ma.is_masked(value):
+        raise ValueError(f"{variable.name} is masked in part, and only reals have a NaN to stand for that")
     array = np.asarray(value, dtype=object if is_text else None)
     length = len(array) if variable.dynamic and array.ndim else 1
     wanted = (length, *variable.shape) if variable.dynamic else variable.shape
@@ -83,22 +95,3 @@ def items_of(variable: Variable, value: Any) -> tuple[Any, int]:
         return (ctypes.c_char_p * array.size)(*(c_text(variable.name, text) for text in array.flat)), length
     _check_numbers(variable, array)
     return np.ctypeslib.as_ctypes(array.astype(variable.dtype, order="C").reshape(-1)), length
-
-
-def _copy(address: int | None, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:
-    array = np.empty(shape, dtype)
-    if array.size and address:
-        ctypes.memmove(array.ctypes.data, address, array.nbytes)
-    return array
-
-
-def output_of(variable: Variable, strands: tuple[int, ...], lengths: int | None, data: int | None) -> Array:
-    """A copy of an output, from the addresses that the library gave."""
-    if not variable.dynamic:
-        return _copy(data, variable.dtype, strands + variable.shape)
-    extents = _copy(lengths, np.dtype(np.int32), (math.prod(strands), 2))
-    elements = _copy(data, variable.dtype, (int(extents[:, 1].sum()), *variable.shape))
-    sequences = np.empty(len(extents), object)
-    for strand, (offset, length) in enumerate(extents.tolist()):
-        sequences[strand] = elements[offset : offset + length]
-    return sequences.reshape(strands)

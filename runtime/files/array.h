@@ -14,9 +14,10 @@ typedef struct {
     int64_t components, component_stride;
     double affine[MAX_DIM][MAX_DIM + 1]; /* [world][axis], with the origin at [world][MAX_DIM] */
     ImageSpace space;
+    bool lent; /* it will outlast the image, unchanged */
 } ImageArray;
 
-/* A copy of `array`. Messages call it `name`. */
+/* A copy of `array`, unless that is lent and can be read where it lies. Messages call it `name`. */
 RtImage *image_from_array(const ImageArray *array, const char *name, const RtType *type,
                           FileReport *report);
 

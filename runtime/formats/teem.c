@@ -54,3 +54,18 @@ bool output_to_nrrd(const OutputArray *array, const char *name, Nrrd *nrrd, File
     }
     return true;
 }
+
+void place_nrrd(Nrrd *nrrd, const RtImage *grid)
+{
+    static const int spaces[] = {[SPACE_RAS] = nrrdSpaceRightAnteriorSuperior,
+                                 [SPACE_LAS] = nrrdSpaceLeftAnteriorSuperior,
+                                 [SPACE_LPS] = nrrdSpaceLeftPosteriorSuperior};
+    nrrd->space = grid->dim == MAX_DIM ? spaces[grid->space] : nrrdSpaceUnknown;
+    nrrd->spaceDim = grid->dim;
+    NrrdAxisInfo *spatial = nrrd->axis + nrrd->dim - grid->dim;
+    for (int world = 0; world < grid->dim; world++) {
+        nrrd->spaceOrigin[world] = grid->origin[world];
+        for (int axis = 0; axis < grid->dim; axis++)
+            spatial[axis].spaceDirection[world] = grid->axes[world][axis];
+    }
+}

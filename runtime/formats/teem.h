@@ -17,4 +17,7 @@ bool sequence_from_nrrd(const Nrrd *nrrd, const char *name, const RtType *type, 
 /* (Re)allocate `nrrd` and fill it. An array with no samples empties it. */
 bool output_to_nrrd(const OutputArray *array, const char *name, Nrrd *nrrd, FileReport *report);
 
+/* Gives the spatial axes of such a Nrrd the place of `grid`, which has their sizes. */
+void place_nrrd(Nrrd *nrrd, const RtImage *grid);
+
 #endif

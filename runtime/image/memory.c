@@ -23,6 +23,7 @@ void *samples_allocate(size_t bytes)
 static inline void copy_each(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t bytes, int64_t count)
 {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
         memcpy(to + i * to_stride, from + i * from_stride, bytes);
 }
@@ -30,6 +31,10 @@ static inline void copy_each(char *to, int64_t to_stride, const char *from, int6
 void samples_copy(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t bytes,
                   int64_t count)
 {
+    if (to_stride == bytes && from_stride == bytes) {
+        memcpy(to, from, bytes * count);
+        return;
+    }
     /* A constant size lets the compiler copy each value with one move. */
     switch (bytes) {
     case 1: copy_each(to, to_stride, from, from_stride, 1, count); break;

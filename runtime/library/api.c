@@ -119,6 +119,11 @@ void rt_api_stop(RtApi *api)
     world_stop(api->world);
 }
 
+bool rt_api_restart(RtApi *api, bool afresh)
+{
+    return !api_is_prepared(api) || !world_restart(api->world, afresh);
+}
+
 uint32_t rt_api_count(RtApi *api, StrandSet set)
 {
     return (uint32_t)world_count(api->world, set);

@@ -19,6 +19,7 @@ bool rt_api_create_strands(RtApi *api);
 uint32_t rt_api_run(RtApi *api, uint32_t steps);
 bool rt_api_finish(RtApi *api, uint64_t limit);
 void rt_api_stop(RtApi *api);
+bool rt_api_restart(RtApi *api, bool afresh);
 void rt_api_shutdown(RtApi *api);
 
 uint32_t rt_api_count(RtApi *api, StrandSet set);
@@ -35,6 +36,8 @@ uint32_t rt_api_get_num_cores(RtApi *api);
 uint32_t rt_api_get_num_workers(RtApi *api);
 bool rt_api_set_num_workers(RtApi *api, uint32_t workers);
 bool rt_api_set_device(RtApi *api, const char *device);
+bool rt_api_set_space(RtApi *api, const char *space);
+bool rt_api_set_like(RtApi *api, const char *image);
 
 /* `items` is a flat array of bools, ints, reals or C strings. */
 bool rt_api_set_value(RtApi *api, int input, const void *items);
@@ -43,16 +46,21 @@ size_t rt_api_get_size(RtApi *api, int input);
 bool rt_api_set_file(RtApi *api, int input, const char *path);
 bool rt_api_set_nrrd(RtApi *api, int input, const void *nrrd);
 
-/* `lengths` is used only for a dynamic sequence. */
+/* `lengths` is used only for strands' dynamic sequences. */
 bool rt_api_get_nrrd(RtApi *api, int output, bool snapshot, void *lengths, void *data);
 
 /* For bindings to other languages: inputs and outputs by name, in plain memory. */
 bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char *type,
                       const int64_t *sizes, const int64_t *strides, const double *affine,
-                      const char *space);
+                      const char *space, bool lent);
+bool rt_api_set_path(RtApi *api, const char *name, const char *path);
 bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t length);
 const char *rt_api_peek_image(RtApi *api, const char *name, const char *path, int64_t *count);
 bool rt_api_view_output(RtApi *api, const char *name, bool snapshot, int64_t *sizes,
                         const int32_t **lengths, const void **data);
+void *rt_api_take_output(RtApi *api, const char *name, int64_t *sizes, const int32_t **lengths,
+                         void **data);
+void rt_api_free_output(void *memory);
+int rt_api_get_grid(RtApi *api, const char *name, double *affine, const char **space);
 
 #endif

@@ -6,22 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The index of an image input, or of a dynamic sequence; -1 if an error was recorded. */
-static int find_input(RtApi *api, const char *name, bool is_image)
+typedef enum { IMAGE_INPUT = 1, SEQUENCE_INPUT = 2, FILE_INPUT = 3 } InputKind;
+
+/* Its index; -1 if an error was recorded. */
+static int find_input(RtApi *api, const char *name, InputKind wanted)
 {
+    static const char *const kinds[] = {[IMAGE_INPUT] = "image",
+                                        [SEQUENCE_INPUT] = "dynamic sequence",
+                                        [FILE_INPUT] = "image or dynamic sequence"};
     if (!api_can_take(api, name, "an input's name"))
         return -1;
     for (int i = 0; i < api->program->input_count; i++) {
         const RtInput *in = &api->program->inputs[i];
-        if (strcmp(in->name, name) == 0 && (is_image ? in->type.image_dim > 0 : in->type.dynamic))
+        if (strcmp(in->name, name) == 0 && input_is_file(in) &&
+            wanted & (in->type.dynamic ? SEQUENCE_INPUT : IMAGE_INPUT))
             return i;
     }
-    world_error(api->world, "there is no %s input named %s",
-                is_image ? "image" : "dynamic sequence", name);
+    world_error(api->world, "there is no %s input named %s", kinds[wanted], name);
     return -1;
 }
 
-static int find_output(RtApi *api, const char *name)
+int api_find_output(RtApi *api, const char *name)
 {
     if (!api_can_take(api, name, "an output's name"))
         return -1;
@@ -32,17 +37,20 @@ static int find_output(RtApi *api, const char *name)
     return -1;
 }
 
+bool rt_api_set_path(RtApi *api, const char *name, const char *path)
+{
+    const int input = find_input(api, name, FILE_INPUT);
+    return input < 0 || !api_can_take(api, path, name) ||
+           !world_name_input_file(api->world, input, path);
+}
+
 /* ---- Images ---- */
 
 static bool name_format(RtApi *api, ImageArray *array, const char *type, const char *space)
 {
     if (!sample_type_named(type, &array->type))
         return world_error(api->world, "there is no sample type '%s'", type);
-    for (ImageSpace known = SPACE_RAS; space && known <= SPACE_LPS; known++)
-        if (strcmp(space, image_space_name(known)) == 0)
-            array->space = known;
-    return !space || array->space != SPACE_UNNAMED ||
-           world_error(api->world, "there is no space '%s'; choose RAS, LAS or LPS", space);
+    return !space || api_find_space(api, space, &array->space);
 }
 
 static void lay_out(ImageArray *array, const int64_t *sizes, const int64_t *strides,
@@ -60,13 +68,14 @@ static void lay_out(ImageArray *array, const int64_t *sizes, const int64_t *stri
 
 bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char *type,
                       const int64_t *sizes, const int64_t *strides, const double *affine,
-                      const char *space)
+                      const char *space, bool lent)
 {
-    const int input = find_input(api, name, true);
+    const int input = find_input(api, name, IMAGE_INPUT);
     if (input < 0 || !api_can_take(api, type && sizes && strides && affine ? data : NULL, name))
         return true;
     const RtType *declared = &api->program->inputs[input].type;
-    ImageArray array = {.data = data, .dim = declared->image_dim, .components = declared->width};
+    ImageArray array = {
+        .data = data, .dim = declared->image_dim, .components = declared->width, .lent = lent};
     if (!name_format(api, &array, type, space))
         return true;
     lay_out(&array, sizes, strides, affine);
@@ -78,7 +87,7 @@ bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char
 
 const char *rt_api_peek_image(RtApi *api, const char *name, const char *path, int64_t *count)
 {
-    const int input = find_input(api, name, true);
+    const int input = find_input(api, name, IMAGE_INPUT);
     if (input < 0 || !api_can_take(api, count ? path : NULL, name))
         return NULL;
     RtImage header;
@@ -126,7 +135,7 @@ static bool set_texts(RtApi *api, int input, char *const *texts, size_t count)
 
 bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t length)
 {
-    const int input = find_input(api, name, false);
+    const int input = find_input(api, name, SEQUENCE_INPUT);
     if (input < 0 || (length > 0 && !api_can_take(api, items, name)))
         return true;
     const RtType *type = &api->program->inputs[input].type;
@@ -144,20 +153,50 @@ bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t
 
 /* ---- Outputs ---- */
 
+/* A global number has an axis only because a file needs one. */
+static void list_sizes(const RtProgram *program, int output, const WorldOutput *result,
+                       int64_t *sizes)
+{
+    const RtType *type = &program->outputs[output].type;
+    const bool is_value =
+        output >= program->strand.output_count && !type->dynamic && !type->image_dim;
+    const OutputArray *array = result->lengths.axis_count > 0 ? &result->lengths : &result->data;
+    for (int axis = array->axis_count - 1; !is_value && axis >= array->has_components; axis--)
+        *sizes++ = array->size[axis];
+    *sizes = -1;
+}
+
 bool rt_api_view_output(RtApi *api, const char *name, bool snapshot, int64_t *sizes,
                         const int32_t **lengths, const void **data)
 {
-    const int output = find_output(api, name);
+    const int output = api_find_output(api, name);
     WorldOutput result;
     if (output < 0 || !api_can_take(api, sizes && lengths ? data : NULL, name) ||
         !world_output(api->world, output, snapshot, &result))
         return true;
-    const bool dynamic = api->program->outputs[output].type.dynamic;
-    const OutputArray *by_strand = dynamic ? &result.lengths : &result.data;
-    for (int axis = by_strand->axis_count - 1; axis >= by_strand->has_components; axis--)
-        *sizes++ = by_strand->size[axis];
-    *sizes = -1;
-    *lengths = dynamic ? result.lengths.data : NULL;
+    list_sizes(api->program, output, &result, sizes);
+    *lengths = result.lengths.data;
     *data = result.data.data;
     return false;
+}
+
+void *rt_api_take_output(RtApi *api, const char *name, int64_t *sizes, const int32_t **lengths,
+                         void **data)
+{
+    const int output = api_find_output(api, name);
+    if (output < 0 || !api_can_take(api, sizes && lengths ? data : NULL, name))
+        return NULL;
+    WorldOutput result;
+    OutputMemory *memory = world_take_output(api->world, output, &result);
+    if (!memory)
+        return NULL;
+    list_sizes(api->program, output, &result, sizes);
+    *lengths = result.lengths.data;
+    *data = (void *)result.data.data;
+    return memory;
+}
+
+void rt_api_free_output(void *memory)
+{
+    output_memory_free(memory);
 }

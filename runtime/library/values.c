@@ -132,10 +132,14 @@ bool rt_api_get_nrrd(RtApi *api, int output, bool snapshot, void *lengths, void 
 {
     const RtOutput *out = &api->program->outputs[output];
     WorldOutput result;
-    if (!api_is_prepared(api) || !world_output(api->world, output, snapshot, &result))
+    if (!api_is_prepared(api) || !world_output(api->world, output, snapshot, &result) ||
+        !api_place_output(api, output, &result))
         return true;
     FileReport report = {0};
-    if (!out->type.dynamic || output_to_nrrd(&result.lengths, out->name, lengths, &report))
-        output_to_nrrd(&result.data, out->name, data, &report);
+    const bool has_lengths = result.lengths.axis_count > 0;
+    Nrrd *placed = has_lengths ? lengths : data;
+    if ((!has_lengths || output_to_nrrd(&result.lengths, out->name, lengths, &report)) &&
+        output_to_nrrd(&result.data, out->name, data, &report) && result.grid && placed->data)
+        place_nrrd(placed, result.grid);
     return !world_take_report(api->world, &report);
 }

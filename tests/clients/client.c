@@ -172,6 +172,56 @@ static void a_run_without_teem(void)
     Ramp_shutdown(w);
 }
 
+static void runs_in_one_world(void)
+{
+    char printed[256] = "";
+    Ramp_world_t *w = prepared_world(printed);
+    static unsigned char lent[128] __attribute__((aligned(128)));
+    const int64_t sizes[] = {3, 2}, strides[] = {1, 3, 0};
+    const double affine[] = {-1, 0, 0, 0, -1, 0};
+    memcpy(lent, picture, sizeof picture);
+    CHECK(Ramp_set_space(w, "up") && says(Ramp_get_errors(w), "no space 'up'"));
+    CHECK(Ramp_set_like(w, "gain") && says(Ramp_get_errors(w), "no image variable named gain"));
+    CHECK(!Ramp_set_space(w, "RAS") && !Ramp_set_like(w, "img"));
+    CHECK(!Ramp_lend_image(w, "img", lent, "uint8", sizes, strides, affine, "LPS"));
+    CHECK(!Ramp_set_path(w, "weights", "weights.txt") && !Ramp_create_strands(w));
+    CHECK(!Ramp_finish(w, 0));
+    check_values(w, 0.5F, rest + 30);
+
+    Nrrd *placed = nrrdNew();
+    CHECK(!Ramp_output_get_mixed(w, placed) && placed->spaceDim == 2);
+    CHECK(placed->axis[1].spaceDirection[0] == 1 && placed->spaceOrigin[1] == 0);
+    nrrdNuke(placed);
+    double grid[12];
+    const char *space;
+    CHECK(Ramp_get_grid(w, "value", grid, &space) == 2 && grid[4] == 1 && !strcmp(space, "RAS"));
+
+    int64_t axes[17];
+    const int32_t *lengths;
+    void *data, *taken = Ramp_take_output(w, "value", axes, &lengths, &data);
+    CHECK(taken && axes[0] == 2 && axes[1] == 3 && axes[2] == -1 && !lengths);
+    CHECK(!Ramp_take_output(w, "value", axes, &lengths, &data));
+    CHECK(says(Ramp_get_errors(w), "has been taken"));
+
+    /* Neither a stop nor the loss of its files spoils the next run. */
+    CHECK(!Ramp_restart(w) && !Ramp_create_strands(w));
+    Ramp_stop(w);
+    CHECK(Ramp_finish(w, 0) && !rename("spare.nrrd", "away.nrrd"));
+    CHECK(!Ramp_restart(w) && !Ramp_any_errors(w) && Ramp_num_strands(w) == 0);
+    CHECK(!Ramp_input_set_gain(w, 2) && !Ramp_create_strands(w) && Ramp_run(w, 0) == 2);
+    check_values(w, 2, rest + 30);
+
+    CHECK(!Ramp_reset(w) && Ramp_create_strands(w) && says(Ramp_get_errors(w), "input img"));
+    CHECK(!Ramp_input_set_by_name_img(w, "picture.nrrd"));
+    CHECK(Ramp_create_strands(w) && says(Ramp_get_errors(w), "spare.nrrd"));
+    CHECK(!rename("away.nrrd", "spare.nrrd") && !Ramp_restart(w) && !Ramp_create_strands(w));
+    CHECK(!Ramp_finish(w, 0));
+    check_values(w, 0.5F, rest + 3);
+    Ramp_shutdown(w);
+    CHECK(((float *)data)[5] == 7 + rest + 30);
+    Ramp_free_output(taken);
+}
+
 static void mistakes_are_recorded(void)
 {
     Ramp_world_t *w = Ramp_new_world();
@@ -202,6 +252,7 @@ int main(void)
     a_run_in_steps();
     a_run_from_files();
     a_run_without_teem();
+    runs_in_one_world();
     mistakes_are_recorded();
     CHECK(signal(SIGINT, SIG_DFL) == SIG_DFL && signal(SIGPIPE, SIG_DFL) == SIG_DFL);
     return 0;
