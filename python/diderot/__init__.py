@@ -11,4 +11,15 @@ from ._run import Run
 from ._session import Session
 from ._values import Variable
 
-__all__ = ["CompileError", "DiderotWarning", "Error", "Image", "Program", "Run", "RunError", "Session", "Variable", "compile"]
+__all__ = [
+    "CompileError",
+    "DiderotWarning",
+    "Error",
+    "Image",
+    "Program",
+    "Run",
+    "RunError",
+    "Session",
+    "Variable",
+    "compile",
+]

@@ -249,7 +249,7 @@ class World:
         if dimension == 0:
             return None
         affine = np.eye(dimension + 1)
-        affine[:-1].flat = rows
+        affine[:-1] = rows[: affine[:-1].size].reshape(dimension, -1)
         return lambda array: Image(array, affine, space.value.decode() if space.value else None)
 
 

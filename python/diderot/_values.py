@@ -38,14 +38,17 @@ def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
         shape += inner["shape"]
     else:
         dtype, dimension = {"bool": "bool", "int": f"int{library['int-size']}", "string": "object"}[inner], 0
-    description, has_default = entry.get("description", ""), entry.get("has-default", False)
-    is_global = entry.get("global", False)
-    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, description, has_default, is_global)
+    details = entry.get("description", ""), entry.get("has-default", False), entry.get("global", False)
+    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, *details)
+
+
+def _hides_any(value: Any) -> bool:
+    return hasattr(value, "filled") and bool(np.any(value.mask))
 
 
 def unmasked(value: Any, real: np.dtype[Any]) -> Any:
     """NaN stands for whatever a masked array hides."""
-    if not (hasattr(value, "filled") and np.ma.is_masked(value)):
+    if not _hides_any(value):
         return value
     return value.astype(np.promote_types(value.dtype, real)).filled(np.nan)
 
@@ -83,7 +86,7 @@ def items_of(variable: Variable, value: Any) -> tuple[Any, int]:
     is_text = variable.dtype.kind == "O"
     if variable.dtype.kind == "f":
         value = unmasked(value, variable.dtype)
-    elif hasattr(value, "filled") and np.ma.is_masked(value):
+    elif _hides_any(value):
         raise ValueError(f"{variable.name} is masked in part, and only reals have a NaN to stand for that")
     array = np.asarray(value, dtype=object if is_text else None)
     length = len(array) if variable.dynamic and array.ndim else 1
