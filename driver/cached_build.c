@@ -3,14 +3,17 @@
 #include "driver/cache.h"
 #include "driver/complain.h"
 #include "driver/translate.h"
+#include "support/source.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* A record is this, then texts that each end in a NUL: the warnings, the inputs and the files. */
+/* A record is this, then texts that each end in a NUL: the warnings, the inputs, the image files,
+ * and the paths where modules were sought. */
 typedef struct {
     Digest product, stamp;
-    int64_t input_count, file_count;
+    int64_t input_count, file_count, module_count;
 } RecordHead;
 
 static Digest record_key(const Compiler *c, const Options *o, const Toolchain *t, Digest key)
@@ -30,6 +33,10 @@ static Digest record_key(const Compiler *c, const Options *o, const Toolchain *t
         digest_text(&key, guess.name);
         digest_text(&key, guess.value);
     }
+    digest_number(&key, s->module_folders.count);
+    FOR_EACH (folder, s->module_folders)
+        digest_text(&key, folder);
+    digest_text(&key, s->library_folder);
     digest_text(&key, c->source.path);
     digest_bytes(&key, c->source.text, (size_t)c->source.length);
     digest_file(&key, t->installation.compiler);
@@ -41,8 +48,22 @@ static const char *next_text(const char *text)
     return text + strlen(text) + 1;
 }
 
-/* The present state of all that the record's guesses came from. */
-static Digest stamp_of(const Options *o, const RecordHead *head, const char *warnings)
+/* The text that was compiled, if any was read by this path, as the file may have changed since.
+ * Otherwise what is there now, or NULL. */
+static const char *module_text(const Compiler *c, Compiler *scratch, const char *path)
+{
+    FOR_EACH (source, c->sources)
+        if (source != &c->source && strcmp(source->path, path) == 0)
+            return source->text;
+    struct stat status;
+    const bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    const Source *source = is_file ? source_read(scratch, path, false) : NULL;
+    return source ? source->text : is_file ? "unreadable" : NULL;
+}
+
+/* The present state of all that the record's guesses and modules came from. */
+static Digest stamp_of(const Compiler *c, const Options *o, const RecordHead *head,
+                       const char *warnings)
 {
     Digest stamp = {0};
     const char *text = next_text(warnings);
@@ -50,6 +71,11 @@ static Digest stamp_of(const Options *o, const RecordHead *head, const char *war
         digest_text(&stamp, options_program_value(o, text));
     for (int i = 0; i < head->file_count; i++, text = next_text(text))
         digest_file(&stamp, text);
+    for (int i = 0; i < head->module_count; i++, text = next_text(text)) {
+        Compiler scratch = {0};
+        digest_text(&stamp, module_text(c, &scratch, text));
+        arena_free(&scratch.arena);
+    }
     return stamp;
 }
 
@@ -64,7 +90,7 @@ static int follow_record(Compiler *c, const Options *o, const Cache *cache, Dige
     RecordHead head;
     memcpy(&head, record.data, sizeof head);
     const char *warnings = record.data + sizeof head;
-    const Digest stamp = stamp_of(o, &head, warnings);
+    const Digest stamp = stamp_of(c, o, &head, warnings);
     if (memcmp(&stamp, &head.stamp, sizeof stamp) != 0)
         return -1;
     *found_key = head.product;
@@ -83,15 +109,21 @@ static Bytes make_record(Compiler *c, const Options *o, const Translation *trans
         LIST_PUSH(&c->arena, texts, input);
     FOR_EACH (path, c->headers_read)
         LIST_PUSH(&c->arena, texts, path);
+    FOR_EACH (path, c->modules_sought)
+        LIST_PUSH(&c->arena, texts, path);
 
-    RecordHead head = {product, {0}, translation->file_inputs.count, c->headers_read.count};
+    RecordHead head = {product,
+                       {0},
+                       translation->file_inputs.count,
+                       c->headers_read.count,
+                       c->modules_sought.count};
     size_t size = sizeof head;
     FOR_EACH (text, texts)
         size += strlen(text) + 1;
     char *record = arena_alloc(&c->arena, size, 1), *end = record + sizeof head;
     FOR_EACH (text, texts)
         end = stpcpy(end, text) + 1;
-    head.stamp = stamp_of(o, &head, record + sizeof head);
+    head.stamp = stamp_of(c, o, &head, record + sizeof head);
     memcpy(record, &head, sizeof head);
     return (Bytes){record, size};
 }

@@ -3,8 +3,9 @@
  * There are two kinds of entry. A *product* is what the C compiler made, under a digest of the C
  * text and the toolchain. A *record* saves the translation too: under a digest of the source, the
  * options and the compiler, it names the product, and holds the warnings to repeat and a stamp of
- * the image files that guesses came from. When one of those files changes the program is translated
- * again, and if the guess is as before, so is the C text and the product is found. */
+ * the modules' text and of the image files that guesses came from. When one of those files changes
+ * the program is translated again, and if the guess is as before, so is the C text and the product
+ * is found. */
 #ifndef DRIVER_CACHED_BUILD_H
 #define DRIVER_CACHED_BUILD_H
 

@@ -1,5 +1,5 @@
-/* driver/installation.h: where the runtime is. Both places are found from the compiler's own, so
- * a build folder works as it is, and an installation can be moved. */
+/* driver/installation.h: where the runtime and the library of modules are. All are found from the
+ * compiler's own, so a build folder works as it is, and an installation can be moved. */
 #ifndef DRIVER_INSTALLATION_H
 #define DRIVER_INSTALLATION_H
 
@@ -9,8 +9,12 @@ typedef struct {
     const char *compiler; /* this executable */
     const char *headers;  /* the folder that holds runtime/ */
     const char *archives; /* the folder that holds libdiderot.a */
+    const char *library;
 } Installation;
 
 bool installation_find(Compiler *c, Installation *found);
+
+/* The folder that holds the library's modules; or NULL. */
+const char *installation_library(Arena *a);
 
 #endif

@@ -30,6 +30,7 @@ CLEANFILES += %D%/configured.h
 	    SOURCES_FROM_BUILD "$$(realpath --relative-to=. '$(top_srcdir)')" \
 	    HEADERS_FROM_BIN "$$(from_bin '$(pkgincludedir)')" \
 	    ARCHIVES_FROM_BIN "$$(from_bin '$(pkglibdir)')" \
+	    LIBRARY_FROM_BIN "$$(from_bin '$(pkgdatadir)/library')" \
 	    PROGRAM_LDFLAGS '$(PROGRAM_LDFLAGS)' \
 	    PROGRAM_LIBS '$(PROGRAM_LIBS)' \
 	    STATIC_LIBS '$(STATIC_LIBS)' \

@@ -13,7 +13,7 @@
 
 /* Scripts written for the Chicago compiler look for "vis15". */
 static const char version[] =
-    "diderotc " PACKAGE_VERSION " (Diderot 1.0 and 2.0, vis15-compatible)";
+    "diderotc " PACKAGE_VERSION " (Diderot 1.0, 2.0 and 2.1, vis15-compatible)";
 
 static const char about[] =
     "A compiler for Diderot, a language for analysing and visualising images as continuous\n"
@@ -58,7 +58,7 @@ static bool run_compiled(Compiler *c, const Options *o)
 static bool compile(Compiler *c, const Options *o)
 {
     Translation unused;
-    if (o->action == ACTION_CHECK)
+    if (o->action >= ACTION_CHECK)
         return translate(c, o, &unused);
     if (o->action == ACTION_RUN)
         return run_compiled(c, o);
@@ -78,6 +78,7 @@ static int act(Compiler *c, const Options *o)
     default:
         if (!source_read(c, o->source, o->from_stdin))
             return EXIT_FAILURE;
+        c->settings.library_folder = installation_library(&c->arena);
         if (o->action == ACTION_RUN && c->settings.target == TARGET_INTERPRETER)
             return interpret(c, o);
         if (!compile(c, o))

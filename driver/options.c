@@ -16,6 +16,7 @@ enum {
     OPTION_CACHED,
     OPTION_CHECK,
     OPTION_DISABLE,
+    OPTION_DOC,
     OPTION_DOUBLE,
     OPTION_DUMP,
     OPTION_EMIT_C,
@@ -44,6 +45,7 @@ static const struct option long_options[] = {
     {"check", no_argument, NULL, OPTION_CHECK},
     {"debug", no_argument, NULL, 'g'},
     {"disable", required_argument, NULL, OPTION_DISABLE},
+    {"doc", no_argument, NULL, OPTION_DOC},
     {"double", no_argument, NULL, OPTION_DOUBLE},
     {"dump", required_argument, NULL, OPTION_DUMP},
     {"emit-c", no_argument, NULL, OPTION_EMIT_C},
@@ -98,6 +100,7 @@ void options_print_usage(bool full, FILE *out)
           "  --exec             build an executable; the default is a C library\n"
           "  --check            report errors and warnings, and build nothing\n"
           "  -o, --output=F     the executable, or the stem of the library's files\n"
+          "  -I FOLDER          look for modules there, before the library\n"
           "  --target=T         parallel (the default), sequential, opencl, mpi or interpreter\n"
           "  --double           make real 64 bits, not 32\n"
           "  --long-int         make int 64 bits, not 32\n"
@@ -118,6 +121,7 @@ void options_print_usage(bool full, FILE *out)
               "  --cached           build only the shared library, in the cache; print its path\n"
               "  --guess=NAME=TYPE  expect the image input NAME to hold uint8, float, ...\n"
               "  --stdin            read the source from standard input; FILE only names it\n"
+              "  --doc              print the file's declarations and comments, as Markdown\n"
               "  --emit-c           keep the generated C, as STEM.c\n"
               "  --list-passes      list the passes\n"
               "  --dump=PASS,...    print the program after these passes, or after all\n"
@@ -247,11 +251,13 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_EXEC: ask_for(o, ACTION_EXEC); break;
     case OPTION_RUN: ask_for(o, ACTION_RUN); break;
     case OPTION_CHECK: ask_for(o, ACTION_CHECK); break;
+    case OPTION_DOC: ask_for(o, ACTION_DOC); break;
     case OPTION_LIST_PASSES: ask_for(o, ACTION_LIST_PASSES); break;
     case OPTION_ABOUT: ask_for(o, ACTION_ABOUT); break;
     case OPTION_VERSION: ask_for(o, ACTION_VERSION); break;
     case 'h': ask_for(o, ACTION_USAGE); break;
     case 'H': ask_for(o, ACTION_FULL_USAGE); break;
+    case 'I': LIST_PUSH(&c->arena, c->settings.module_folders, optarg); break;
     case 'o': o->output = optarg; break;
     case OPTION_MARCH: o->march = optarg; break;
     case OPTION_EXPLAIN: o->explain = true; break;
@@ -281,7 +287,7 @@ static int read_words(Compiler *c, Options *o, int argc, char **argv)
     opterr = 0;
     while (!(runs && o->source)) {
         const char *word = argv[next];
-        const int option = getopt_long(argc, argv, "-:ghHo:", long_options, NULL);
+        const int option = getopt_long(argc, argv, "-:ghHI:o:", long_options, NULL);
         next = optind;
         if (option == -1)
             break;
@@ -338,13 +344,14 @@ bool options_parse(Compiler *c, Options *o, int argc, char **argv)
     const int first = argc > 1 ? read_words(c, o, argc, argv) : argc;
     if (first < 0)
         return false;
-    if (o->action > ACTION_CHECK)
+    if (o->action >= ACTION_LIST_PASSES)
         return true;
     if (!o->source)
         return complain(c, "no source file was given");
     if (!check_combination(c, o) || !name_output(c, o))
         return false;
     c->settings.library = o->action == ACTION_LIBRARY;
+    c->settings.may_be_module = o->action == ACTION_CHECK;
 
     LIST_PUSH(&c->arena, o->program_words, arena_format(&c->arena, "%s", basename(o->output)));
     for (int i = first; i < argc; i++)

@@ -25,18 +25,23 @@ typedef struct {
     int status;
 } Job;
 
-/* Under --run, the files named on the command line are a better guess than the defaults. */
-static void expect_files(Job *job, const Program *p)
+/* Under --run, the files named on the command line tell more than the defaults. */
+static void expect_values(Job *job, const AstProgram *tree)
 {
     Compiler *c = job->compiler;
+    FOR_EACH (name, tree->input_names) {
+        const char *value = options_program_value(job->options, name);
+        if (value)
+            LIST_PUSH(&c->arena, c->settings.expected, (FixedValue){name, value});
+    }
+}
+
+static void list_file_inputs(Job *job, const Program *p)
+{
     FOR_EACH (input, p->inputs) {
         const bool is_text = input.type.item == TY_STRING && input.type.width == 1;
-        if (!input.type.image_dim && (!is_text || input.type.dynamic))
-            continue;
-        LIST_PUSH(&c->arena, job->translation.file_inputs, input.name);
-        const char *value = options_program_value(job->options, input.name);
-        if (value)
-            LIST_PUSH(&c->arena, c->settings.expected, (FixedValue){input.name, value});
+        if (input.type.image_dim || (is_text && !input.type.dynamic))
+            LIST_PUSH(p->arena, job->translation.file_inputs, input.name);
     }
 }
 
@@ -50,24 +55,21 @@ static void warn_of_collisions(Compiler *c, const Program *p)
                          input.name);
 }
 
-static Program *optimised_program(Job *job)
+static Program *optimised_program(Job *job, const AstProgram *tree)
 {
     Compiler *c = job->compiler;
-    AstProgram *tree = frontend_parse(c);
-    if (!tree || !frontend_check(c, tree) || c->error_count)
-        return NULL;
     Program *p = lower_program(c, tree);
     if (!p || c->error_count)
         return NULL;
     warn_of_collisions(c, p);
-    expect_files(job, p);
+    list_file_inputs(job, p);
     return passes_run(p, job->options->dumped, job->options->disabled) ? p : NULL;
 }
 
-static void compile(Job *job)
+static void compile_program(Job *job, const AstProgram *tree)
 {
     Compiler *c = job->compiler;
-    Program *p = optimised_program(job);
+    Program *p = optimised_program(job, tree);
     if (p && c->settings.target != TARGET_INTERPRETER)
         job->kernels = codegen_write_c(p, job->stream);
     if (!p || c->error_count)
@@ -83,6 +85,26 @@ static void compile(Job *job)
     if (job->runs)
         job->status =
             eval_run(p, job->options->program_words.count, job->options->program_words.items);
+}
+
+static void compile(Job *job)
+{
+    Compiler *c = job->compiler;
+    AstProgram *tree = frontend_parse(c);
+    if (!tree)
+        return;
+    if (job->options->action == ACTION_DOC) {
+        frontend_document(c, tree, stdout);
+        job->status = EXIT_SUCCESS;
+        return;
+    }
+    expect_values(job, tree);
+    if (!frontend_check(c, tree) || c->error_count)
+        return;
+    if (tree->is_module)
+        job->status = EXIT_SUCCESS;
+    else
+        compile_program(job, tree);
 }
 
 static void *compile_or_give_up(void *argument)

@@ -267,15 +267,20 @@ typedef struct {
     Exprs args;
 } AstCreation;
 
-typedef struct Syntax Syntax;
+typedef struct Module Module;
 
 typedef struct {
-    int version;          /* 1 or 2 */
-    int revision;         /* what follows the point: 1 in version 2.1, else 0 */
-    const Syntax *syntax; /* what the parser gives; the checker fills in all that follows */
+    int version;            /* 1 or 2 */
+    int revision;           /* what follows the point: 1 in version 2.1, else 0 */
+    LIST(Module *) modules; /* each after those that it imports, and the program's own file last */
+    LIST(const char *) input_names; /* of them all. The checker fills in all that follows */
+    bool is_module;                 /* the file is no program, so there is nothing to lower */
 
-    /* Each in source order. Constants use only earlier constants, and defaults only constants. */
+    /* Each in source order. Constants use only earlier constants, and defaults only constants.
+     * Functions that are never called are left out, as is all of a module that is not used. */
     Variables constants, inputs, globals;
+    Variables idle_inputs; /* modules' unused inputs: options that are never required or read. One
+                            * that comes from a file has no `init` */
     LIST(AstFunction *) functions;
     Stmt *initialize, *start, *update; /* the global blocks; each may be NULL */
     AstStrand strand;

@@ -37,6 +37,19 @@ static Expr *check_default(Checker *k, const Syntax *value, const Type *type, co
     return check_as(k, value, type, what);
 }
 
+/* Every file's inputs are options of the one program. */
+static void refuse_twin_input(Checker *k, Variable *v)
+{
+    void **place = table_place(k->arena, &k->inputs, v->name, strlen(v->name));
+    const Variable *twin = *place;
+    *place = v;
+    if (!twin || source_at(k->c, twin->at.start) == k->module->source)
+        return;
+    diag_error(k->c, v->at, "redeclared", "there is already an input `%s`", v->name);
+    diag_note(k->c, twin->at,
+              "it is declared here, and is an option of every program that imports this module");
+}
+
 static void check_input(Checker *k, const Syntax *s)
 {
     const Syntax *name = part(s, 1), *value = part(s, 2);
@@ -53,6 +66,7 @@ static void check_input(Checker *k, const Syntax *s)
     v->description = part(s, 3) ? part(s, 3)->text : NULL;
     v->init = given ? given : init;
     v->fixed = given != NULL;
+    refuse_twin_input(k, v);
     Variables *list = given ? &k->program->globals : &k->program->inputs;
     LIST_PUSH(k->arena, *list, v);
 }
@@ -118,7 +132,9 @@ static void check_declaration(Checker *k, const Syntax *s)
     Arm arm;
     k->place = IN_GLOBAL;
     k->weight = (Weight){0};
+    usage_begin(k, s);
     switch (s->kind) {
+    case SYN_IMPORT: break;
     case SYN_CONSTANT: check_const(k, s); break;
     case SYN_INPUT: check_input(k, s); break;
     case SYN_OUTPUT:
@@ -134,6 +150,17 @@ static void check_declaration(Checker *k, const Syntax *s)
         break;
     default: check_creation(k, s); break;
     }
+}
+
+static void check_file(Checker *k, const Module *module)
+{
+    k->module = module;
+    k->visible = (Bindings){0};
+    k->unknown = (Table){0};
+    FOR_EACH (s, module->syntax->parts)
+        check_declaration(k, s);
+    if (!k->program->strand.name)
+        require_global_values(k);
 }
 
 static void warn(Checker *k)
@@ -154,15 +181,15 @@ bool frontend_check(Compiler *c, AstProgram *program)
     /* Out of order, names would go missing all over, so nothing else would be worth saying. */
     if (!check_outline(k))
         return false;
-    FOR_EACH (s, program->syntax->parts)
-        check_declaration(k, s);
-    if (!k->has_strand)
-        require_global_values(k);
+    k->names = NEW_ARRAY(k->arena, Names, (size_t)program->modules.count);
+    FOR_EACH (module, program->modules)
+        check_file(k, module);
     check_shared_state(k);
     report_large_integers(k);
     if (c->error_count > errors_before)
         return false;
     warn(k);
+    drop_unused(k);
     program->stepped =
         k->has_strand && (program->update || k->uses_new || program->strand.position ||
                           k->counts_inside || c->settings.force_steps);

@@ -85,7 +85,7 @@ static bool may_stand_here(Checker *k, const Syntax *name, Builtin builtin)
     if (!(flags & CONSTANT) && refuse_if_constant(k, name->at, name->text))
         return false;
     if (builtin >= BUILTIN_NUM_ACTIVE && builtin <= BUILTIN_NUM_STRANDS) {
-        if (!k->has_strand)
+        if (!k->has_strand && !k->program->is_module)
             diag_error(k->c, name->at, "misplaced", "there are no strands for `%s` to count",
                        name->text);
         note_count_read(k);

@@ -48,6 +48,7 @@ Expr *expr_read(Checker *k, Binding *b, Span at)
     v->used = true;
     if (v->kind != VAR_CONSTANT && refuse_if_constant(k, at, v->name))
         return expr_error(k, at);
+    usage_note(k, b->usage);
     flow_read(k, b, at);
     add_weight(k, b->weight, at);
     Expr *e = expr_new(k, EXPR_VARIABLE, at, v->type);
@@ -57,6 +58,8 @@ Expr *expr_read(Checker *k, Binding *b, Span at)
 
 static Expr *check_name(Checker *k, const Syntax *name)
 {
+    if (refuse_clash(k, name))
+        return expr_error(k, name->at);
     Binding *b = find_variable(k, name->text);
     Expr *e = b ? expr_read(k, b, name->at) : check_builtin_name(k, name);
     if (e)

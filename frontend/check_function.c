@@ -34,17 +34,14 @@ void check_function(Checker *k, const Syntax *s)
 {
     const Syntax *name = part(s, 1);
     AstFunction *f = NEW(k->arena, AstFunction);
-    *f = (AstFunction){.id = k->program->functions.count,
-                       .name = name->text,
-                       .at = name->at,
-                       .result = check_type(k, part(s, 0))};
+    *f = (AstFunction){.name = name->text, .at = name->at, .result = check_type(k, part(s, 0))};
     if (k->program->version == 1 && type_is_abstract(f->result))
         report_wrong_version(k->c, part(s, 0)->at, 2,
                              arena_format(k->arena, "a result of type %s", spell(k, f->result)),
                              NULL);
-    void **place = table_place(k->arena, &k->functions, f->name, strlen(f->name));
+    void **place = table_place(k->arena, &own_names(k)->functions, f->name, strlen(f->name));
     Callee *callee = k->callee = NEW(k->arena, Callee);
-    *callee = (Callee){.function = f, .overload = *place};
+    *callee = (Callee){.function = f, .usage = k->usage, .overload = *place};
     int mark = scope_open(k);
     f->params = check_parameters(k, part(s, 2), VAR_PARAM);
     refuse_twins(k, callee);
@@ -57,7 +54,7 @@ void check_function(Checker *k, const Syntax *s)
     k->callee = NULL;
     callee->weight = k->weight;
     *place = callee;
-    LIST_PUSH(k->arena, k->program->functions, f);
+    LIST_PUSH(k->arena, k->callees, callee);
 }
 
 static const char *name_parameter(Checker *k, const Syntax *name, const Variable *param)
@@ -198,7 +195,7 @@ static void check_staged_call(Checker *k, const Syntax *call, const Callee *call
 
 Expr *check_function_call(Checker *k, const Syntax *call, const Syntax *name, int order)
 {
-    if (refuse_if_constant(k, name->at, name->text))
+    if (refuse_clash(k, name) || refuse_if_constant(k, name->at, name->text))
         return expr_error(k, call->at);
     Exprs args = {0};
     Callee *callee = choose_callee(k, call, name, &args);
@@ -214,6 +211,7 @@ Expr *check_function_call(Checker *k, const Syntax *call, const Syntax *name, in
         check_staged_call(k, call, callee);
     if (callee->reads_counts)
         note_count_read(k);
+    usage_note(k, callee->usage);
     flow_call(k, callee, call->at);
     add_weight(k, callee->weight, call->at);
     return e;

@@ -18,11 +18,46 @@ static Section section_of(const Syntax *s)
     }
 }
 
-bool check_outline(Checker *k)
+static bool imports_come_first(Checker *k, const Syntax *declarations)
+{
+    bool begun = false;
+    FOR_EACH (s, declarations->parts) {
+        if (s->kind == SYN_IMPORT && begun) {
+            diag_error(k->c, s->at, "order", "an import stands before all other declarations");
+            return false;
+        }
+        begun |= s->kind != SYN_IMPORT;
+    }
+    return true;
+}
+
+static bool check_module_outline(Checker *k, const Syntax *declarations)
+{
+    FOR_EACH (s, declarations->parts) {
+        if (may_stand_in_module(s))
+            continue;
+        diag_error(k->c, part(s, 0)->at, "order", "this cannot stand in a module");
+        diag_note(k->c, part(s, 0)->at,
+                  "a module has only imports, constants, inputs, globals and functions");
+        return false;
+    }
+    return true;
+}
+
+/* With no function, a file that has no output is more likely an unfinished program. */
+static bool looks_like_module(const Syntax *declarations)
+{
+    FOR_EACH (s, declarations->parts)
+        if (s->kind == SYN_FUNCTION || s->kind == SYN_FIELD_FUNCTION)
+            return is_module_syntax(declarations);
+    return false;
+}
+
+static bool check_program_outline(Checker *k, const Syntax *declarations)
 {
     bool old = k->program->version == 1;
     Section last = DEFINITIONS;
-    FOR_EACH (s, k->program->syntax->parts) {
+    FOR_EACH (s, declarations->parts) {
         Section section = section_of(s);
         if (section == MISPLACED || section < last || (section == last && last != DEFINITIONS) ||
             (section > STRAND && !k->has_strand)) {
@@ -40,7 +75,7 @@ bool check_outline(Checker *k)
         k->has_global_output |= s->kind == SYN_OUTPUT;
         last = section;
     }
-    Span end = {k->program->syntax->at.end, k->program->syntax->at.end};
+    Span end = {declarations->at.end, declarations->at.end};
     if (!k->has_strand && k->has_global_output)
         return true;
     if (!k->has_strand && k->program->revision) {
@@ -54,4 +89,18 @@ bool check_outline(Checker *k)
                   old ? "initially [ S(i) | i in 0..9 ];" : "create_array { S(i) | i in 0..9 }");
     }
     return last == CREATION;
+}
+
+bool check_outline(Checker *k)
+{
+    AstProgram *program = k->program;
+    const Module *own = program->modules.items[program->modules.count - 1];
+    program->is_module =
+        k->c->settings.may_be_module && program->revision && looks_like_module(own->syntax);
+    bool sound = true;
+    FOR_EACH (module, program->modules)
+        sound &= imports_come_first(k, module->syntax) &&
+                 (module == own && !program->is_module ? check_program_outline(k, module->syntax)
+                                                       : check_module_outline(k, module->syntax));
+    return sound;
 }

@@ -158,8 +158,10 @@ static Stmt *check_assignment(Checker *k, const Syntax *s)
     const Syntax *name = part(s, 0), *brackets = part(s, 1);
     Stmt *stmt = stmt_new(k, STMT_ASSIGN, s->at);
     Binding *b = find_variable(k, name->text);
-    if (!b) {
-        report_unknown(k, name, NAME_OF_VARIABLE);
+    bool clashes = refuse_clash(k, name);
+    if (!b || clashes) {
+        if (!clashes)
+            report_unknown(k, name, NAME_OF_VARIABLE);
         check_unsettled(k, part(s, 3), &type_error);
         return stmt;
     }
@@ -184,6 +186,7 @@ static Stmt *check_assignment(Checker *k, const Syntax *s)
         stmt->assign.value = coerce(k, check_update(k, s, old), type, quoted(k, target));
     }
     v->changes |= (k->place & (IN_METHOD | IN_STABILIZE | IN_GLOBAL_BLOCK)) != 0;
+    usage_note(k, b->usage);
     flow_assign(k, b);
     return stmt;
 }

@@ -9,15 +9,17 @@ static void require_value(Checker *k, const Variable *v, const char *block)
         diag_error(k->c, v->at, "unassigned", "`%s` %s", v->name,
                    b->certainty == UNSET ? "never gets a value"
                                          : "does not get a value on every path");
-        diag_note(k->c, v->at, "give it one here, or in %s `initialize` block", block);
+        if (in_program_file(k))
+            diag_note(k->c, v->at, "give it one here, or in %s `initialize` block", block);
     }
     b->certainty = SET;
 }
 
 void require_global_values(Checker *k)
 {
-    FOR_EACH (v, k->program->globals)
-        require_value(k, v, "the global");
+    FOR_EACH (b, k->visible)
+        if (b->variable->kind == VAR_GLOBAL)
+            require_value(k, b->variable, "the global");
 }
 
 /* Makes a global or a state variable an output. */

@@ -33,6 +33,13 @@ typedef struct {
 
 typedef enum { UNSET, MAYBE_SET, SET } Certainty;
 
+/* A declaration at the top level, and the earlier ones that it uses. */
+typedef struct Usage Usage;
+struct Usage {
+    bool needed;
+    LIST(Usage *) uses;
+};
+
 /* What the checker knows of a variable, beyond what the AST keeps. */
 typedef struct Binding Binding;
 struct Binding {
@@ -44,6 +51,7 @@ struct Binding {
     Certainty in_arm; /* scratch, for flow_join */
     bool excused;     /* already reported as having no value */
     Weight weight;    /* of a field's definition */
+    Usage *usage;     /* NULL unless it is at the top level */
     Expr *folded;     /* a constant's value, if fold could find it */
 };
 typedef LIST(Binding *) Bindings;
@@ -52,6 +60,7 @@ typedef LIST(Binding *) Bindings;
 typedef struct Callee Callee;
 struct Callee {
     AstFunction *function;
+    Usage *usage;
     Callee *overload; /* the one before it of the same name */
     Weight weight;
     Span staged_at;    /* what made it `staged` */
@@ -86,14 +95,25 @@ typedef struct {
     int epoch; /* counts the times that a global has lost its value by an undoing */
 } Flow;
 
+/* The names that one file declares. */
+typedef struct {
+    Table variables, functions; /* by name: the visible Binding, and the latest Callee */
+} Names;
+
 typedef struct {
     Compiler *c;
     Arena *arena;
     AstProgram *program;
 
-    Table variables, functions; /* by name: the visible Binding, and the Callee */
-    Bindings visible;           /* innermost last */
-    Bindings all;               /* by Variable.id */
+    const Module *module; /* the file being checked */
+    Names *names;         /* by Module.index */
+    Usage *usage;         /* the declaration being checked */
+    LIST(Usage *) usages;
+    LIST(Callee *) callees;
+    Table inputs;     /* by name: the Variable */
+    Table fixed;      /* the names in --C that something took */
+    Bindings visible; /* innermost last */
+    Bindings all;     /* by Variable.id */
     int scope;
     Table members; /* by name: the Binding of a state variable */
     Table unknown; /* names already reported as unknown */
@@ -125,6 +145,16 @@ static inline const char *spell(const Checker *k, const Type *t)
     return type_spelling(k->arena, t, k->program->version);
 }
 
+static inline Names *own_names(const Checker *k)
+{
+    return &k->names[k->module->index];
+}
+
+static inline bool in_program_file(const Checker *k)
+{
+    return k->module->source == &k->c->source;
+}
+
 static inline bool is_error(const Expr *e)
 {
     return e->type->kind == TYPE_ERROR;
@@ -138,8 +168,15 @@ void declare_alias(Checker *k, const Syntax *name, Variable *variable);
 Binding *find_variable(const Checker *k, const char *name);
 Callee *find_function(const Checker *k, const char *name);
 Binding *find_member(const Checker *k, const char *name);
+bool refuse_clash(Checker *k, const Syntax *name);
+const Module *module_defining(const Checker *k, const char *name);
 bool has_builtin(const Checker *k, const char *name);
 void warn_of_unused(Checker *k);
+
+/* usage.c: leaving out what the program does not use. */
+void usage_begin(Checker *k, const Syntax *declaration);
+void usage_note(Checker *k, Usage *used);
+void drop_unused(Checker *k);
 
 /* hints.c: messages that guess at the cure. */
 typedef enum { NAME_OF_VARIABLE, NAME_OF_FUNCTION, NAME_OF_TYPE, NAME_OF_MEMBER } NameUse;

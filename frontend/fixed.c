@@ -26,11 +26,31 @@ static Expr *check_text(Checker *k, const Syntax *name, const char *text, const 
     return e;
 }
 
+static bool can_be_fixed(const Syntax *declaration)
+{
+    return declaration && (declaration->kind == SYN_CONSTANT || declaration->kind == SYN_INPUT);
+}
+
+/* A module's name is not meant if the program has it too, nor its constant if there is an input. */
+static bool is_meant(const Checker *k, const char *name, bool is_input)
+{
+    if (in_program_file(k))
+        return true;
+    FOR_EACH (module, k->program->modules) {
+        const Syntax *rival = find_declaration(module, name);
+        if (can_be_fixed(rival) &&
+            (module->source == &k->c->source || (rival->kind == SYN_INPUT && !is_input)))
+            return false;
+    }
+    return true;
+}
+
 Expr *check_fixed_value(Checker *k, const Syntax *name, const Type *type, bool is_input)
 {
     const char *text = given_value(k, name->text);
-    if (!text)
+    if (!text || !is_meant(k, name->text, is_input))
         return NULL;
+    *table_place(k->arena, &k->fixed, name->text, strlen(name->text)) = k;
     bool numbers = type->kind == TYPE_DYNAMIC && type_innermost(type)->kind != TYPE_STRING;
     if (!is_input || !(type->kind == TYPE_IMAGE || (numbers && text[0] != '{')))
         return check_text(k, name, text, type);
@@ -42,8 +62,7 @@ Expr *check_fixed_value(Checker *k, const Syntax *name, const Type *type, bool i
 void warn_of_unknown_fixed(Checker *k)
 {
     FOR_EACH (fixed, k->c->settings.fixed) {
-        const Binding *b = find_variable(k, fixed.name);
-        if (!b || (b->variable->kind != VAR_CONSTANT && !b->variable->fixed))
+        if (!table_get(&k->fixed, fixed.name, strlen(fixed.name)))
             diag_warning(k->c, NOWHERE, "unknown-name",
                          "--C%s is ignored: the program has no constant or input `%s`", fixed.name,
                          fixed.name);

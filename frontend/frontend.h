@@ -8,10 +8,13 @@
 #include "frontend/ast.h"
 #include "support/source.h"
 
-/* Parses `c->source`. NULL if it has syntax errors. */
+/* Parses `c->source` and the modules that it imports. NULL if there are errors. */
 AstProgram *frontend_parse(Compiler *c);
 
 /* Fills in the typed tree. False if the program has errors. */
 bool frontend_check(Compiler *c, AstProgram *program);
+
+/* Writes the declarations of `c->source`, with their comments, as Markdown. */
+void frontend_document(Compiler *c, const AstProgram *program, FILE *out);
 
 #endif

@@ -3,13 +3,23 @@
 #include "frontend/overloads.h"
 #include "frontend/spelling.h"
 
+static void consider_imported(const Checker *k, Correction *nearest, bool functions)
+{
+    FOR_EACH (module, k->module->imports)
+        FOR_EACH (s, module->syntax->parts)
+            if (declared_name(s) && (s->kind == SYN_FUNCTION) == functions)
+                correction_consider(nearest, declared_name(s)->text);
+}
+
 static void consider_functions(const Checker *k, Correction *nearest)
 {
     FOR_EACH (b, k->visible)
         if (b->variable->type->kind == TYPE_FIELD)
             correction_consider(nearest, b->variable->name);
-    FOR_EACH (f, k->program->functions)
-        correction_consider(nearest, f->name);
+    FOR_EACH (s, k->module->syntax->parts)
+        if (s->kind == SYN_FUNCTION && find_function(k, part(s, 1)->text))
+            correction_consider(nearest, part(s, 1)->text);
+    consider_imported(k, nearest, true);
     for (int i = 0; i < builtin_count; i++)
         if (k->program->revision || !(builtin_info[i].flags & RECENT))
             correction_consider(nearest, builtin_info[i].name);
@@ -25,6 +35,7 @@ static const char *nearest_name(const Checker *k, const char *typed, NameUse use
     case NAME_OF_VARIABLE:
         FOR_EACH (b, k->visible)
             correction_consider(&nearest, b->variable->name);
+        consider_imported(k, &nearest, false);
         for (int i = 0; builtin_value_name(i); i++)
             correction_consider(&nearest, builtin_value_name(i));
         correction_consider(&nearest, k->program->revision ? "nearest" : NULL);
@@ -46,10 +57,8 @@ static const char *nearest_name(const Checker *k, const char *typed, NameUse use
 /* Points at a declaration of the name that cannot be seen from here. False if there is none. */
 static bool note_hidden_declaration(Checker *k, const Syntax *name, NameUse use)
 {
-    FOR_EACH (s, k->program->syntax->parts) {
-        bool declares =
-            s->kind == SYN_VARIABLE || (s->kind >= SYN_CONSTANT && s->kind <= SYN_FUNCTION);
-        if (declares && use != NAME_OF_MEMBER && s->at.start > name->at.start &&
+    FOR_EACH (s, k->module->syntax->parts) {
+        if (declared_name(s) && use != NAME_OF_MEMBER && s->at.start > name->at.start &&
             is_word(part(s, 1), name->text)) {
             diag_note(k->c, part(s, 1)->at, "it is declared later; move the declaration up");
             return true;
@@ -57,7 +66,7 @@ static bool note_hidden_declaration(Checker *k, const Syntax *name, NameUse use)
     }
     for (int i = k->all.count - 1; i >= 0; i--) {
         const Variable *v = k->all.items[i]->variable;
-        if (strcmp(v->name, name->text) != 0 ||
+        if (strcmp(v->name, name->text) != 0 || source_at(k->c, v->at.start) != k->module->source ||
             (use == NAME_OF_MEMBER && v->kind != VAR_STRAND_PARAM))
             continue;
         diag_note(k->c, v->at, "%s",
@@ -67,6 +76,22 @@ static bool note_hidden_declaration(Checker *k, const Syntax *name, NameUse use)
         return true;
     }
     return false;
+}
+
+/* Names a module that has the name. False if none is known to. */
+static bool note_missing_import(Checker *k, const Syntax *name)
+{
+    const Module *module = module_defining(k, name->text);
+    if (module) {
+        diag_note(k->c, name->at,
+                  "it is in %s; a file sees only the modules that it imports itself",
+                  module->source->path);
+        return true;
+    }
+    const char *stem = k->program->revision ? library_module_with(k->c, name->text) : NULL;
+    if (stem)
+        diag_note(k->c, name->at, "it is in the library: add `import %s;` at the top", stem);
+    return stem != NULL;
 }
 
 static const char *misuse_hint(const Checker *k, const char *name, NameUse use)
@@ -104,7 +129,8 @@ void report_unknown(Checker *k, const Syntax *name, NameUse use)
     const char *hint = misuse_hint(k, name->text, use);
     if (hint) {
         diag_note(k->c, name->at, "%s", hint);
-    } else if (use == NAME_OF_TYPE || !note_hidden_declaration(k, name, use)) {
+    } else if (use == NAME_OF_TYPE || !(note_hidden_declaration(k, name, use) ||
+                                        (use != NAME_OF_MEMBER && note_missing_import(k, name)))) {
         const char *nearest = nearest_name(k, name->text, use);
         if (nearest)
             diag_note(k->c, name->at, "did you mean `%s`?", nearest);

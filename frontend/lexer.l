@@ -75,6 +75,7 @@ ANY      .|[\xc0-\xff][\x80-\xbf]+
 "mat"[234]          token_add_keyword(p, TOK_TYPE, 2);
 "start"             token_add_keyword(p, TOK_START, 2);
 "break"             token_add(p, p->revision ? TOK_BREAK : TOK_NAME);
+"import"            token_add(p, p->revision ? TOK_IMPORT : TOK_NAME);
 "while"             token_add(p, p->revision ? TOK_WHILE : TOK_NAME);
 
 "π"                 token_add(p, TOK_REAL);

@@ -1,8 +1,8 @@
 /* frontend/parse.c: running the scanner and the parser, and building the syntax tree. */
-#include "frontend/frontend.h"
 #include "frontend/parser.h"
 #include "frontend/parsing.h"
 #include "support/diag.h"
+#include "support/limits.h"
 
 #include <limits.h>
 
@@ -72,28 +72,46 @@ int parser_next_token(Parser *p, Syntax **value, Span *at)
     return token.kind;
 }
 
-static Syntax *parse(Parser *p)
+/* Parses what has been scanned. */
+static Syntax *parse(Parser *p, int errors_before)
 {
-    int errors_before = p->c->error_count;
     p->resumed_at = -1;
-    if (p->is_value)
-        token_add(p, TOK_VALUE);
-    scan(p);
     yyparse(p);
     if (!p->stopped)
         report_complaints(p, INT_MAX);
     return p->c->error_count == errors_before ? p->result : NULL;
 }
 
-AstProgram *frontend_parse(Compiler *c)
+static bool has_output(const Parser *p)
 {
-    Parser p = {.c = c, .source = &c->source, .version = 1};
-    const Syntax *syntax = parse(&p);
-    if (!syntax)
+    FOR_EACH (token, p->tokens)
+        if (token.kind == TOK_OUTPUT)
+            return true;
+    return false;
+}
+
+Module *parse_file(Compiler *c, Source *source, bool *is_program)
+{
+    const int errors = c->error_count, warnings = c->warning_count, count = c->diagnostics.count;
+    Parser p = {.c = c, .source = source, .version = 1};
+    scan(&p);
+    if (is_program && has_output(&p)) {
+        *is_program = true;
+        c->error_count = errors;
+        c->warning_count = warnings;
+        c->diagnostics.count = count;
         return NULL;
-    AstProgram *program = NEW(&c->arena, AstProgram);
-    *program = (AstProgram){.version = p.version, .revision = p.revision, .syntax = syntax};
-    return program;
+    }
+    if (source != &c->source && !p.revision && !p.stopped) {
+        const Span start = {source->start, source->start};
+        diag_error(c, start, "version", "a module must begin with `#version 2.1`");
+        return NULL;
+    }
+    const Module module = {.source = source,
+                           .syntax = parse(&p, errors),
+                           .version = p.version,
+                           .revision = p.revision};
+    return module.syntax ? arena_copy(&c->arena, &module, 1, sizeof module) : NULL;
 }
 
 static void relocate(Syntax *s, Span at)
@@ -108,7 +126,11 @@ const Syntax *parse_value(Compiler *c, int version, const char *label, const cha
 {
     Source *source = source_set(c, label, text, strlen(text));
     Parser p = {.c = c, .source = source, .version = version, .is_value = true};
-    Syntax *value = source ? parse(&p) : NULL;
+    if (!source)
+        return NULL;
+    token_add(&p, TOK_VALUE);
+    scan(&p);
+    Syntax *value = parse(&p, c->error_count);
     if (value)
         relocate(value, at);
     return value;

@@ -60,7 +60,7 @@ static void only_recent(Parser *p, Span at, const char *what)
 %token CONST "const" CONTINUE "continue" DIE "die" ELSE "else" FIELD "field" FOREACH "foreach"
 %token FUNCTION "function" IDENTITY "identity" IF "if" IN "in" INPUT "input" KERNEL "kernel"
 %token NAN "nan" NEW "new" OUTPUT "output" PRINT "print" RETURN "return" STRAND "strand"
-%token TENSOR "tensor" ZEROS "zeros" BREAK "break" WHILE "while"
+%token TENSOR "tensor" ZEROS "zeros" BREAK "break" WHILE "while" IMPORT "import"
 %token <syntax> UPDATE_WITH "+=" COMPARE "==" AND "&&" OR "||" PRODUCT "*" RANGE TO ".."
 %token <syntax> COMPOSE DERIVATIVE '+' '-' '^' '@' ':' '!' '=' '|'
 %token VALUE /* never scanned: it makes the text one expression, not a program */
@@ -99,7 +99,9 @@ declarations:
 ;
 
 declaration:
-  "const" type name value ';'             { $$ = NODE(SYN_CONSTANT, @$, $2, $3, $4); }
+  "import" name ';'                       { $$ = NODE(SYN_IMPORT, @$, $2); }
+| "import" STRING ';'                     { $$ = NODE(SYN_IMPORT, @$, $2); }
+| "const" type name value ';'             { $$ = NODE(SYN_CONSTANT, @$, $2, $3, $4); }
 | "input" type name description value ';' { $$ = NODE(SYN_INPUT, @$, $2, $3, $5, $4); }
 | global_type name value ';'              { $$ = NODE(SYN_VARIABLE, @$, $1, $2, $3); }
 | "output" variable {

@@ -54,7 +54,11 @@ void token_look_alike(Parser *p, int kind, const char *name, const char *meant);
 void token_stray(Parser *p);
 void token_refuse(Parser *p, int bytes, const char *name, const char *text, const char *hint);
 
-/* parse.c: the grammar's actions. */
+/* parse.c. NULL if the source has errors; or, with nothing reported, if it has an output and
+ * `is_program` is there to be set. */
+Module *parse_file(Compiler *c, Source *source, bool *is_program);
+
+/* The grammar's actions. */
 int parser_next_token(Parser *p, Syntax **value, Span *at);
 Syntax *syntax_make(Parser *p, SyntaxKind kind, Span at, int count, Syntax *const *parts);
 Syntax *syntax_add(Parser *p, Syntax *to, Syntax *added);

@@ -4,17 +4,62 @@
 
 static void **variable_place(Checker *k, const char *name)
 {
-    return table_place(k->arena, &k->variables, name, strlen(name));
+    return table_place(k->arena, &own_names(k)->variables, name, strlen(name));
+}
+
+static bool defines(const Checker *k, const Module *module, const char *name)
+{
+    const Names *names = &k->names[module->index];
+    return table_get(&names->variables, name, strlen(name)) ||
+           table_get(&names->functions, name, strlen(name));
+}
+
+/* A file's own names hide those that it imports, whether they are variables or functions. */
+static const Names *names_holding(const Checker *k, const char *name)
+{
+    if (!defines(k, k->module, name))
+        FOR_EACH (module, k->module->imports)
+            if (defines(k, module, name))
+                return &k->names[module->index];
+    return own_names(k);
+}
+
+/* Reports a use of a name that two of the imported modules define. */
+bool refuse_clash(Checker *k, const Syntax *name)
+{
+    const Names *chosen = names_holding(k, name->text);
+    if (chosen == own_names(k))
+        return false;
+    const Module *first = k->program->modules.items[chosen - k->names];
+    FOR_EACH (second, k->module->imports) {
+        if (second == first || !defines(k, second, name->text))
+            continue;
+        diag_error(k->c, name->at, "ambiguous", "`%s` is defined in both %s and %s", name->text,
+                   first->source->path, second->source->path);
+        diag_note(k->c, part(find_declaration(first, name->text), 1)->at, "one is here");
+        diag_note(k->c, part(find_declaration(second, name->text), 1)->at, "the other is here");
+        return true;
+    }
+    return false;
+}
+
+/* One of those checked before this file, whether or not it imports them; or NULL. */
+const Module *module_defining(const Checker *k, const char *name)
+{
+    for (int i = 0; i < k->module->index; i++)
+        if (defines(k, k->program->modules.items[i], name))
+            return k->program->modules.items[i];
+    return NULL;
 }
 
 Binding *find_variable(const Checker *k, const char *name)
 {
-    return table_get(&k->variables, name, strlen(name));
+    return table_get(&names_holding(k, name)->variables, name, strlen(name));
 }
 
 Callee *find_function(const Checker *k, const char *name)
 {
-    return table_get(&k->functions, name, strlen(name));
+    return table_get(&names_holding(k, name)->functions, name, strlen(name));
 }
 
 Binding *find_member(const Checker *k, const char *name)
@@ -63,7 +108,7 @@ void declare_alias(Checker *k, const Syntax *name, Variable *variable)
 
 Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *type)
 {
-    Binding *hidden = find_variable(k, name->text);
+    const Binding *hidden = *variable_place(k, name->text);
     if (hidden && hidden->scope == k->scope) {
         diag_error(k->c, name->at, "redeclared", "`%s` is already declared in this scope",
                    name->text);
@@ -76,6 +121,7 @@ Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *
                     .at = name->at,
                     .type = type};
     Binding *b = make_visible(k, v->name, v);
+    b->usage = k->scope == 0 ? k->usage : NULL;
     if (kind == VAR_STATE)
         *table_place(k->arena, &k->members, v->name, strlen(v->name)) = b;
     LIST_PUSH(k->arena, k->all, b);
@@ -88,7 +134,9 @@ void warn_of_unused(Checker *k)
         const Variable *v = b->variable;
         bool obligatory =
             v->kind == VAR_PARAM || v->kind == VAR_STRAND_PARAM || v->kind == VAR_ITERATOR;
-        if (!v->used && !v->output && !obligatory)
+        bool offered =
+            b->usage && (k->program->is_module || source_at(k->c, v->at.start) != &k->c->source);
+        if (!v->used && !v->output && !obligatory && !offered)
             diag_warning(k->c, v->at, "unused", "`%s` is never read", v->name);
     }
 }

@@ -68,6 +68,7 @@ typedef enum {
     SYN_ON_STABILIZE,
     SYN_ARRAY, /* keyword, SYN_APPLY of the strand's name, list of iterators */
     SYN_COLLECTION,
+    SYN_IMPORT, /* name or string */
 } SyntaxKind;
 
 typedef struct Syntax Syntax;
@@ -90,6 +91,38 @@ static inline bool is_word(const Syntax *s, const char *text)
 {
     return s->kind == SYN_WORD && strcmp(s->text, text) == 0;
 }
+
+typedef struct Module Module;
+
+/* One file of a program: a module, or the program's own. */
+struct Module {
+    int index; /* in AstProgram.modules */
+    const Source *source;
+    const Syntax *syntax; /* a list of declarations */
+    int version, revision;
+    LIST(const Module *) imports;
+};
+
+/* The name that a declaration gives to a variable or a function; or NULL. */
+static inline const Syntax *declared_name(const Syntax *s)
+{
+    bool declares = s->kind == SYN_VARIABLE || (s->kind >= SYN_CONSTANT && s->kind <= SYN_FUNCTION);
+    return declares ? part(s, 1) : NULL;
+}
+
+static inline bool may_stand_in_module(const Syntax *s)
+{
+    return s->kind == SYN_IMPORT || (declared_name(s) && s->kind != SYN_OUTPUT);
+}
+
+/* Whether all of these declarations may. */
+bool is_module_syntax(const Syntax *declarations);
+
+/* The first declaration of the name at the top level of the file; or NULL. */
+const Syntax *find_declaration(const Module *module, const char *name);
+
+/* The module in the installed library that defines the name; or NULL. */
+const char *library_module_with(Compiler *c, const char *name);
 
 /* Parses text that is not in the source file as one expression, giving all of it the place `at`.
  * NULL, after messages that call the text `label`, if it is not one. */

@@ -56,10 +56,13 @@ typedef struct {
     bool use_double, long_int;
     bool snapshot, force_steps, debug;
     bool library;
+    bool may_be_module; /* the file is only checked, so it need not be a program */
     const char *name_space;
-    LIST(FixedValue) fixed;    /* each name once */
-    LIST(FixedValue) expected; /* what --run gives to image and string inputs; only a guess */
-    LIST(FixedValue) guesses;  /* each --guess: an image input, and the name of a sample type */
+    LIST(const char *) module_folders; /* each -I */
+    const char *library_folder;        /* or NULL */
+    LIST(FixedValue) fixed;            /* each name once */
+    LIST(FixedValue) expected;         /* what --run seems to give to inputs */
+    LIST(FixedValue) guesses; /* each --guess: an image input, and the name of a sample type */
 } Settings;
 
 /* The headings of --explain. */
@@ -96,8 +99,9 @@ typedef struct {
     Span last_diagnostic; /* the place of the latest error or warning */
     bool muted;           /* it was one too many to keep, and so are its notes */
     LIST(Remark) remarks;
-    LIST(const char *) headers_read; /* files opened, or sought, for a guess at compile time */
-    jmp_buf *give_up;                /* where diag_fatal lands */
+    LIST(const char *) headers_read;   /* files opened, or sought, for a guess at compile time */
+    LIST(const char *) modules_sought; /* every path that the search for modules tried */
+    jmp_buf *give_up;                  /* where diag_fatal lands */
 } Compiler;
 
 #endif

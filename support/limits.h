@@ -4,6 +4,7 @@
 
 enum {
     LIMIT_SOURCE_BYTES = 4 << 20,
+    LIMIT_MODULES = 256,
     LIMIT_NESTING = 1000,    /* depth of the syntax tree, so that passes may recurse over it */
     LIMIT_CALL_DEPTH = 2000, /* the same, counting the functions and fields that it uses */
     LIMIT_RANK = 8,          /* axes of a tensor */

@@ -182,18 +182,26 @@ static void lower_constants(Lowering *l)
         lower_declaration(l, constant);
 }
 
+static void lower_default(Lowering *l, const Variable *variable, bool idle)
+{
+    l->b.at = variable->at;
+    Input input = define_input(l, variable);
+    input.has_default |= idle;
+    LIST_PUSH(l->arena, l->program->inputs, input);
+    if (!input.has_default || input.given)
+        return;
+    const Flat value =
+        variable->init ? lower_expr(l, variable->init) : flat_zero(l, variable->type);
+    store_again(l, (Stored){value, input.globals.items}, value);
+}
+
 void lower_defaults(Lowering *l)
 {
     lower_constants(l);
-    FOR_EACH (variable, l->ast->inputs) {
-        l->b.at = variable->at;
-        const Input input = define_input(l, variable);
-        LIST_PUSH(l->arena, l->program->inputs, input);
-        if (!input.has_default || input.given)
-            continue;
-        const Flat value = lower_expr(l, variable->init);
-        store_again(l, (Stored){value, input.globals.items}, value);
-    }
+    FOR_EACH (variable, l->ast->inputs)
+        lower_default(l, variable, false);
+    FOR_EACH (variable, l->ast->idle_inputs)
+        lower_default(l, variable, true);
 }
 
 static Flat read_input(Lowering *l, const Input *input, const Type *type)
