@@ -5,7 +5,7 @@
 
 static void count_if_bulky(Inst *inst, void *count)
 {
-    static const Op bulky[] = {OP_ITEM, OP_POW, OP_EXP, OP_LOG, OP_LOG2, OP_LOG10, OP_SIN, OP_COS};
+    static const Op bulky[] = {OP_ITEM, OP_VOXEL, OP_POW, OP_EXP, OP_LOG, OP_LOG2, OP_LOG10, OP_SIN, OP_COS};
     for (size_t i = 0; i < sizeof bulky / sizeof *bulky; i++)
         *(int *)count += inst->op == bulky[i];
 }
@@ -64,6 +64,8 @@ const char *codegen_write_c(Program *p, FILE *out)
     FOR_EACH (f, p->functions) {
         if (f->kind == FUNCTION_GLOBAL)
             emit_routine(&e, f);
+        else if (f->kind == FUNCTION_STAGE && !on_device)
+            emit_stage(&e, f);
         else if (is_strand_code(f) && !on_device)
             emit_method(&e, f);
     }

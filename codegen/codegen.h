@@ -7,6 +7,9 @@
 
 #include "simple/ir.h"
 
+/* In each outlined stage, has the reads that move with the grid use codegen/patches.h. */
+void codegen_make_patches(Program *p);
+
 /* The last pass: turns the probes of strand code into fetches and arithmetic, shared among a value
  * and its derivatives. The evaluator cannot run what this leaves. A program that cannot run on an
  * OpenCL device has its target changed first, with a warning. */

@@ -166,6 +166,26 @@ static void emit_sweep(Emitter *e, const Inst *loop)
     write_close(&e->out);
 }
 
+/* Whether it is over too soon for anyone to wait for. */
+static bool is_brief(const Inst *loop)
+{
+    enum { MOST_TURNS = 1024 };
+    const Value *first = inst_arg(loop, 0), *last = inst_arg(loop, 1);
+    return value_is_constant(first) && value_is_constant(last) &&
+           (uint64_t)last->integer - (uint64_t)first->integer < MOST_TURNS &&
+           !block_uses(loop->blocks[0], OP_LOOP) && !block_allocates(loop->blocks[0]);
+}
+
+/* An expression for whether a loop that all live lanes are in may take another turn. */
+static const char *may_go_on(Emitter *e, const Inst *loop)
+{
+    if (e->kernels)
+        return opencl_loop_test(e, loop);
+    if (is_brief(loop))
+        return "true";
+    return e->packets ? FORMAT(e, "!all_are_doomed(w, rows, %s)", e->live) : "!is_doomed(w)";
+}
+
 /* The test comes before the counter is raised, so a loop may end at the greatest int. */
 static void emit_uniform_loop(Emitter *e, const Inst *loop)
 {
@@ -176,11 +196,9 @@ static void emit_uniform_loop(Emitter *e, const Inst *loop)
     write_open(&e->out, "for (flag more%d = %s <= %s; more%d; %s += 1)", counter->id, i, last,
                counter->id, i);
     emit_block(e, body);
-    write_line(&e->out, "more%d = %s && %s < %s;", counter->id, operand(e, body->yields.items[0]),
-               i, last);
-    if (e->kernels)
-        write_line(&e->out, "more%d = more%d && %s;", counter->id, counter->id,
-                   opencl_loop_test(e, loop));
+    write_line(&e->out, "more%d = %s && %s && %s;", counter->id, operand(e, body->yields.items[0]),
+               loop->attr.loop.endless ? "true" : FORMAT(e, "%s < %s", i, last),
+               may_go_on(e, loop));
     emit_next_turn(e, body, LOOP_FIRST_CARRIED, NULL);
     emit_sweep(e, loop);
     write_close(&e->out);
@@ -197,11 +215,14 @@ static void emit_varying_loop(Emitter *e, const Inst *loop)
     write_line(&e->out, "vflag %s = %s & vinteger_less_equal(%s, %s);", mask, e->live, i, last);
     write_open(&e->out, "for (; vflag_any(%s); %s += 1)", mask, operand(e, counter));
     emit_under(e, mask, body);
-    write_line(&e->out, "const vflag more%d = %s & vinteger_less(%s, %s);", counter->id,
-               operand_as(e, body->yields.items[0], true), i, last);
+    write_line(&e->out, "const vflag more%d = %s%s;", counter->id,
+               operand_as(e, body->yields.items[0], true),
+               loop->attr.loop.endless ? "" : FORMAT(e, " & vinteger_less(%s, %s)", i, last));
     emit_next_turn(e, body, LOOP_FIRST_CARRIED, mask);
     emit_sweep(e, loop);
     write_line(&e->out, "%s &= more%d;", mask, counter->id);
+    if (!is_brief(loop))
+        write_line(&e->out, "%s = drop_the_doomed(w, rows, %s);", mask, mask);
     write_close(&e->out);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     bool *early;      /* by value id: computed once, before the function's loop over packets */
     int line;         /* the source line last noted */
     int masks;        /* how many masks and arrays have been named */
+    int patches;      /* how many the stage has been given buffers for */
     Table names;      /* by Function */
     Table grids;      /* their names, by the image and how it is read */
     Table written;    /* the literals and helpers that have been defined */
@@ -38,7 +39,7 @@ static inline bool strands_run_on_device(const Program *p)
     return p->compiler->settings.target == TARGET_OPENCL;
 }
 
-/* Whether the engine calls it on strands: `create`, a method or a reducer. */
+/* Whether the engine calls it on strands: `create`, a method, a reducer or a stage. */
 static inline bool is_strand_code(const Function *f)
 {
     return f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER;
@@ -88,6 +89,9 @@ void emit_declaration(Emitter *e, const Value *v);
 
 void emit_inst(Emitter *e, const Inst *inst);
 
+/* Operands `from` onward, as an array of RtCell. */
+const char *cells_of(Emitter *e, const Inst *inst, int from);
+
 /* What is written between these two runs once for each live lane, or just once outside packets. */
 void open_lanes(Emitter *e, const char *mask);
 void close_lanes(Emitter *e);
@@ -129,6 +133,13 @@ void emit_routine(Emitter *e, Function *f);
 /* ---- methods.c ---- */
 
 void emit_method(Emitter *e, Function *f);
+
+/* ---- stages.c ---- */
+
+void emit_stage(Emitter *e, Function *f);
+void emit_stage_params(Emitter *e, const Function *f); /* those that hold still in a tile */
+void emit_patch_inst(Emitter *e, const Inst *inst);
+void emit_run_stage(Emitter *e, const Inst *inst);
 
 /* ---- tables.c ---- */
 

@@ -294,12 +294,16 @@ void codegen_expand_probes(Program *p)
     opencl_settle_target(p);
     Expansion e = {.p = p, .budget = PROGRAM_BUDGET};
     /* What runs once for each strand matters only if `update` is not where the probing is. */
-    const bool update_probes = block_uses(p->strand.update->body, OP_PROBE);
+    Function *update = p->strand.update;
+    const bool update_probes = !update || block_uses(update->body, OP_PROBE);
     const bool on_device = strands_run_on_device(p);
     interleave_probes(p);
-    expand_function(&e, p->strand.update, true);
+    if (update)
+        expand_function(&e, update, true);
     FOR_EACH (f, p->functions) {
-        if (f != p->strand.update)
-            expand_function(&e, f, f->kind != FUNCTION_HELPER && (!update_probes || on_device));
+        if (f != update)
+            expand_function(&e, f,
+                            f->kind == FUNCTION_STAGE ||
+                                (f->kind != FUNCTION_HELPER && (!update_probes || on_device)));
     }
 }

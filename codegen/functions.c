@@ -111,12 +111,17 @@ static void emit_if_early(Inst *inst, void *context)
     }
     if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)
         write_line(&e->out, "Patience patience%d = {0};", inst_result(inst)->id);
-    bool early = !(prim_info[inst->op].flags & (READS | EFFECT | NESTS | COSTLY));
+    const bool in_every_packet =
+        !inst->parent->owner && inst->parent->function->kind == FUNCTION_STAGE;
+    bool early =
+        !(prim_info[inst->op].flags & (READS | EFFECT | NESTS | (in_every_packet ? 0 : COSTLY))) &&
+        !op_is(inst->op, ALLOCATION);
     FOR_EACH (v, inst->args)
         early = early && (value_is_literal(v) || e->early[v->id]);
     if (early) {
         emit_inst(e, inst);
-        e->early[inst_result(inst)->id] = true;
+        FOR_EACH (result, inst->results)
+            e->early[result->id] = true;
     }
 }
 
@@ -129,6 +134,8 @@ void open_function(Emitter *e, Function *f, bool packets, const char *head)
     e->row = packets ? "rows[lane]" : e->kernels ? "w->row" : "RT_NO_ROW";
     e->line = 0;
     write_open(&e->out, "%s", head);
+    if (packets && f->kind == FUNCTION_STAGE)
+        emit_stage_params(e, f);
     if (packets && is_strand_code(f))
         block_walk(f->body, emit_if_early, e);
 }

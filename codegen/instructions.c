@@ -30,7 +30,7 @@ static const char *cell_of(Emitter *e, const Value *v)
     return FORMAT(e, "%s_cell(%s)", scalar_type(v->type), operand(e, v));
 }
 
-static const char *cells_of(Emitter *e, const Inst *inst, int from)
+const char *cells_of(Emitter *e, const Inst *inst, int from)
 {
     Words cells = {0};
     for (int i = from; i < inst->args.count; i++)
@@ -233,6 +233,26 @@ static void emit_call(Emitter *e, const Inst *inst)
                join_words(e->p->arena, args));
 }
 
+static void emit_voxel(Emitter *e, const Inst *inst)
+{
+    const ProbeInfo *info = &inst->attr.probe;
+    const bool varying = inst_result(inst)->varying, filled = inst->args.count > 1 + info->dim;
+    Words args = {0};
+    if (varying)
+        LIST_PUSH(e->p->arena, args, e->live);
+    for (int axis = 0; axis < MAX_DIM; axis++)
+        LIST_PUSH(
+            e->p->arena, args,
+            operand_as(e, axis < info->dim ? inst_arg(inst, 1 + axis) : ir_int(e->p, 0), varying));
+    LIST_PUSH(e->p->arena, args,
+              operand_as(e, filled ? inst_arg(inst, 1 + info->dim) : ir_real(e->p, 0), varying));
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "%s_voxel(w, %s, (VoxelShape){%d, %d, %s, %d}, %s)",
+                           c_type_of(e, inst_result(inst)), arg(e, inst, 0), info->dim,
+                           info->leaf.component, border_constant(info->leaf.border),
+                           line_of(e, inst), join_words(e->p->arena, args)));
+}
+
 static const char *image_entry(Emitter *e, const Inst *inst)
 {
     const char *start =
@@ -271,6 +291,9 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_LOAD_SEQUENCE:
         return FORMAT(e, "rt_%s(w, %d, %s, &(RtType)%s)", prim_info[inst->op].name,
                       line_of(e, inst), arg(e, inst, 0), type_initializer(e, inst->attr.file_type));
+    case OP_GRID:
+        return FORMAT(e, "rt_grid(w, %d, %d, %s)", line_of(e, inst), grid_dim(inst),
+                      cells_of(e, inst, 0));
     case OP_BLOCK_MAP:
         return FORMAT(e, "rt_block_map(w, %s, &%s, block_test%d, %s)", arg(e, inst, 0),
                       probe_constant(e, &inst->attr.probe.leaf), result->id, cells_of(e, inst, 1));
@@ -289,7 +312,7 @@ static const char *expression(Emitter *e, const Inst *inst)
     default:
         assert(inst->op == OP_REDUCE);
         return FORMAT(e, "%s_from_cell(rt_reduce(w, %d))", type,
-                      describe_reducer_index(e->p, inst->callee));
+                      describe_function_index(e->p, inst->callee));
     }
 }
 
@@ -316,6 +339,11 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_COLUMNS: emit_columns(e, inst); break;
     case OP_PROBE_ANY: emit_probe_any(e, inst); break;
     case OP_IS_GUESSED: emit_is_guessed(e, inst); break;
+    case OP_VOXEL: emit_voxel(e, inst); break;
+    case OP_STAGE: emit_run_stage(e, inst); break;
+    case OP_KEEP_IMAGES:
+        write_line(&e->out, "rt_keep_images(w, %s, %d);", cells_of(e, inst, 0), inst->args.count);
+        break;
     case OP_PRINT: emit_print(e, inst); break;
     case OP_CHECK: emit_check(e, inst); break;
     case OP_SPAWN: emit_spawn(e, inst); break;
@@ -326,7 +354,9 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_STABILIZE_ALL:
     case OP_KILL_ALL: write_line(&e->out, "rt_%s(w);", prim_info[inst->op].name); break;
     default:
-        if (prim_info[inst->op].c)
+        if (op_is(inst->op, PATCHING))
+            emit_patch_inst(e, inst);
+        else if (prim_info[inst->op].c)
             emit_template(e, inst);
         else
             emit_definition(e, inst_result(inst), expression(e, inst));

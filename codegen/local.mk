@@ -1,4 +1,5 @@
 libcompiler_a_SOURCES += \
+    %D%/affine.c %D%/affine.h \
     %D%/codegen.c %D%/codegen.h \
     %D%/contract.c \
     %D%/control.c \
@@ -10,7 +11,9 @@ libcompiler_a_SOURCES += \
     %D%/methods.c \
     %D%/opencl.h %D%/opencl_instructions.c %D%/opencl_kernels.c %D%/opencl_reach.c \
     %D%/operands.c \
+    %D%/patches.c %D%/patches.h \
     %D%/probes.c \
+    %D%/stages.c \
     %D%/state.c %D%/state.h \
     %D%/tables.c \
     %D%/varying.c %D%/varying.h \

@@ -9,8 +9,7 @@ static void drop_temporaries(Emitter *e, const Function *f)
         if (var->type == TY_STRING || type_is_sequence(var->type))
             return;
     }
-    if (block_uses(f->body, OP_SPHERE) || block_uses(f->body, OP_APPEND) ||
-        block_uses(f->body, OP_CONCAT) || block_uses(f->body, OP_REPLACE))
+    if (block_allocates(f->body))
         write_line(&e->out, "rt_drop_temporaries(w);");
 }
 

@@ -86,7 +86,7 @@ static void emit_attempt(Emitter *e, Function *f)
 static const char *method_number(Emitter *e, const Function *f)
 {
     if (f->kind == FUNCTION_REDUCER)
-        return FORMAT(e, "METHOD_REDUCE + %d", describe_reducer_index(e->p, f));
+        return FORMAT(e, "METHOD_REDUCE + %d", describe_function_index(e->p, f));
     return f == e->p->strand.create  ? "METHOD_CREATE"
            : f == e->p->strand.start ? "METHOD_START"
                                      : "METHOD_UPDATE";

@@ -92,6 +92,31 @@ static void emit_strands(Emitter *e, const RtProgram *rt)
     write_close_table(&e->out);
 }
 
+static const char *type_array(Emitter *e, const ValueType *types, int count)
+{
+    Words words = {0};
+    for (int i = 0; i < count; i++)
+        LIST_PUSH(e->p->arena, words, type_constant(types[i]));
+    return count ? FORMAT(e, "(const ValueType[]){%s}", join_words(e->p->arena, words)) : "NULL";
+}
+
+static void emit_stages(Emitter *e, const RtProgram *rt)
+{
+    write_open_table(&e->out, "static const RtStage stages[]");
+    const RtStage *s = rt->stages;
+    FOR_EACH (f, e->p->functions) {
+        if (f->kind != FUNCTION_STAGE)
+            continue;
+        write_line(&e->out, "{%d, %d, %d, %d, %s, %d, %d, %s, %s, %s},", s->line, s->dim, s->sink,
+                   s->reduction, truth(s->filters), s->item_count, s->captured_count,
+                   type_array(e, s->item_types, s->item_count),
+                   type_array(e, s->captured_types, s->captured_count),
+                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true));
+        s++;
+    }
+    write_close_table(&e->out);
+}
+
 static const char *table_name(const char *member)
 {
     const char *dot = strchr(member, '.');
@@ -119,6 +144,7 @@ static void emit_description(Emitter *e, const RtProgram *rt)
     TABLE(inputs, input_count);
     TABLE(outputs, output_count);
     TABLE(images, image_count);
+    TABLE(stages, stage_count);
     TEXT(strand.name);
     FLAG(strand.is_array);
     FLAG(strand.stepped);
@@ -150,6 +176,7 @@ static void emit_code(Emitter *e, const Program *p)
     CODE(strand.start, p->strand.start);
     CODE(strand.update, p->strand.update);
     CODE(strand.stabilize, p->strand.stabilize);
+    CODE(strand.at_once, p->strand.at_once);
 }
 
 void emit_program_table(Emitter *e)
@@ -160,6 +187,7 @@ void emit_program_table(Emitter *e)
     emit_globals(e, rt);
     emit_inputs_and_outputs(e, rt);
     emit_strands(e, rt);
+    emit_stages(e, rt);
     if (over_mpi)
         write_line(&e->out, "extern const RtEngine rt_mpi_engine;\n");
     write_open_table(&e->out, "static const RtProgram program");

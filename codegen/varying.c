@@ -95,14 +95,22 @@ static void clear_inst(Inst *inst, void *context)
         clear(&inst->blocks[0]->params);
 }
 
+bool stage_goes_by_rows(const Function *f)
+{
+    return block_uses(f->body, OP_VOXEL_PATCH);
+}
+
 void mark_varying(Function *f, bool packets)
 {
     clear(&f->body->params);
     block_walk(f->body, clear_inst, NULL);
     if (!packets)
         return;
-    FOR_EACH (param, f->body->params)
-        mark(param, true);
+    const int varying = f->kind != FUNCTION_STAGE ? f->body->params.count
+                        : stage_goes_by_rows(f)   ? 1
+                                                  : 2;
+    for (int k = 0; k < varying; k++)
+        mark(f->body->params.items[k], true);
     while (mark_block(f->body)) {
     }
 }

@@ -12,4 +12,7 @@ void mark_varying(Function *f, bool packets);
 /* Whether the lanes may leave the loop at different turns. */
 bool loop_diverges(const Inst *loop);
 
+/* Whether a stage's packets each lie in one row, so that its second index does not vary. */
+bool stage_goes_by_rows(const Function *f);
+
 #endif

@@ -10,6 +10,7 @@ static const char *const headings[TOPIC_COUNT] = {
     [TOPIC_GUESS] = "Guessed at compile time, and tested at start-up",
     [TOPIC_BEFORE_LOAD] = "Run once, before the images load",
     [TOPIC_AFTER_LOAD] = "Run once, after the images load",
+    [TOPIC_STAGES] = "Stages",
     [TOPIC_HOISTED] = "Hoisted out of update",
     [TOPIC_CHECKS] = "Checks proved needless",
     [TOPIC_BRANCHES] = "Branches",

@@ -23,9 +23,13 @@ typedef enum {
     RECIPROCALS,
     HOIST,
     SPLIT,
+    ONCE,
+    OUTLINE,
+    PATCHES,
     PROBES,
     OVERWRITE,
     SWEEP,
+    RELEASE,
     PASS_COUNT
 } PassId;
 
@@ -49,9 +53,13 @@ static const struct {
                      "multiply where all strands divide by one number"},
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
     [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
+    [ONCE] = {"once", opt_run_at_once, "run strands that update only once as a stage"},
+    [OUTLINE] = {"outline", opt_outline_stages, "make each stage a function (always runs)"},
+    [PATCHES] = {"patches", codegen_make_patches, "read images by whole rows in stages"},
     [PROBES] = {"probes", codegen_expand_probes, "expand probes into shared fetches (always runs)"},
     [OVERWRITE] = {"overwrite", opt_overwrite, "assign to a sequence's elements in place in loops"},
     [SWEEP] = {"sweep", opt_sweep, "free the sequences that a loop's turns leave behind"},
+    [RELEASE] = {"release", opt_release_images, "free the images that nothing can reach"},
 };
 
 /* clang-format off */
@@ -61,14 +69,14 @@ static const PassId pipeline[] = {
     PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
     SINK, RANGES, SKIP, LEAP,                        /* do less in them */
     RECIPROCALS, SIMPLIFY, DEAD, HOIST, SPLIT, DEAD, /* do the rest earlier */
-    PROBES,
-    OVERWRITE, SWEEP,                                /* spare memory, once nothing will move */
+    ONCE, OUTLINE, PATCHES, PROBES,                  /* choose the shape of the code */
+    OVERWRITE, SWEEP, RELEASE,                       /* spare memory, once nothing will move */
 };
 /* clang-format on */
 
 enum {
     EVERY_PASS = (1 << PASS_COUNT) - 1,
-    NEEDED_PASSES = 1 << LOWER | 1 << PROBES,
+    NEEDED_PASSES = 1 << LOWER | 1 << OUTLINE | 1 << PROBES,
 };
 
 static bool choose_one(Compiler *c, const char *name, PassSet all, PassSet *set)
@@ -138,7 +146,7 @@ static bool run_pass(Program *p, PassId id, bool dump)
 bool passes_run(Program *p, PassSet dumped, PassSet disabled)
 {
     if (p->compiler->settings.target == TARGET_INTERPRETER)
-        disabled |= 1U << PROBES;
+        disabled |= 1U << PATCHES | 1U << PROBES;
     for (size_t i = 0; i < sizeof pipeline / sizeof *pipeline; i++) {
         const PassSet bit = 1U << pipeline[i];
         if (!(disabled & bit) && !run_pass(p, pipeline[i], dumped & bit))

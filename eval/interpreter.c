@@ -17,8 +17,8 @@
 typedef struct {
     Program *program;
     Table strings;
-    pthread_key_t values;    /* each thread's Machine.values */
-    const Function *reducer; /* the one that rt_reduce is running */
+    pthread_key_t values;   /* each thread's Machine.values */
+    const Function *callee; /* the reducer or the stage that global code is running */
 } Interpreter;
 
 /* One call from the runtime. */
@@ -64,6 +64,19 @@ static bool stencil_is_interior(const RtImage *image, Kernel kernel, const doubl
     return true;
 }
 
+static double fill_of(Machine *m, const Inst *read)
+{
+    const int place = 1 + read->attr.probe.dim;
+    return place < read->args.count ? machine_arg(m, read, place).real : 0;
+}
+
+static Datum rounded(Machine *m, const Inst *inst, double real)
+{
+    RtCell cell;
+    datum_store(m->program, TY_REAL, &cell, 0, DATUM(real, real));
+    return from_cell(m, inst, cell);
+}
+
 static Datum probe(Machine *m, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
@@ -77,12 +90,22 @@ static Datum probe(Machine *m, const Inst *inst)
         internal_error(m, inst, "was proved to lie within its image, but does not");
     if (info->leaf.border == BORDER_NONE && image_is_outside(image, x))
         rt_probed_outside(m->worker, line_of(m, inst));
-    const bool filled = inst->args.count > 1 + info->dim;
-    const double fill = filled ? machine_arg(m, inst, 1 + info->dim).real : 0;
-    RtCell cell;
-    datum_store(m->program, TY_REAL, &cell, 0,
-                DATUM(real, image_probe(image, &info->leaf, x, fill)));
-    return from_cell(m, inst, cell);
+    return rounded(m, inst, image_probe(image, &info->leaf, x, fill_of(m, inst)));
+}
+
+static Datum voxel(Machine *m, const Inst *inst)
+{
+    const ProbeInfo *info = &inst->attr.probe;
+    const RtImage *image = machine_arg(m, inst, 0).image;
+    if (!image)
+        return DATUM_ZERO;
+    int64_t at[MAX_DIM];
+    for (int axis = 0; axis < info->dim; axis++)
+        at[axis] = machine_arg(m, inst, 1 + axis).integer;
+    if (info->leaf.border == BORDER_NONE && !image_has_voxel(image, at))
+        rt_probed_outside(m->worker, line_of(m, inst));
+    return rounded(
+        m, inst, image_voxel(image, info->leaf.border, info->leaf.component, at, fill_of(m, inst)));
 }
 
 static void fail(Run *run, const Inst *inst)
@@ -112,20 +135,40 @@ static Datum neighbour(Run *run, const Inst *inst)
                       machine_arg(&run->machine, inst, 0).integer);
 }
 
-static void spawn(Run *run, const Inst *inst)
+static void run_stage(Run *run, const Inst *inst, const RtCell *operands)
 {
-    RtCell state[inst->args.count + 1];
+    Machine *m = &run->machine;
+    RtCell results[inst->results.count + 1];
+    run->interpreter->callee = inst->callee;
+    rt_run_stage(m->worker, describe_function_index(m->program, inst->callee), operands, results);
+    for (int k = 0; k < inst->results.count; k++) {
+        const Value *result = inst->results.items[k];
+        m->values[result->id] = datum_load(m->program, result->type, &results[k], 0);
+    }
+}
+
+/* The services that take the operands as cells. */
+static Datum call_with_cells(Run *run, const Inst *inst)
+{
+    Machine *m = &run->machine;
+    RtCell cells[inst->args.count + 1];
     for (int i = 0; i < inst->args.count; i++)
-        state[i] = cell_of(&run->machine, inst_arg(inst, i));
-    rt_spawn(run->machine.worker, run->row, state);
+        cells[i] = cell_of(m, inst_arg(inst, i));
+    switch (inst->op) {
+    case OP_GRID: return DATUM(image, rt_grid(m->worker, line_of(m, inst), grid_dim(inst), cells));
+    case OP_STAGE: run_stage(run, inst, cells); break;
+    case OP_KEEP_IMAGES: rt_keep_images(m->worker, cells, inst->args.count); break;
+    default: rt_spawn(m->worker, run->row, cells);
+    }
+    return DATUM_ZERO;
 }
 
 static Datum reduce(Run *run, const Inst *inst)
 {
     Machine *m = &run->machine;
-    run->interpreter->reducer = inst->callee;
+    run->interpreter->callee = inst->callee;
     return from_cell(m, inst,
-                     rt_reduce(m->worker, describe_reducer_index(m->program, inst->callee)));
+                     rt_reduce(m->worker, describe_function_index(m->program, inst->callee)));
 }
 
 static Datum leap(Run *run, const Inst *inst)
@@ -188,6 +231,7 @@ static Datum host(Machine *m, const Inst *inst)
     case OP_LOAD_IMAGE:
     case OP_LOAD_SEQUENCE: return load(m, inst);
     case OP_PROBE: return probe(m, inst);
+    case OP_VOXEL: return voxel(m, inst);
     case OP_BLOCK_MAP: return block_map(m, inst);
     case OP_LEAP: return leap(run, inst);
     case OP_COUNT: return DATUM(integer, rt_count(w, inst->attr.set));
@@ -200,7 +244,11 @@ static Datum host(Machine *m, const Inst *inst)
             rt_print(w, run->row, arg->type, cell_of(m, arg));
         break;
     case OP_CHECK: fail(run, inst); break;
-    case OP_SPAWN: spawn(run, inst); break;
+    case OP_LOOP: m->stopped |= rt_doomed(w, 1, &run->row) != 0; break;
+    case OP_SPAWN:
+    case OP_GRID:
+    case OP_STAGE:
+    case OP_KEEP_IMAGES: return call_with_cells(run, inst);
     case OP_STABILIZE_ALL: rt_stabilize_all(w); break;
     case OP_KILL_ALL: rt_kill_all(w); break;
     default: internal_error(m, inst, "cannot be interpreted");
@@ -278,6 +326,11 @@ static void global_start(RtWorker *w)
 static void global_update(RtWorker *w)
 {
     run_global(w, program_of(w)->global_update);
+}
+
+static void at_once(RtWorker *w)
+{
+    run_global(w, program_of(w)->strand.at_once);
 }
 
 /* Runs a function for the current row. False if the strand failed. */
@@ -387,11 +440,33 @@ static void fill_elements(RtWorker *w, const RtBatch *batch)
 {
     Run run;
     begin(&run, w, batch);
-    const Function *f = run.interpreter->reducer;
+    const Function *f = run.interpreter->callee;
     while (next_row(&run, f->set)) {
         run_strand(&run, f);
         datum_store(program_of(w), f->body->yields.items[0]->type, batch->elements, run.row,
                     yielded(&run, f, 0));
+    }
+}
+
+static void fill_tile(RtWorker *w, const RtTile *tile)
+{
+    Run run;
+    begin(&run, w, NULL);
+    Machine *m = &run.machine;
+    const Function *f = run.interpreter->callee;
+    const Values *params = &f->body->params, *yields = &f->body->yields;
+    for (int k = MAX_DIM; k < params->count; k++)
+        m->values[params->items[k]->id] =
+            datum_load(m->program, params->items[k]->type, &tile->captured[k - MAX_DIM], 0);
+    for (run.row = 0; run.row < tile->length * tile->rows; run.row++) {
+        const int64_t on[MAX_DIM] = {run.row % tile->length, run.row / tile->length};
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            m->values[params->items[axis]->id] = DATUM(integer, tile->first[axis] + on[axis]);
+        machine_run_block(m, f->body);
+        for (int k = 0; k < yields->count; k++)
+            datum_store(m->program, yields->items[k]->type,
+                        k < STAGE_FIRST_ITEM ? tile->keep : tile->items[k - STAGE_FIRST_ITEM],
+                        run.row, yielded(&run, f, k));
     }
 }
 
@@ -420,7 +495,7 @@ static void prepare_for_threads(Interpreter *interpreter)
         block_walk(f->body, prepare_inst, &m);
         prepare_literals(&m, &f->body->yields);
     }
-    source_line(p->compiler, p->strand.update->at);
+    source_line(p->compiler, p->initialize->at);
 }
 
 static void install_code(const Program *p, RtProgram *rt)
@@ -435,6 +510,11 @@ static void install_code(const Program *p, RtProgram *rt)
     rt->strand.start = p->strand.start ? start : NULL;
     rt->strand.update = p->strand.stepped ? update_once : update_to_the_end;
     rt->strand.stabilize = p->strand.stabilize ? stabilize : NULL;
+    rt->strand.at_once = p->strand.at_once ? at_once : NULL;
+    RtStage *stages = arena_copy(p->arena, rt->stages, (size_t)rt->stage_count, sizeof(RtStage));
+    for (int i = 0; i < rt->stage_count; i++)
+        stages[i].code = fill_tile;
+    rt->stages = stages;
     RtReducer *reducers = arena_copy(p->arena, rt->strand.reducers,
                                      (size_t)rt->strand.reducer_count, sizeof(RtReducer));
     for (int i = 0; i < rt->strand.reducer_count; i++)

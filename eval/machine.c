@@ -139,6 +139,8 @@ static void run_loop(Machine *m, const Inst *inst)
         assign(m, &inst->results, &body->yields, LOOP_FIRST_CARRIED);
         if (sweeps)
             machine_sweep(m, inst, &mark);
+        if (m->worker && __atomic_load_n(&m->worker->alarm, __ATOMIC_RELAXED))
+            m->host(m, inst);
         const Datum go_on = machine_get(m, body->yields.items[0]);
         if (counter == last.integer || (go_on.known && !go_on.flag))
             return;
@@ -172,6 +174,8 @@ void machine_run(Machine *m, const Inst *inst)
         run_loop(m, inst);
     } else if (inst->op == OP_CALL) {
         run_call(m, inst);
+    } else if (inst->op == OP_STAGE && m->worker) {
+        m->host(m, inst);
     } else {
         const Datum datum = machine_apply(m, inst);
         FOR_EACH (result, inst->results)

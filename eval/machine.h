@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct Machine Machine;
 
-/* Carries out one instruction, whose operands may be unknown, and gives any result. */
+/* Carries out one instruction, whose operands may be unknown, and gives any result. At run
+ * time it also sets a stage's results, and is given a loop after each turn that ends in alarm. */
 typedef Datum MachineHost(Machine *m, const Inst *inst);
 
 struct Machine {

@@ -223,8 +223,12 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_REDUCE:
     case OP_STABILIZE_ALL:
     case OP_KILL_ALL:
-    /* Lowering expands this one, and only the emitter makes the next four: no host knows them. */
+    /* Lowering expands this one, and only the emitter makes the others: no host knows them. */
     case OP_EIGEN:
+    case OP_TILE:
+    case OP_VOXEL_PATCH:
+    case OP_PROBE_PATCHES:
+    case OP_PATCH_ITEM:
     case OP_STENCIL:
     case OP_PROBE_ANY:
     case OP_COLUMNS:

@@ -22,6 +22,7 @@ typedef struct {
     bool *global_steers;      /* by index */
     Datum *globals;           /* by index */
     const RtImage **received; /* by id: an image that some call passes to this parameter */
+    RtImage computed;         /* the header of every image that the program makes */
     Table headers;            /* from a declared type and a path to a header, without samples */
 } Guesser;
 
@@ -61,6 +62,8 @@ static bool slice_block(Guesser *g, Block *block)
             }
             if (steers)
                 mark(&inst->args.items[0], g);
+        } else if (steers && inst_makes_image(inst) && inst->op != OP_LOAD_IMAGE) {
+            steers = false; /* its samples are reals, whatever it is made from */
         } else if (steers || (inst->op == OP_LOOP && block_uses(inst->blocks[0], OP_LOAD_IMAGE))) {
             steers = true;
             ir_visit_uses(inst, mark, g);
@@ -122,7 +125,7 @@ static Datum host(Machine *m, const Inst *inst)
         return DATUM_UNKNOWN;
     case OP_LOAD_IMAGE:
         return load_header(g, inst->at, machine_arg(m, inst, 0), inst->attr.file_type);
-    default: return DATUM_UNKNOWN;
+    default: return inst_makes_image(inst) ? DATUM(image, &g->computed) : DATUM_UNKNOWN;
     }
 }
 
@@ -182,7 +185,9 @@ static void follow_loop(Guesser *g, Inst *inst)
     Block *body = inst->blocks[0];
     forget(g, &body->params);
     for (int k = 0; k < inst->results.count; k++)
-        fall_back(g, loop_param(inst, k), header_of(g, loop_initial(inst, k)));
+        fall_back(g, loop_param(inst, k),
+                  image_is_computed(loop_next(inst, k)) ? &g->computed
+                                                        : header_of(g, loop_initial(inst, k)));
     follow_block(g, body);
     for (int k = 0; k < inst->results.count; k++)
         fall_back(g, inst->results.items[k], header_of(g, loop_next(inst, k)));
@@ -196,6 +201,10 @@ static void follow_inst(Guesser *g, Inst *inst)
         forget(g, &inst->results);
     if (inst->op == OP_LOOP)
         follow_loop(g, inst);
+    if (inst->op == OP_STAGE) {
+        forget(g, &inst->blocks[0]->params);
+        follow_block(g, inst->blocks[0]);
+    }
     for (int i = 0; i < inst->args.count; i++) {
         const RtImage *header = header_of(g, inst_arg(inst, i));
         if (!header)
@@ -289,6 +298,7 @@ void guess_sample_types(Program *p)
     Guesser g = {.program = p,
                  .machine = machine_new(p, host, &g),
                  .fuel = FUEL_FOR_ALL,
+                 .computed.type = p->compiler->settings.use_double ? SAMPLE_F64 : SAMPLE_F32,
                  .steers = NEW_ARRAY(p->arena, bool, values),
                  .global_steers = NEW_ARRAY(p->arena, bool, globals),
                  .globals = NEW_ARRAY(p->arena, Datum, globals),

@@ -282,9 +282,11 @@ void hoist_to_globals(Program *p)
 
 void lift_hoist(Program *p)
 {
-    hoist_to_globals(p);
-    if (hoist_uniform_state(p))
+    if (p->strand.update) {
         hoist_to_globals(p);
-    hoist_to_state(p);
+        if (hoist_uniform_state(p))
+            hoist_to_globals(p);
+        hoist_to_state(p);
+    }
     hoist_from_loops(p);
 }

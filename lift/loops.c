@@ -1,4 +1,4 @@
-/* lift/loops.c: loop-invariant code motion for `foreach`, in every function.
+/* lift/loops.c: loop-invariant code motion for `foreach` and for stages, in every function.
  *
  * A value's level is the number of loops around its definition. A pure instruction moves to just
  * before the outermost loop that is deeper than all its operands. One that `needs_guard` leaves
@@ -26,6 +26,8 @@ static void note_level(Value **use, void *context)
 
 static bool surely_turns(const Inst *loop)
 {
+    if (loop->op == OP_STAGE)
+        return true;
     const Value *first = inst_arg(loop, 0);
     const Value *last = inst_arg(loop, 1);
     return value_is_constant(first) && value_is_constant(last) && first->integer <= last->integer;
@@ -66,7 +68,7 @@ static void visit_block(Mover *m, Block *block, int sure)
     const int level = m->loops.count;
     set_level(m, &block->params, level);
     FOR_EACH_INST (inst, block) {
-        if (inst->op == OP_LOOP) {
+        if (inst->op == OP_LOOP || inst->op == OP_STAGE) {
             LIST_PUSH(m->program->arena, m->loops, inst);
             visit_block(m, inst->blocks[0], surely_turns(inst) ? sure : level + 1);
             m->loops.count--;

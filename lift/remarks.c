@@ -54,7 +54,7 @@ static bool is_housekeeping(const Program *p, const Inst *inst)
 {
     const Op op = inst->op;
     return op_is(op, GEOMETRY) || op == OP_TO_REAL || op == OP_LENGTH ||
-           inst->at.start == p->strand.update->at.start;
+           (p->strand.update && inst->at.start == p->strand.update->at.start);
 }
 
 void remark_moved(Program *p, const Value *v, bool final, const char *when)

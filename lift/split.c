@@ -27,7 +27,8 @@ static void explain(Splitter *s, const Inst *inst, Stage stage)
     const char *name = variable_name(p, global->name);
     if (name)
         diag_remark(p->compiler, topic, global->at, "`%s` is %s", name,
-                    global->type == TY_IMAGE ? "loaded" : "computed");
+                    global->type == TY_IMAGE && !image_is_computed(inst_arg(inst, 0)) ? "loaded"
+                                                                                      : "computed");
 }
 
 static void sort(Inst *inst, Stage stage, void *context)

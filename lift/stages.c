@@ -20,6 +20,7 @@ bool needs_guard(const Inst *inst)
     case OP_LOOP:
     case OP_CALL:
     case OP_PROBE:
+    case OP_VOXEL:
     case OP_BLOCK_MAP: return true;
     default: return op_is(inst->op, ALLOCATION);
     }
@@ -55,7 +56,7 @@ static bool is_ordered(const Inst *inst)
 static Stage own_stage(const Analysis *a, const Inst *inst)
 {
     Stage stage = stage_of_all(&inst->args);
-    if (inst->op == OP_LOAD_IMAGE || inst->op == OP_LOAD_SEQUENCE)
+    if (inst_makes_image(inst) || inst->op == OP_STAGE || inst->op == OP_LOAD_SEQUENCE)
         stage = stage_join(stage, STAGE_AFTER_LOAD);
     if (is_ordered(inst))
         return stage_join(stage, a->effects);
@@ -116,11 +117,11 @@ static Stage analyse_inst(const Analysis *a, const Inst *inst, Stage guard)
     if (inst->op == OP_IF)
         return analyse_if(a, inst, guard);
     Stage stage = own_stage(a, inst);
-    if (inst->op == OP_LOOP)
+    if (inst->blocks[0])
         stage = stage_join(stage, stage_taken_in(a, inst->blocks[0]));
     if (needs_guard(inst))
         stage = under_guard(a, stage, guard);
-    if (inst->op == OP_LOOP) {
+    if (inst->blocks[0]) {
         if (inst->results.count == 0) /* it has nothing to hoist, so it stays among the effects */
             stage = stage_join(stage, a->effects);
         const Stage bounds = stage_join(inst_arg(inst, 0)->stage, inst_arg(inst, 1)->stage);

@@ -109,6 +109,25 @@ static void need_callback(Liveness *l, Function *f)
         need_all(l, &f->body->params);
 }
 
+/* Whether the stage's k-th item serves only its k-th result. */
+static bool item_stands_alone(const Inst *stage, int k)
+{
+    const StageInfo *info = &stage->attr.stage;
+    return info->sink == SINK_REDUCTION &&
+           (k > 0 || (info->reduction != REDUCE_MIN && info->reduction != REDUCE_MAX));
+}
+
+static void need_stage(Liveness *l, const Inst *stage)
+{
+    const Values items = stage_items(stage);
+    need(l, stage->blocks[0]->yields.items[0]);
+    for (int k = 0; k < items.count; k++)
+        if (!item_stands_alone(stage, k))
+            need(l, items.items[k]);
+    if (!item_stands_alone(stage, 0) || block_effect(stage->blocks[0]) == EFFECT)
+        need(l, inst_result(stage));
+}
+
 static void need_operands(Liveness *l, Inst *inst)
 {
     switch (inst->op) {
@@ -119,6 +138,7 @@ static void need_operands(Liveness *l, Inst *inst)
         return;
     case OP_CALL: need_call(l, inst); return;
     case OP_SPAWN: need_spawn(l, inst); return;
+    case OP_STAGE: need_stage(l, inst); break;
     case OP_GLOBAL: need_global(l, inst->attr.global); break;
     case OP_NEIGHBOUR:
         inst->attr.state->shared = true;
@@ -161,13 +181,15 @@ static void follow_result(Liveness *l, Inst *inst, int k)
         need(l, loop_next(inst, k));
     } else if (inst->op == OP_CALL) {
         need_yield(l, inst->callee, k);
+    } else if (inst->op == OP_STAGE) {
+        need(l, stage_items(inst).items[k]);
     }
 }
 
 static void follow_param(Liveness *l, const Block *block, int k)
 {
     if (block->owner) {
-        if (k >= LOOP_FIRST_CARRIED)
+        if (block->owner->op == OP_LOOP && k >= LOOP_FIRST_CARRIED)
             need(l, block->owner->results.items[k - LOOP_FIRST_CARRIED]);
     } else if (block->function->kind == FUNCTION_HELPER) {
         const Reached *helper = reach(l, block->function);
@@ -272,6 +294,8 @@ static void sweep_results(const Liveness *l, Inst *inst)
     if (inst->op == OP_IF) {
         keep_only(&inst->blocks[0]->yields, 0, live, count);
         keep_only(&inst->blocks[1]->yields, 0, live, count);
+    } else if (inst->op == OP_STAGE) {
+        keep_only(&inst->blocks[0]->yields, STAGE_FIRST_ITEM, live, count);
     } else {
         keep_only(&inst->args, LOOP_FIRST_INITIAL, live, count);
         keep_only(&inst->blocks[0]->params, LOOP_FIRST_CARRIED, live, count);

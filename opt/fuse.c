@@ -173,7 +173,7 @@ static void fuse_block(Fuser *f, Block *block)
     FOR_EACH_INST (inst, block) {
         for (int i = 0; i < 2 && inst->blocks[i]; i++)
             fuse_block(f, inst->blocks[i]);
-        if (inst->op == OP_IF && varies(f, inst_arg(inst, 0)))
+        if (inst->op == OP_IF && varies(f, inst_arg(inst, 0)) && !block_is_global(block))
             fuse_branch(f, inst);
     }
 }
@@ -183,7 +183,6 @@ void opt_fuse_branches(Program *p)
     Arena scratch = {0};
     Fuser f = {p, &scratch, find_uniform_values(p, &scratch), p->value_count, {0}};
     FOR_EACH (function, p->functions)
-        if (function->kind != FUNCTION_GLOBAL)
-            fuse_block(&f, function->body);
+        fuse_block(&f, function->body);
     arena_free(&scratch);
 }

@@ -1,5 +1,6 @@
 libcompiler_a_SOURCES += \
     %D%/algebra.c %D%/algebra.h \
+    %D%/at_once.c \
     %D%/control.c %D%/control.h \
     %D%/costs.c %D%/costs.h \
     %D%/dead.c \
@@ -8,10 +9,12 @@ libcompiler_a_SOURCES += \
     %D%/helpers.c %D%/helpers.h \
     %D%/numbering.c %D%/numbering.h \
     %D%/opt.h \
+    %D%/outline.c \
     %D%/overwrite.c \
     %D%/phis.c \
     %D%/ranges.c \
     %D%/reciprocals.c \
+    %D%/release.c \
     %D%/scope.h \
     %D%/simplify.c \
     %D%/sink.c \

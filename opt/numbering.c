@@ -5,7 +5,9 @@ bool is_repeatable(const Inst *inst)
     switch (inst->op) {
     case OP_IF:
     case OP_LOOP: return false;
-    case OP_PROBE: return true;
+    case OP_PROBE:
+    case OP_BLUR:
+    case OP_PREFILTER: return true;
     /* Other strands stand still while strand code runs. */
     case OP_COUNT:
     case OP_SPHERE:
@@ -45,6 +47,9 @@ void key_of_operation(Arena *a, Key *key, const Inst *inst)
     case OP_COUNT: LIST_PUSH(a, *key, (int)inst->attr.set); break;
     case OP_INSIDE: LIST_PUSH(a, *key, kernel_support(inst->attr.probe.leaf.kernel)); break;
     case OP_PROBE:
+    case OP_VOXEL:
+    case OP_BLUR:
+    case OP_PREFILTER:
     case OP_IS_GUESSED:
     case OP_BLOCK_MAP: add_probe(a, key, &inst->attr.probe); break;
     default: LIST_PUSH(a, *key, inst->attr.entry.row); LIST_PUSH(a, *key, inst->attr.entry.column);

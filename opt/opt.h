@@ -28,6 +28,15 @@ void opt_fuse_branches(Program *p);
  * ought to be exact is at stake. opt_simplify and lift_hoist then compute each reciprocal once. */
 void opt_reciprocals(Program *p);
 
+/* Make a stage of an array of strands that update only once. */
+void opt_run_at_once(Program *p);
+
+/* Move each stage's block to a function of its own. The passes above cannot follow this. */
+void opt_outline_stages(Program *p);
+
+/* Before each image is made, and at the end, tell the runtime which images are still needed. */
+void opt_release_images(Program *p);
+
 /* Where a loop assigns to the elements of a sequence that nothing else can see, copy it once and
  * not on each turn. Only opt_sweep may follow this. */
 void opt_overwrite(Program *p);

@@ -55,6 +55,18 @@ static void walk_loop(Ranger *r, Inst *loop)
     scope_leave(&r->facts.scope, mark);
 }
 
+static void walk_stage(Ranger *r, Inst *stage)
+{
+    const int mark = scope_enter(&r->facts.scope);
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        Value *index = stage->blocks[0]->params.items[axis];
+        facts_order(&r->facts, ir_int(r->program, 0), index, 0);
+        facts_order(&r->facts, index, inst_arg(stage, axis), 1);
+    }
+    walk_block(r, stage->blocks[0]);
+    scope_leave(&r->facts.scope, mark);
+}
+
 static void walk_check(Ranger *r, Inst *check)
 {
     Compiler *c = r->program->compiler;
@@ -111,6 +123,7 @@ static void walk_block(Ranger *r, Block *block)
         switch (inst->op) {
         case OP_IF: walk_branch(r, inst); break;
         case OP_LOOP: walk_loop(r, inst); break;
+        case OP_STAGE: walk_stage(r, inst); break;
         case OP_CHECK: walk_check(r, inst); break;
         case OP_PROBE: walk_probe(r, inst); break;
         case OP_STORE: walk_store(r, inst); break;

@@ -120,6 +120,8 @@ static void walk_backward(Exactness *e, Block *block)
 
 void opt_reciprocals(Program *p)
 {
+    if (!p->strand.update)
+        return;
     Arena scratch = {0};
     Exactness e = {
         .program = p,

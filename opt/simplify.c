@@ -203,9 +203,18 @@ static Value *simpler_value(Program *p, Inst *inst)
     return folded ? folded : algebra_simplify(p, inst);
 }
 
+/* Asking the first image that has a grid, rather than a later one, lets the later be freed. */
+static void forward_grid(Inst *inst)
+{
+    const int k = inst->op == OP_STAGE ? STAGE_TARGET : 0;
+    if (inst->op == OP_STAGE || op_is(inst->op, GEOMETRY))
+        inst->args.items[k] = image_with_same_grid(inst_arg(inst, k));
+}
+
 /* Says whether the instruction has gone. */
 static bool rewrite(Simplifier *s, Inst *inst)
 {
+    forward_grid(inst);
     switch (inst->op) {
     case OP_IF:
     case OP_LOOP: return control_settle(inst);
@@ -229,7 +238,7 @@ static void simplify_block(Simplifier *s, Block *block)
         } else if (inst->op == OP_IF) {
             inst = simplify_branch(s, inst);
         } else {
-            if (inst->op == OP_LOOP)
+            if (inst->blocks[0])
                 simplify_nested(s, inst->blocks[0], NULL, false);
             inst = inst->next;
         }

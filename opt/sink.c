@@ -1,5 +1,6 @@
 /* opt/sink.c: move each instruction into the innermost arm that holds all its uses, but never into
- * a loop. The walk goes backward, so an instruction's users have found their places before it. */
+ * a loop or a stage. The walk goes backward, so an instruction's users have found their places
+ * before it. */
 #include "opt/opt.h"
 #include "opt/stencils.h"
 #include "simple/edit.h"
@@ -54,7 +55,7 @@ static bool may_be_put_off(const Sinker *s, const Inst *inst)
 {
     if (s->replaces && inst->op == OP_ITEM)
         return false;
-    return inst_effect(inst) <= (inst->parent->function->kind == FUNCTION_GLOBAL ? PURE : READS);
+    return inst_effect(inst) <= (block_is_global(inst->parent) ? PURE : READS);
 }
 
 static const Place *best_place(const Sinker *s, const Inst *inst, const Place *here)
@@ -63,7 +64,7 @@ static const Place *best_place(const Sinker *s, const Inst *inst, const Place *h
     FOR_EACH (result, inst->results)
         best = enclosing(best, s->uses[result->id]);
     for (const Place *place = best; place && place != here; place = place->outer)
-        if (place->block->owner->op == OP_LOOP)
+        if (place->block->owner->op != OP_IF)
             best = place->outer;
     return best && best != here && may_be_put_off(s, inst) ? best : here;
 }

@@ -41,6 +41,9 @@ static HeapUse mark_inst(Sweeper *s, Inst *inst)
         return use;
     }
     case OP_CALL: return *(HeapUse *)table_get(&s->helpers, &inst->callee, sizeof(Function *));
+    case OP_STAGE:
+        return (HeapUse){.allocates =
+                             inst->results.count && type_is_sequence(inst_result(inst)->type)};
     case OP_STORE:
     case OP_SPAWN: return (HeapUse){.leaks = has_heap_operand(inst)};
     case OP_LOAD_IMAGE:

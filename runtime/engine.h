@@ -15,16 +15,6 @@
 
 #include "runtime/state.h"
 
-/* One run of a stage. Its grid has at least one sample. */
-typedef struct {
-    const RtStage *stage;
-    int64_t size[MAX_DIM];
-    const RtCell *captured;
-    RtImage *image;  /* of SINK_IMAGE: its samples are reals, for the engine to fill in */
-    int64_t bins;    /* of SINK_HISTOGRAM: at least 0 */
-    RtCell *results; /* of the other sinks; a sequence goes on the host's heap */
-} StageRun;
-
 struct RtEngine {
     /* Set `engine_state`, and perhaps `leader`. No input is set yet, and failing means "out of
      * memory", so look for devices in `create` or `stream`. `close` is called even if it fails. */

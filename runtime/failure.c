@@ -11,6 +11,7 @@ void world_halt(RtWorld *world, Halt why)
 {
     Halt none = HALT_NONE;
     atomic_compare_exchange_strong(&world->halt, &none, why);
+    worker_alarm(&world->host);
     world->halters++;
     if (!world->restarting)
         world->engine->interrupt(world);
@@ -139,6 +140,14 @@ static void name_iterators(const RtWorld *world, int64_t strand, FILE *out)
     }
 }
 
+static void name_sample(const StageRun *run, int64_t place, FILE *out)
+{
+    fputs(" at the sample ", out);
+    for (int axis = 0; axis < run->stage->dim; place /= run->size[axis++])
+        fprintf(out, "%s%" PRId64, axis > 0 ? ", " : "(", place % run->size[axis]);
+    fputc(')', out);
+}
+
 static void describe(const RtWorld *world, const Failure *failure, FILE *out)
 {
     switch (failure->fault) {
@@ -155,6 +164,10 @@ static void describe(const RtWorld *world, const Failure *failure, FILE *out)
     }
     if (failure->strand < 0)
         return;
+    if (world->stage.stage && world->stage.stage->sink != SINK_OUTPUTS) {
+        name_sample(&world->stage, failure->strand, out);
+        return;
+    }
     fprintf(out, " in strand %s (", world->program->strand.name);
     if (failure->strand < world->created)
         name_iterators(world, failure->strand, out);

@@ -14,9 +14,10 @@ void world_show_progress(RtWorld *world, int64_t done, int64_t total)
     if (!world->watcher || seconds_now() < world->next_progress)
         return;
     world->next_progress = seconds_now() + 0.05;
-    WorldProgress progress = {world->steps, done, total};
-    if (world->program->strand.stepped)
-        progress = (WorldProgress){world->steps, world->stable, world->stable + world->active};
+    WorldProgress progress = {world->steps, done, total, world->life == LIFE_SETTING};
+    if (world->program->strand.stepped && !progress.in_stage)
+        progress =
+            (WorldProgress){world->steps, world->stable, world->stable + world->active, false};
     world->watcher(world->watcher_data, &progress);
 }
 
@@ -214,6 +215,14 @@ static void start_once(RtWorld *world)
 static void run_until(RtWorld *world, uint64_t last, bool may_resume)
 {
     start_once(world);
+    if (world->program->strand.at_once && world->active > 0) {
+        world->program->strand.at_once(&world->host.public);
+        world->keeping = STRANDS_STREAMED;
+        world->stable = world->created;
+        world->active = 0;
+        world->steps = 1;
+        return;
+    }
     if (world->keeping == STRANDS_PROMISED && !may_resume && world->active > 0) {
         world->steps = world->engine->stream(world, last);
         world->keeping = STRANDS_STREAMED;

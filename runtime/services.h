@@ -17,6 +17,10 @@ void rt_print(RtWorker *w, int32_t row, ValueType type, RtCell value);
 /* In strand code this returns, with `pause` set, and whatever the strand does next is ignored. */
 void rt_fail(RtWorker *w, int32_t row, int line, Fault fault, int64_t a, int64_t b);
 
+/* Which of the `lanes` need go no further, as their strands come after a failure or the run has
+ * been stopped. `rows` has an entry for each lane. Global code that is doomed does not return. */
+uint32_t rt_doomed(RtWorker *w, uint32_t lanes, const int32_t *rows);
+
 /* An image with no border control was probed outside 0..N-1. The lowest line is reported. */
 void rt_probed_outside(RtWorker *w, int line);
 
@@ -96,6 +100,11 @@ void rt_keep_images(RtWorker *w, const RtCell *live, int count);
 
 /* Comes before the host reads the samples of an image that a device may have made. */
 void rt_fetch_image(RtWorker *w, const RtImage *image);
+
+/* ---- A stage's code only ---- */
+
+/* Memory for the worker's own use. It is zero at first, and keeps what is put in it. */
+void *rt_tile_buffer(RtWorker *w, int number, size_t size);
 
 /* ---- Other strands ---- */
 

@@ -67,13 +67,23 @@ typedef struct {
 typedef enum { IMAGE_GIVEN, IMAGE_LOADED, IMAGE_MADE } ImageSource; /* the first is an input's */
 
 /* A failed check. `strand` is its place in the list at creation, counting on for those that `new`
- * makes; it is negative in global code. */
+ * makes, or its sample's place in a stage's grid; it is negative in global code. */
 typedef struct {
     int64_t strand;
     int line;
     Fault fault;
     int64_t a, b;
 } Failure;
+
+/* One run of a stage. Its grid has at least one sample. */
+typedef struct {
+    const RtStage *stage;
+    int64_t size[MAX_DIM];
+    const RtCell *captured;
+    RtImage *image;  /* of SINK_IMAGE: its samples are reals, for the engine to fill in */
+    int64_t bins;    /* of SINK_HISTOGRAM: at least 0 */
+    RtCell *results; /* of the other sinks; a sequence goes on the host's heap */
+} StageRun;
 
 struct RtWorld {
     const RtProgram *program;
@@ -100,6 +110,7 @@ struct RtWorld {
     int64_t active, stable;
     uint64_t steps;
     Result *results; /* by output */
+    StageRun stage;  /* the one that is running, if its `stage` is not NULL */
 
     double device_seconds; /* in launches of the strands' kernel */
     int cores, workers;
@@ -135,6 +146,13 @@ static inline bool worker_is_host(const Worker *w)
 static inline void worker_pause(Worker *w)
 {
     __atomic_store_n(&w->public.pause, 1, __ATOMIC_SEQ_CST);
+}
+
+/* Something has gone wrong, and the worker's code should see whether it is doomed. */
+static inline void worker_alarm(Worker *w)
+{
+    __atomic_store_n(&w->public.alarm, 1, __ATOMIC_SEQ_CST);
+    worker_pause(w);
 }
 
 static inline int64_t cell_int(const RtProgram *program, RtCell cell)

@@ -101,25 +101,6 @@ static double extreme(Reduction reduction, double best, double x)
     return (reduction == REDUCE_MAX ? x > best : x < best) ? x : best;
 }
 
-static int64_t combine(Reduction reduction, int64_t a, int64_t b)
-{
-    switch (reduction) {
-    case REDUCE_ALL:
-    case REDUCE_MIN: return b < a ? b : a;
-    case REDUCE_EXISTS:
-    case REDUCE_MAX: return b > a ? b : a;
-    case REDUCE_PRODUCT: return (int64_t)((uint64_t)a * (uint64_t)b);
-    case REDUCE_SUM:
-    case REDUCE_MEAN: break;
-    }
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
-static bool is_sum(const RtReducer *reducer)
-{
-    return reducer->reduction == REDUCE_SUM || reducer->reduction == REDUCE_MEAN;
-}
-
 void tally_clear(Tally *tally, const RtProgram *program, const RtReducer *reducer)
 {
     Reduction reduction = reducer->reduction;
@@ -136,10 +117,10 @@ static void add_integers(Tally *tally, const RtProgram *program, const RtReducer
 {
     int64_t total = tally->integer;
     for (int32_t i = 0; i < count; i++)
-        total = combine(reducer->reduction, total,
-                        reducer->type == TY_BOOL ? ((const uint8_t *)elements)[i]
-                        : program->long_int      ? ((const int64_t *)elements)[i]
-                                                 : ((const int32_t *)elements)[i]);
+        total = tally_combine(reducer->reduction, total,
+                              reducer->type == TY_BOOL ? ((const uint8_t *)elements)[i]
+                              : program->long_int      ? ((const int64_t *)elements)[i]
+                                                       : ((const int32_t *)elements)[i]);
     tally->integer = total;
 }
 
@@ -149,7 +130,7 @@ void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
     tally->count += count;
     if (reducer->type != TY_REAL) {
         add_integers(tally, program, reducer, elements, count);
-    } else if (!is_sum(reducer)) {
+    } else if (!reduction_adds(reducer->reduction)) {
         double best = tally->real;
         for (int32_t i = 0; i < count; i++)
             best = extreme(reducer->reduction, best, real_value(elements, program->use_double, i));
@@ -165,14 +146,20 @@ void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
 void tally_merge(Tally *tally, const RtReducer *reducer, const Tally *other)
 {
     tally->count += other->count;
-    tally->integer = combine(reducer->reduction, tally->integer, other->integer);
-    tally->real = is_sum(reducer) ? tally->real + other->real
-                                  : extreme(reducer->reduction, tally->real, other->real);
+    tally->integer = tally_combine(reducer->reduction, tally->integer, other->integer);
+    tally->real = reduction_adds(reducer->reduction)
+                      ? tally->real + other->real
+                      : extreme(reducer->reduction, tally->real, other->real);
     for (int i = 0; i < TALLY_DIGITS; i++)
         tally->digits[i] += other->digits[i];
 }
 
-static RtCell real_cell(const RtProgram *program, double x)
+RtCell int_cell_of(const RtProgram *program, int64_t n)
+{
+    return program->long_int ? (RtCell){.i64 = n} : (RtCell){.i32 = (int32_t)n};
+}
+
+RtCell real_cell_of(const RtProgram *program, double x)
 {
     x = isnan(x) ? NAN : x; /* which NaN survives a sum depends on the order */
     return program->use_double ? (RtCell){.f64 = x} : (RtCell){.f32 = (float)x};
@@ -183,12 +170,12 @@ RtCell tally_result(const Tally *tally, const RtProgram *program, const RtReduce
     if (reducer->type == TY_BOOL)
         return (RtCell){.flag = tally->integer != 0};
     if (reducer->type == TY_INT)
-        return program->long_int ? (RtCell){.i64 = tally->integer}
-                                 : (RtCell){.i32 = (int32_t)tally->integer};
+        return int_cell_of(program, tally->integer);
     if (reducer->reduction == REDUCE_MEAN)
-        return real_cell(program, rounded_sum(tally, false) / (double)tally->count);
-    return real_cell(program,
-                     is_sum(reducer) ? rounded_sum(tally, !program->use_double) : tally->real);
+        return real_cell_of(program, rounded_sum(tally, false) / (double)tally->count);
+    return real_cell_of(program, reduction_adds(reducer->reduction)
+                                     ? rounded_sum(tally, !program->use_double)
+                                     : tally->real);
 }
 
 RtCell tally_product(const RtProgram *program, const void *factors, int64_t count)
@@ -198,5 +185,5 @@ RtCell tally_product(const RtProgram *program, const void *factors, int64_t coun
         product *= real_value(factors, program->use_double, i);
         product = program->use_double ? product : (float)product;
     }
-    return real_cell(program, product);
+    return real_cell_of(program, product);
 }

@@ -24,6 +24,25 @@ static inline bool reducer_needs_order(const RtReducer *reducer)
     return reducer->reduction == REDUCE_PRODUCT && reducer->type == TY_REAL;
 }
 
+/* One step of a reduction of bools or ints. */
+static inline int64_t tally_combine(Reduction reduction, int64_t a, int64_t b)
+{
+    switch (reduction) {
+    case REDUCE_ALL:
+    case REDUCE_MIN: return b < a ? b : a;
+    case REDUCE_EXISTS:
+    case REDUCE_MAX: return b > a ? b : a;
+    case REDUCE_PRODUCT: return (int64_t)((uint64_t)a * (uint64_t)b);
+    case REDUCE_SUM:
+    case REDUCE_MEAN: break;
+    }
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+/* A result in the program's precision. */
+RtCell int_cell_of(const RtProgram *program, int64_t n);
+RtCell real_cell_of(const RtProgram *program, double x);
+
 void tally_clear(Tally *tally, const RtProgram *program, const RtReducer *reducer);
 
 /* Takes in `count` elements, at most 2^20, of the reducer's type. */

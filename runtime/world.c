@@ -136,6 +136,7 @@ static void forget_run(RtWorld *world)
     world->life = LIFE_SETTING;
     world->keeping = STRANDS_PROMISED;
     world->halt = HALT_NONE;
+    world->stage.stage = NULL;
     world->created = world->active = world->stable = 0;
     world->steps = 0;
     world->device_seconds = 0;

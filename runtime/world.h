@@ -105,14 +105,16 @@ void world_set_printer(RtWorld *world, WorldPrinter *printer, void *data);
 typedef struct {
     uint64_t steps;      /* super-steps completed, if the program is stepped */
     int64_t done, total; /* strands that have had their turn or, if stepped, are stable; and all */
+    bool in_stage;       /* those are instead parts of a stage or a filter of the initialization */
 } WorldProgress;
 
-/* Called about 20 times a second while strands run, on the thread that called the world. */
+/* Called about 20 times a second while strands or stages run, on the thread that called the world.
+ */
 typedef void WorldWatcher(void *data, const WorldProgress *progress);
 void world_set_watcher(RtWorld *world, WorldWatcher *watcher, void *data);
 
 /* Make the run fail soon, with the error "interrupted". This alone is safe in a signal handler, in
- * a callback and from another thread. Global code that is running is not cut short. */
+ * a callback and from another thread. Only the reading of a file is not cut short. */
 void world_stop(RtWorld *world);
 
 /* ---- Running ---- */

@@ -1,6 +1,7 @@
 #include "simple/describe.h"
 
 #include "simple/edit.h"
+#include "support/source.h"
 
 static void describe_modules(Program *p, RtProgram *rt)
 {
@@ -90,6 +91,37 @@ static void describe_reducers(Program *p, RtProgram *rt)
     rt->strand.reducers = reducers;
 }
 
+static const ValueType *types_of(Program *p, Value *const *values, int count)
+{
+    ValueType *types = NEW_ARRAY(p->arena, ValueType, (size_t)count);
+    for (int k = 0; k < count; k++)
+        types[k] = values[k]->type;
+    return types;
+}
+
+static void describe_stages(Program *p, RtProgram *rt)
+{
+    RtStage *stages = NEW_ARRAY(p->arena, RtStage, (size_t)p->functions.count);
+    FOR_EACH (f, p->functions) {
+        if (f->kind != FUNCTION_STAGE)
+            continue;
+        const StageInfo *info = &f->stage->attr.stage;
+        const Values items = stage_items(f->stage), *params = &f->body->params;
+        stages[rt->stage_count++] = (RtStage){
+            .line = source_line(p->compiler, f->at),
+            .dim = info->dim,
+            .sink = info->sink,
+            .reduction = info->reduction,
+            .filters = !value_is_bool(f->body->yields.items[0], true),
+            .item_count = items.count,
+            .item_types = types_of(p, items.items, items.count),
+            .captured_count = params->count - MAX_DIM,
+            .captured_types = types_of(p, params->items + MAX_DIM, params->count - MAX_DIM),
+        };
+    }
+    rt->stages = stages;
+}
+
 static void describe_effects(const Program *p, RtProgram *rt)
 {
     FOR_EACH (f, p->functions) {
@@ -125,14 +157,15 @@ RtProgram *describe_program(Program *p)
     describe_outputs(p, rt);
     describe_strands(p, rt);
     describe_reducers(p, rt);
+    describe_stages(p, rt);
     describe_effects(p, rt);
     return rt;
 }
 
-int describe_reducer_index(const Program *p, const Function *reducer)
+int describe_function_index(const Program *p, const Function *f)
 {
     int index = 0;
-    for (int i = 0; p->functions.items[i] != reducer; i++)
-        index += p->functions.items[i]->kind == FUNCTION_REDUCER;
+    for (int i = 0; p->functions.items[i] != f; i++)
+        index += p->functions.items[i]->kind == f->kind;
     return index;
 }

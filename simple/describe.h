@@ -9,7 +9,7 @@
  * the reducers' too. The result lives in the program's arena. */
 RtProgram *describe_program(Program *p);
 
-/* A reducer's place in RtStrand.reducers, which are in the order of Program.functions. */
-int describe_reducer_index(const Program *p, const Function *reducer);
+/* A reducer's or a stage's place in its table, which is in the order of Program.functions. */
+int describe_function_index(const Program *p, const Function *f);
 
 #endif

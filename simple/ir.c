@@ -96,6 +96,34 @@ bool block_uses(const Block *block, Op op)
     return found;
 }
 
+bool block_allocates(const Block *block)
+{
+    return block_uses(block, OP_SPHERE) || block_uses(block, OP_APPEND) ||
+           block_uses(block, OP_CONCAT) || block_uses(block, OP_REPLACE);
+}
+
+bool inst_makes_image(const Inst *inst)
+{
+    return inst->op == OP_LOAD_IMAGE || inst->op == OP_GRID || inst->op == OP_BLUR ||
+           inst->op == OP_PREFILTER ||
+           (inst->op == OP_STAGE && inst->attr.stage.sink == SINK_IMAGE);
+}
+
+bool image_is_computed(const Value *v)
+{
+    if (value_is(v, OP_LOOP))
+        return image_is_computed(loop_next(v->def, value_position(v)));
+    return v->kind == VALUE_RESULT && inst_makes_image(v->def) && v->def->op != OP_LOAD_IMAGE;
+}
+
+Value *image_with_same_grid(Value *v)
+{
+    while (v->kind == VALUE_RESULT && inst_makes_image(v->def) && v->def->op != OP_LOAD_IMAGE &&
+           v->def->op != OP_GRID)
+        v = inst_arg(v->def, v->def->op == OP_STAGE ? STAGE_TARGET : 0);
+    return v;
+}
+
 bool block_is_global(const Block *block)
 {
     while (block->owner && block->owner->op != OP_STAGE)

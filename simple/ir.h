@@ -55,6 +55,7 @@ typedef enum {
     ROUNDING,   /* of a real to a whole number */
     GEOMETRY,   /* reads one entry of an image's header */
     ALLOCATION, /* makes a sequence or a string from its first operand */
+    PATCHING,   /* of codegen/patches.h */
 } PrimFamily;
 
 typedef struct {
@@ -199,6 +200,7 @@ struct Function {
     PrimFlags effect;    /* of a helper: PURE, READS or EFFECT */
     Reduction reduction; /* of a reducer */
     StrandSet set;       /* of a reducer */
+    const Inst *stage;   /* of a FUNCTION_STAGE: the one instruction that runs it */
 };
 
 /* These four become the tables of the same names in runtime/base/program.h. */
@@ -238,6 +240,7 @@ typedef struct {
     LIST(Iterator) iterators;
     Function *create, *update;
     Function *start, *stabilize; /* or NULL */
+    Function *at_once;           /* or NULL: see opt/at_once.c */
 } Strand;
 
 typedef struct {
@@ -393,6 +396,18 @@ void block_walk(Block *block, InstVisitor *visit, void *context);
 
 /* Whether the block, or a helper that it calls, has an instruction with this primitive. */
 bool block_uses(const Block *block, Op op);
+
+/* Whether it, or a helper that it calls, makes a string or a sequence. */
+bool block_allocates(const Block *block);
+
+/* Whether it loads or computes an image. */
+bool inst_makes_image(const Inst *inst);
+
+/* Whether the program makes it, at least if the loop that gives it turns. */
+bool image_is_computed(const Value *v);
+
+/* The image that a computed one took its grid from, as far back as is known; else `v` itself. */
+Value *image_with_same_grid(Value *v);
 
 /* Whether it runs once, rather than for each strand or each sample of a stage. */
 bool block_is_global(const Block *block);

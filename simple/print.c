@@ -52,8 +52,10 @@ static const char *const reduction_names[] = {
 
 const char *ir_sink_name(const StageInfo *stage)
 {
-    static const char *const names[] = {
-        [SINK_IMAGE] = "sample", [SINK_SEQUENCE] = "sequence", [SINK_HISTOGRAM] = "histogram"};
+    static const char *const names[] = {[SINK_IMAGE] = "sample",
+                                        [SINK_SEQUENCE] = "sequence",
+                                        [SINK_HISTOGRAM] = "histogram",
+                                        [SINK_OUTPUTS] = "outputs"};
     return stage->sink == SINK_REDUCTION ? reduction_names[stage->reduction] : names[stage->sink];
 }
 

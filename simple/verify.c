@@ -289,6 +289,7 @@ static void check_sink(Verifier *v, const Inst *stage, const Values *items)
             check_one_result(v, stage, type_of_sequence(item->type));
         break;
     case SINK_REDUCTION: check_alike(v, "results", &stage->results, 0, items); break;
+    case SINK_OUTPUTS: check_count(v, "results", &stage->results, 0); break;
     case SINK_HISTOGRAM:
         REQUIRE(v, items->count <= 2, "it has more than a bin and a weight");
         for (int k = 0; k < items->count; k++)
@@ -430,7 +431,7 @@ static void check_inst(Verifier *v, const Inst *inst)
         define(v, result);
     }
     if (inst->op == OP_STENCIL || inst->op == OP_FETCH || inst->op == OP_COLUMNS ||
-        inst->op == OP_PROBE_ANY)
+        inst->op == OP_PROBE_ANY || op_is(inst->op, PATCHING))
         return; /* their shapes are private to codegen/ */
     check_signature(v, inst);
     check_own_rule(v, inst);

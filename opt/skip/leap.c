@@ -144,6 +144,8 @@ static bool step_alike(const Program *p, const Lull *a, const Lull *b)
 
 void opt_leap(Program *p)
 {
+    if (!p->strand.update)
+        return;
     int size = 0;
     block_walk(p->strand.update->body, count_inst, &size);
     if (p->strand.stepped || size > LARGEST_UPDATE)

@@ -53,6 +53,7 @@ typedef struct {
     const RtProgram *program;
     RtCell *globals;
     int pause; /* nonzero asks `update` to store its strands and return; read it atomically */
+    int alarm; /* nonzero asks each long loop to call rt_doomed at each turn; likewise */
 } RtWorker;
 
 /* Global code. When a service fails in it, or memory runs out anywhere, the service does not
@@ -170,6 +171,9 @@ typedef struct {
     RtMethod *update;
     /* Or NULL. Runs on each STABILIZING row; the runtime then marks it STABLE. */
     RtMethod *stabilize;
+    /* Or NULL. In place of `update`, for an array whose strands all stabilize in their first: it
+     * runs a stage that makes them and gives their outputs. */
+    RtRoutine *at_once;
 } RtStrand;
 
 /* Lines are numbered on from the program's own file through those of its modules. */

@@ -126,6 +126,11 @@ typedef enum {
     REDUCE_MEAN,
 } Reduction;
 
+static inline bool reduction_adds(Reduction reduction)
+{
+    return reduction == REDUCE_SUM || reduction == REDUCE_MEAN;
+}
+
 /* What a stage, which is a comprehension over an image, makes of the items that it keeps. */
 typedef enum {
     SINK_IMAGE,     /* each sample's items are the components of a new image; all are kept */
@@ -133,6 +138,7 @@ typedef enum {
     SINK_REDUCTION, /* each has a result. But under `min` and `max` the first item alone is
                      * compared, and the others are those of the first sample that wins */
     SINK_HISTOGRAM, /* the first is an int, the bin; a second is a real, its weight */
+    SINK_OUTPUTS,   /* they are the outputs of an array of strands; see RtStrand.at_once */
 } Sink;
 
 /* What a failed check means, and what its two numbers are. */

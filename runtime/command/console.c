@@ -30,7 +30,9 @@ static void draw_bar(Console *console, const WorldProgress *progress, double sec
     char cells[BAR_CELLS + 1] = "", detail[64] = "", line[128];
     for (int i = 0; i < BAR_CELLS; i++)
         cells[i] = i < (int)(share * BAR_CELLS) ? '#' : '.';
-    if (console->cmd->program->strand.stepped)
+    if (progress->in_stage)
+        snprintf(detail, sizeof detail, " of a stage");
+    else if (console->cmd->program->strand.stepped)
         snprintf(detail, sizeof detail, " stable, step %" PRIu64, progress->steps);
     snprintf(line, sizeof line, "[%s] %3d%%%s, %.0f s", cells, (int)(100 * share), detail, seconds);
     fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);

@@ -25,7 +25,7 @@ int64_t batch_id(const Runner *r, int32_t row)
 /* Strands at or after an error, or in a halted world, run no further. */
 static void discard_doomed(Runner *r)
 {
-    Moment doom = r->cpu->world->halt != HALT_NONE ? 0 : r->cpu->outcome.error.moment;
+    Moment doom = runner_doom(r);
     for (int32_t row = 0; doom != NEVER && row < r->batch.count; row++)
         if (moment_of(r->phase, batch_id(r, row)) >= doom)
             r->batch.status[row] = STRAND_DEAD;

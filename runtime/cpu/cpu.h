@@ -98,6 +98,7 @@ typedef struct {
     int64_t active, stable;
     uint64_t steps;
     Tally tally;
+    Bytes buffers; /* a Bytes for each of rt_tile_buffer's */
 } Runner;
 
 typedef struct Pass Pass;
@@ -144,6 +145,11 @@ struct Cpu {
     int rank, processes;
     void (*listen)(Cpu *cpu); /* or NULL: called now and then in a pass, on the host's thread */
 
+    /* Of a stage, by part: the results of a reduction or a histogram, and a Bytes for a sequence.
+     */
+    Bytes partials, kept_items;
+    _Atomic int64_t tiles_done;
+
     const Pass *pass;
     int64_t rows; /* in the pass, in all processes if it streams */
     Outcome outcome;
@@ -166,6 +172,10 @@ void cpu_check_outcome(Cpu *cpu);
 
 /* Give the world the outcome's counts. */
 void cpu_take_counts(Cpu *cpu);
+
+/* The moment from which nothing need run. The second also sets the runner's alarm to match. */
+Moment cpu_doom(const Cpu *cpu);
+Moment runner_doom(Runner *r);
 
 void runner_pulse(Runner *r);
 void runner_flush(Runner *r); /* release its sections now, when the chunk's turn comes */

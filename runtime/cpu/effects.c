@@ -73,7 +73,22 @@ void rt_fail(RtWorker *w, int32_t row, int line, Fault fault, int64_t a, int64_t
         return;
     cpu_note_mishap(r->cpu, moment_at(r, row), &failure);
     if (fault != FAULT_NAN)
-        worker_pause(&r->worker);
+        worker_alarm(&r->worker);
+}
+
+uint32_t rt_doomed(RtWorker *w, uint32_t lanes, const int32_t *rows)
+{
+    if (worker_is_host(worker_of(w))) {
+        __atomic_store_n(&w->alarm, 0, __ATOMIC_SEQ_CST); /* it may be from an earlier run */
+        world_check_halt(worker_of(w)->world);
+        return 0;
+    }
+    const Runner *r = runner_of(w);
+    uint32_t doomed = 0;
+    for (; lanes; lanes &= lanes - 1)
+        if (moment_at(r, rows[__builtin_ctz(lanes)]) >= cpu_doom(r->cpu))
+            doomed |= lanes & -lanes;
+    return doomed;
 }
 
 void rt_spawn(RtWorker *w, int32_t row, const RtCell *state)

@@ -1,7 +1,7 @@
 /* runtime/cpu/engine.c: the engine that runs every strand in this process. */
 #include "runtime/engine.h"
 
-#include "runtime/cpu/cpu.h"
+#include "runtime/cpu/stage.h"
 
 #include <stdlib.h>
 
@@ -74,6 +74,13 @@ static void stabilize_all(RtWorld *world)
     conclude(cpu);
 }
 
+static void run_stage(RtWorld *world, const StageRun *run)
+{
+    cpu_work_on_stage(world->engine_state, run);
+    cpu_check_outcome(world->engine_state);
+    cpu_finish_stage(world->engine_state, run, NULL);
+}
+
 static void gather(RtWorld *world, int output, StrandSet set)
 {
     cpu_gather(world->engine_state, output, set);
@@ -91,6 +98,7 @@ const RtEngine rt_cpu_engine = {
     .reduce = reduce,
     .stabilize_all = stabilize_all,
     .kill_all = cpu_kill_all,
+    .run_stage = run_stage,
     .gather = gather,
     .trace = cpu_trace,
 };

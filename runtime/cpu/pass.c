@@ -95,6 +95,14 @@ static void equip_runner(Runner *r)
     r->sections = worker_calloc(w, section_count(program), sizeof(Bytes));
 }
 
+/* A Bytes that holds others. */
+static void free_nested(Bytes *list)
+{
+    for (size_t i = 0; i < list->size / sizeof(Bytes); i++)
+        bytes_free((Bytes *)list->data + i);
+    bytes_free(list);
+}
+
 static void close_runner(Runner *r)
 {
     const RtProgram *program = r->worker.public.program;
@@ -104,6 +112,7 @@ static void close_runner(Runner *r)
         bytes_free(arrays[i]);
     bytes_free_all(r->sections, section_count(program));
     bytes_free_all(r->texts, program->strand.prints ? MOST_PRINTING_ROWS : 0);
+    free_nested(&r->buffers);
     searcher_free(&r->searcher);
     store_close(&r->scratch);
     heap_free(&r->worker.heap);
@@ -122,6 +131,8 @@ void cpu_close(Cpu *cpu)
     free(cpu->shared);
     bytes_free_all(cpu->visible, (size_t)cpu->store.width);
     bytes_free_all(cpu->spare, (size_t)cpu->store.width);
+    free_nested(&cpu->kept_items);
+    bytes_free(&cpu->partials);
     bytes_free(&cpu->positions);
     bytes_free(&cpu->numbers);
     bytes_free(&cpu->parents);
@@ -145,7 +156,24 @@ void cpu_interrupt(RtWorld *world)
 {
     Cpu *cpu = world->engine_state;
     for (int i = 0; cpu && i < cpu->runner_count; i++)
-        worker_pause(&cpu->runners[i].worker);
+        worker_alarm(&cpu->runners[i].worker);
+}
+
+Moment cpu_doom(const Cpu *cpu)
+{
+    return cpu->world->halt != HALT_NONE ? 0 : cpu->outcome.error.moment;
+}
+
+/* A step over MPI may be undone, and its failure with it. */
+Moment runner_doom(Runner *r)
+{
+    int *alarm = &r->worker.public.alarm;
+    if (__atomic_load_n(alarm, __ATOMIC_SEQ_CST))
+        __atomic_store_n(alarm, 0, __ATOMIC_SEQ_CST);
+    const Moment doom = cpu_doom(r->cpu);
+    if (doom != NEVER)
+        __atomic_store_n(alarm, 1, __ATOMIC_SEQ_CST);
+    return doom;
 }
 
 void cpu_note_mishap(Cpu *cpu, Moment moment, const Failure *failure)

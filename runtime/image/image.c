@@ -111,6 +111,23 @@ static double sample_at(const RtImage *image, int component, int64_t i, int64_t 
     return sample_value(image->type, image->samples, place * image->components + component);
 }
 
+double image_voxel(const RtImage *image, Border border, int component, const int64_t *at,
+                   double fill)
+{
+    int64_t index[MAX_DIM] = {0};
+    for (int axis = 0; axis < image->dim; axis++)
+        index[axis] = image_border_index(border, at[axis], image->size[axis]);
+    return sample_at(image, component, index[0], index[1], index[2], fill);
+}
+
+bool image_has_voxel(const RtImage *image, const int64_t *at)
+{
+    for (int axis = 0; axis < image->dim; axis++)
+        if (at[axis] < 0 || at[axis] >= image->size[axis])
+            return false;
+    return true;
+}
+
 double image_probe(const RtImage *image, const RtProbe *probe, const double *x, double fill)
 {
     Taps taps[MAX_DIM];

@@ -48,6 +48,11 @@ double image_probe(const RtImage *image, const RtProbe *probe, const double *x, 
 /* Whether `x` is outside 0..N-1 on some axis, or NaN. */
 bool image_is_outside(const RtImage *image, const double *x);
 
+/* One component of the sample at `dim` indices, through a border control; and whether it exists. */
+double image_voxel(const RtImage *image, Border border, int component, const int64_t *at,
+                   double fill);
+bool image_has_voxel(const RtImage *image, const int64_t *at);
+
 /* The sample that stands for index `i` on an axis of `size`; -1 for BORDER_CONSTANT's fill. */
 int64_t image_border_index(Border border, int64_t i, int64_t size);
 

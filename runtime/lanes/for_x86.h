@@ -1,6 +1,10 @@
-/* runtime/lanes/for_x86.h: compiles rt_probe_any for AVX2 or AVX-512, as VECTOR_BITS says, whatever
+/* runtime/lanes/for_x86.h: compiles the file BODY for AVX2 or AVX-512, as VECTOR_BITS says, whatever
  * the runtime is built for. */
 #ifdef __x86_64__
+
+#ifndef BODY
+#define BODY "runtime/lanes/probe_any_body.h"
+#endif
 
 #if VECTOR_BITS == 512
 #define FEATURES "avx2,fma,avx512f,avx512dq,avx512vl"
@@ -12,11 +16,11 @@
 
 #ifdef __clang__
 EXPANDED_PRAGMA(clang attribute push(__attribute__((target(FEATURES))), apply_to = function))
-#include "runtime/lanes/probe_any_body.h"
+#include BODY
 #pragma clang attribute pop
 #else
 EXPANDED_PRAGMA(GCC target(FEATURES))
-#include "runtime/lanes/probe_any_body.h"
+#include BODY
 #endif
 
 #endif

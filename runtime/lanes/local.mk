@@ -2,6 +2,13 @@ libdiderot_a_SOURCES += \
     %D%/border.c \
     %D%/for_x86.h \
     %D%/orders.c \
+    %D%/patches_avx2_double.c \
+    %D%/patches_avx2_float.c \
+    %D%/patches_avx512_double.c \
+    %D%/patches_avx512_float.c \
+    %D%/patches_body.h \
+    %D%/patches_double.c \
+    %D%/patches_float.c \
     %D%/probe_any_body.h \
     %D%/probe_avx2_double.c \
     %D%/probe_avx2_float.c \
@@ -12,7 +19,8 @@ libdiderot_a_SOURCES += \
     %D%/probe_float.c \
     %D%/probe_general.h \
     %D%/probe_tensor.h \
-    %D%/sums.h
+    %D%/sums.h \
+    %D%/windows.h
 
 nobase_pkginclude_HEADERS += \
     %D%/border.h \
@@ -20,10 +28,13 @@ nobase_pkginclude_HEADERS += \
     %D%/floats.h \
     %D%/maths.h \
     %D%/packets.h \
+    %D%/patches.h \
     %D%/prelude.h \
     %D%/probe_any.h \
     %D%/scalars.h \
+    %D%/stages.h \
     %D%/stencils.h \
     %D%/strands.h \
     %D%/vectors.h \
+    %D%/voxels.h \
     %D%/words.h

@@ -4,7 +4,8 @@
 
 #include "runtime/lanes/columns.h"
 #include "runtime/lanes/maths.h"
-#include "runtime/lanes/probe_any.h"
-#include "runtime/lanes/strands.h"
+#include "runtime/lanes/patches.h"
+#include "runtime/lanes/stages.h"
+#include "runtime/lanes/voxels.h"
 
 #endif

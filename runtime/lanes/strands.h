@@ -100,6 +100,24 @@ OUT_OF_LINE __attribute__((cold)) void packet_fail(RtWorker *w, vstrand rows, vf
         rt_fail(w, rows[lane], line, fault, a[lane], b[lane]);
 }
 
+/* ---- Leaving a loop after a failure, or when the run is stopped ---- */
+
+INLINE bool is_alarmed(const RtWorker *w)
+{
+    return __builtin_expect(__atomic_load_n(&w->alarm, __ATOMIC_RELAXED) != 0, 0);
+}
+
+OUT_OF_LINE __attribute__((cold)) vflag lanes_not_doomed(RtWorker *w, vstrand rows, vflag live)
+{
+    return live & ~vflag_from_lanes(rt_doomed(w, vflag_lanes(live), (const int32_t *)&rows));
+}
+
+#define drop_the_doomed(w, rows, live) (is_alarmed(w) ? lanes_not_doomed(w, rows, live) : (live))
+#define all_are_doomed(w, rows, live) (is_alarmed(w) && !vflag_any(lanes_not_doomed(w, rows, live)))
+#define is_doomed(w) (is_alarmed(w) && rt_doomed(w, 0, NULL)) /* in global code */
+
+/* ---- Neighbours ---- */
+
 static inline vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live,
                                           const vreal *centre, int dim)
 {

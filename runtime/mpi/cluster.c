@@ -148,6 +148,22 @@ void cluster_exchange(Cluster *cluster)
         cluster->outgoing[p].size = 0;
 }
 
+void cluster_share(Cluster *cluster, void *data, size_t from, size_t to, bool with_everyone)
+{
+    const size_t(*ranges)[2] = cluster_gather(cluster, (size_t[]){from, to}, sizeof *ranges);
+    for (int p = 0; p < cluster->size; p++)
+        for (size_t at = ranges[p][0]; at < ranges[p][1]; at += LARGEST_MESSAGE) {
+            char *piece = (char *)data + at;
+            const int size = piece_at(&(Bytes){.size = ranges[p][1]}, at);
+            if (with_everyone)
+                MPI_Bcast(piece, size, MPI_BYTE, p, cluster->comm);
+            else if (p > 0 && cluster->rank == p)
+                MPI_Send(piece, size, MPI_BYTE, 0, 0, cluster->comm);
+            else if (p > 0 && cluster->rank == 0)
+                MPI_Recv(piece, size, MPI_BYTE, p, 0, cluster->comm, MPI_STATUS_IGNORE);
+        }
+}
+
 /* ---- Voting: one round after another, until a round in which all had finished ---- */
 
 static void cast_vote(Cluster *cluster, uint64_t mine, bool finished)

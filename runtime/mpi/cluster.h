@@ -40,6 +40,10 @@ const void *cluster_gather(Cluster *cluster, const void *mine, size_t size);
 /* Each process's outgoing[p] becomes process p's incoming[rank], and is emptied. */
 void cluster_exchange(Cluster *cluster);
 
+/* Each process has filled its own range of `data`. The leader gets them all, and so may everyone.
+ */
+void cluster_share(Cluster *cluster, void *data, size_t from, size_t to, bool with_everyone);
+
 /* A running vote for the least number, among processes that are busy for different times. Polling
  * never waits, and may give an old result; ending waits until all have ended. */
 void cluster_begin_vote(Cluster *cluster);

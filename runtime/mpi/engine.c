@@ -1,6 +1,7 @@
 /* runtime/mpi/engine.c: the engine that shares the strands among the processes of an mpirun. */
 #include "runtime/engine.h"
 
+#include "runtime/cpu/stage.h"
 #include "runtime/mpi/node.h"
 
 #include <stdlib.h>
@@ -62,18 +63,14 @@ static void open_engine(RtWorld *world)
 /* ---- Passes that might never end ----
  * An error in one process must stop the later strands of all. */
 
-static Moment doom_of(const Cpu *cpu)
-{
-    return cpu->world->halt != HALT_NONE ? 0 : cpu->outcome.error.moment;
-}
-
 static void poll_for_errors(Cpu *cpu)
 {
     Node *node = (Node *)cpu;
     if (seconds_now() < node->next_poll)
         return;
     node->next_poll = seconds_now() + SECONDS_BETWEEN_POLLS;
-    cpu_note_mishap(cpu, cluster_poll_vote(&node->cluster, doom_of(cpu)), &(Failure){.strand = -1});
+    cpu_note_mishap(cpu, cluster_poll_vote(&node->cluster, cpu_doom(cpu)),
+                    &(Failure){.strand = -1});
 }
 
 static void begin_listening(Node *node)
@@ -85,7 +82,7 @@ static void begin_listening(Node *node)
 static void end_listening(Node *node)
 {
     node->cpu.listen = NULL;
-    cluster_end_vote(&node->cluster, doom_of(&node->cpu));
+    cluster_end_vote(&node->cluster, cpu_doom(&node->cpu));
 }
 
 /* ---- Agreeing on how a pass went ---- */
@@ -282,6 +279,22 @@ static void stabilize_all(RtWorld *world)
     cpu_take_counts(&node->cpu);
 }
 
+static void share(Cpu *cpu, void *data, size_t from, size_t to)
+{
+    cluster_share(&((Node *)cpu)->cluster, data, from, to,
+                  cpu->world->stage.stage->sink != SINK_OUTPUTS);
+}
+
+static void run_stage(RtWorld *world, const StageRun *run)
+{
+    Node *node = world->engine_state;
+    begin_listening(node);
+    cpu_work_on_stage(&node->cpu, run);
+    end_listening(node);
+    agree(node);
+    cpu_finish_stage(&node->cpu, run, share);
+}
+
 static void gather(RtWorld *world, int output, StrandSet set)
 {
     Node *node = world->engine_state;
@@ -302,6 +315,7 @@ const RtEngine rt_mpi_engine = {
     .reduce = reduce,
     .stabilize_all = stabilize_all,
     .kill_all = cpu_kill_all,
+    .run_stage = run_stage,
     .gather = gather,
     .trace = cpu_trace,
 };
