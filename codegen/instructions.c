@@ -320,6 +320,8 @@ void emit_inst(Emitter *e, const Inst *inst)
 {
     if (e->kernels && opencl_emit_inst(e, inst))
         return;
+    if (!e->kernels && strands_run_on_device(e->p))
+        opencl_fetch_images(e, inst);
     switch (inst->op) {
     case OP_IF: emit_if(e, inst); break;
     case OP_LOOP: emit_loop(e, inst); break;

@@ -1,19 +1,24 @@
-/* codegen/opencl.h: strand code as OpenCL C, over runtime/opencl/device/.
+/* codegen/opencl.h: strand code and stages as OpenCL C, over runtime/opencl/device/.
  *
- * A work-item runs one strand, so its code is the emitter's with nothing varying. Only what is
- * spelt differently there is here. Global code stays C, on the host. */
+ * A work-item runs one strand or sample, so its code is the emitter's with nothing varying. Only
+ * what is spelt differently there is here. Global code stays C, on the host. */
 #ifndef CODEGEN_OPENCL_H
 #define CODEGEN_OPENCL_H
 
 #include "codegen/emit.h"
 #include "runtime/opencl/kernels.h"
 
+typedef struct Window Window;
+
 /* What the host must give the code of the strands, or of one stage, as found while it is written.
  */
 struct Kernels {
-    bool *reads; /* by global */
+    const Inst *stage; /* NULL for the strands */
+    bool *reads;       /* by global */
     LIST(RtDeviceImage) images;
     Values *texts; /* the string literals of all the device's code, in the order of their numbers */
+    LIST(Window *) windows;
+    bool has_windows; /* some of those are worth having */
 };
 
 /* ---- opencl_reach.c ---- */
@@ -32,6 +37,14 @@ const char *opencl_loop_test(Emitter *e, const Inst *loop);
 
 /* False if the instruction is written as it is in C. */
 bool opencl_emit_inst(Emitter *e, const Inst *inst);
+
+/* In the host's code, before an instruction: get any samples that it reads from the device. */
+void opencl_fetch_images(Emitter *e, const Inst *inst);
+
+/* ---- opencl_stage.c ---- */
+
+void opencl_emit_stage(Emitter *e);
+void opencl_emit_voxel(Emitter *e, const Inst *inst);
 
 /* ---- opencl_kernels.c ---- */
 

@@ -42,6 +42,14 @@ static void note_needs(Emitter *e, const Inst *inst)
     }
 }
 
+void opencl_fetch_images(Emitter *e, const Inst *inst)
+{
+    static const Op readers[] = {OP_PROBE, OP_PROBE_ANY, OP_STENCIL, OP_VOXEL, OP_BLOCK_MAP};
+    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
+        if (inst->op == readers[i])
+            write_line(&e->out, "rt_fetch_image(w, %s);", arg(e, inst, 0));
+}
+
 /* ---- Work, and loops ---- */
 
 /* See runtime/opencl/protocol.h. A short arm is not worth the count. */
@@ -157,6 +165,7 @@ bool opencl_emit_inst(Emitter *e, const Inst *inst)
         write_line(&e->out, "const uint start%d = w->turns;", inst->blocks[0]->params.items[0]->id);
     note_needs(e, inst);
     switch (inst->op) {
+    case OP_VOXEL: opencl_emit_voxel(e, inst); return true;
     case OP_STENCIL: emit_taps(e, inst); return true;
     case OP_FETCH: emit_samples(e, inst); return true;
     case OP_PROBE_ANY: emit_looping_probe(e, inst); return true;

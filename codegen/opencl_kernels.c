@@ -92,12 +92,17 @@ static const char *method_number(Emitter *e, const Function *f)
                                      : "METHOD_UPDATE";
 }
 
+static bool is_method(const Function *f)
+{
+    return is_strand_code(f) && f->kind != FUNCTION_STAGE;
+}
+
 static void emit_entries(Emitter *e)
 {
     write_open(&e->out, "INLINE void run_method(RtWorker *w)");
     write_open(&e->out, "switch (w->launch.method)");
     FOR_EACH (f, e->p->functions) {
-        if (is_strand_code(f) && f != e->p->strand.stabilize)
+        if (is_method(f) && f != e->p->strand.stabilize)
             write_line(&e->out, "case %s: %s(w); break;", method_number(e, f),
                        function_name(e, f, false));
     }
@@ -114,7 +119,7 @@ static void emit_strands(Emitter *e)
 {
     write_line(&e->out, "/* Written by diderotc. Each work-item runs one strand. */\n");
     FOR_EACH (f, e->p->functions) {
-        if (is_strand_code(f))
+        if (is_method(f))
             emit_attempt(e, f);
     }
     emit_entries(e);
@@ -129,7 +134,7 @@ static const char *device_source(const Emitter *host, Kernels *kernels)
     if (!file)
         diag_fatal(p->compiler, NOWHERE, "limit", "out of memory");
     Emitter e = {.out = {.file = file}, .p = p, .early = host->early, .kernels = kernels};
-    emit_strands(&e);
+    (kernels->stage ? opencl_emit_stage : emit_strands)(&e);
     const bool all_written = !ferror(file), whole = fclose(file) == 0 && all_written;
     const char *source = whole ? arena_text(p->arena, text, size) : NULL;
     free(text);
@@ -147,10 +152,10 @@ static const char *array_of(Emitter *e, const char *type, Words items)
 }
 
 /* Writes an RtDeviceCode, and gives its source. */
-static const char *emit_code(Emitter *host, Values *texts)
+static const char *emit_code(Emitter *host, const Inst *stage, Values *texts)
 {
     Arena *arena = host->p->arena;
-    Kernels kernels = {.reads = NEW_ARRAY(arena, bool, host->p->globals.count), .texts = texts};
+    Kernels kernels = {stage, NEW_ARRAY(arena, bool, host->p->globals.count), .texts = texts};
     const char *source = device_source(host, &kernels);
     Words globals = {0}, images = {0};
     FOR_EACH (global, host->p->globals)
@@ -159,8 +164,9 @@ static const char *emit_code(Emitter *host, Values *texts)
     FOR_EACH (image, kernels.images)
         LIST_PUSH(arena, images, FORMAT(host, "{%d, %s}", image.cell, truth(image.sampled)));
     write_line(&host->out, "{\n%s,", quote_lines(arena, source));
-    write_line(&host->out, "%d, %d, %s, %s},", globals.count, images.count,
-               array_of(host, "int", globals), array_of(host, "RtDeviceImage", images));
+    write_line(&host->out, "%d, %d, %s, %s, %s},", globals.count, images.count,
+               array_of(host, "int", globals), array_of(host, "RtDeviceImage", images),
+               truth(kernels.has_windows));
     return source;
 }
 
@@ -169,7 +175,12 @@ const char *opencl_emit_kernels(Emitter *host)
     Writer *out = &host->out;
     Values texts = {0};
     write_open_table(out, "static const RtDeviceCode device_code[]");
-    const char *source = emit_code(host, &texts);
+    Words sources = {0};
+    FOR_EACH (f, host->p->functions)
+        if (f->kind == FUNCTION_STAGE)
+            LIST_PUSH(host->p->arena, sources, emit_code(host, f->stage, &texts));
+    if (host->p->strand.update)
+        LIST_PUSH(host->p->arena, sources, emit_code(host, NULL, &texts));
     write_close_table(out);
 
     write_open_table(out, "static const RtSequence kernel_texts[]");
@@ -180,5 +191,5 @@ const char *opencl_emit_kernels(Emitter *host)
 
     write_line(out, "static const RtKernels kernels = {device_code, %s, %d, kernel_texts};\n",
                truth(host->p->strand.start), texts.count);
-    return source;
+    return join_with(host->p->arena, sources, "");
 }

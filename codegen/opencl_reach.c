@@ -51,8 +51,9 @@ void opencl_settle_target(Program *p)
         walk_strand_code(p, find_obstacle, &first);
     if (!first)
         return;
-    diag_warning(c, first->at, "not-on-device",
-                 "a strand cannot build a string on an OpenCL device, so this program will run on "
-                 "the CPU");
+    diag_warning(
+        c, first->at, "not-on-device",
+        "a %s cannot build a string on an OpenCL device, so this program will run on the CPU",
+        first->parent->function->kind == FUNCTION_STAGE ? "stage" : "strand");
     c->settings.target = TARGET_PARALLEL;
 }

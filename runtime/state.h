@@ -112,7 +112,9 @@ struct RtWorld {
     Result *results; /* by output */
     StageRun stage;  /* the one that is running, if its `stage` is not NULL */
 
-    double device_seconds; /* in launches of the strands' kernel */
+    const char *device_name; /* NULL until the engine has chosen one */
+    double device_seconds;   /* in launches of the program's code */
+    int32_t max_turns;       /* of a `while` there */
     int cores, workers;
     size_t memory_limit;
     _Atomic size_t old_bytes; /* in all workers' old regions */

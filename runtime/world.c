@@ -38,6 +38,7 @@ RtWorld *world_create(const RtProgram *program)
     world->engine = program->engine ? program->engine : &rt_cpu_engine;
     world->host = (Worker){.public.program = program, .world = world};
     world->leader = true;
+    world->max_turns = DEFAULT_MAX_TURNS;
     world->images.converts = program->one_space;
     world->cores = world->workers = program->sequential ? 1 : usable_cores();
     world->memory_limit = memory_limit();
@@ -199,6 +200,16 @@ char *world_list_devices(RtWorld *world)
 bool world_choose_device(RtWorld *world, const char *name)
 {
     return world->engine->choose_device(world, name);
+}
+
+const char *world_device_name(const RtWorld *world)
+{
+    return world->device_name;
+}
+
+void world_set_max_turns(RtWorld *world, int32_t turns)
+{
+    world->max_turns = turns;
 }
 
 double world_device_seconds(const RtWorld *world)

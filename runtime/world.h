@@ -92,8 +92,13 @@ void world_set_space(RtWorld *world, ImageSpace space);
 bool world_has_devices(const RtWorld *world);
 char *world_list_devices(RtWorld *world); /* a line each, for the caller to free; NULL on error */
 bool world_choose_device(RtWorld *world, const char *name); /* a number, or part of a name */
+const char *world_device_name(const RtWorld *world);        /* NULL until one is chosen or used */
 
-/* The time that strand code has taken on the device, with the wait for each launch. */
+/* On a device, where it cannot be cancelled, a `while` may take only so many turns. */
+enum { DEFAULT_MAX_TURNS = 1000000 };
+void world_set_max_turns(RtWorld *world, int32_t turns);
+
+/* The time that strands and stages have taken on the device, with the wait for each launch. */
 double world_device_seconds(const RtWorld *world);
 
 /* Printed text, which has a NUL after it and may hold others. Calls come one at a time and in

@@ -16,6 +16,9 @@ PACKAGES = str(ROOT / "build" / "python")
 sys.path.append(PACKAGES)
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), PACKAGES]))
 
+# Naming the OpenCL drivers spares each run the warning that the device is a CPU.
+os.environ.setdefault("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
+
 
 class Workspace:
     """An empty folder, with a link `data` to the test images and a build cache of its own."""

@@ -6,61 +6,16 @@ accesses and can be given little memory, and on PoCL where they need speed or a 
 
 import os
 import re
-import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from answers import split_numbers
-from conftest import DIDEROTC
+from devices import LITTLE_MEMORY, build, disguise, expect, grind, needs_opencl, noted, outcome, take_outputs, write_image
 from strand_programs import endless_with_late_failure
 
-pytestmark = pytest.mark.skipif(
-    not Path(DIDEROTC).with_name("libdiderot-opencl.a").exists(), reason="built without --target=opencl"
-)
-
-OCLGRIND = ["oclgrind", "--check-api", "--data-races", "--uniform-writes", "--log", "oclgrind.log"]
-LITTLE_MEMORY = ["--global-mem-size", str(1 << 20)]
-
-
-@pytest.fixture(autouse=True)
-def quick_pocl(work, tmp_path_factory):
-    """PoCL compiles each kernel once, and not again for each size of launch or for each test."""
-    work.env["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
-    work.env["POCL_CACHE_DIR"] = str(tmp_path_factory.getbasetemp() / "pocl")
-
-
-def build(work, source, *flags):
-    work.write("program.diderot", source)
-    assert "not-on-device" not in work.diderotc("--exec", "--target=opencl", *flags, "program.diderot").stderr
-    return "./program"
-
-
-def grind(work, *command, options=(), **more):
-    if not shutil.which("oclgrind"):
-        pytest.skip("oclgrind is not installed")
-    result = work.run(*OCLGRIND, *options, *command, **more)
-    assert (work.folder / "oclgrind.log").read_text() == ""
-    return result
-
-
-def take_outputs(work):
-    outputs = {path.name: path.read_bytes() for path in work.folder.glob("*.nrrd")}
-    for name in outputs:
-        (work.folder / name).unlink()
-    return outputs
-
-
-def expect(work, source, *arguments, flags=(), status=0):
-    result = work.interpret(source, *arguments, flags=flags, status=status)
-    return result.stdout, result.stderr, take_outputs(work)
-
-
-def outcome(work, result):
-    return result.stdout, result.stderr, take_outputs(work)
-
+pytestmark = needs_opencl
 
 # Each step spawns, prints and appends more than the first buffers hold. All of it is in ints.
 FAMILY = """#version 2.0
@@ -226,14 +181,6 @@ def test_real_sums_are_the_same_for_any_number_of_threads(work):
     runs = [outcome(work, work.run(program, env={"POCL_MAX_PTHREAD_COUNT": n})) for n in "13"]
     assert runs[0] == runs[1]
     assert split_numbers(runs[0][0])[1] == pytest.approx(split_numbers(right[0])[1], rel=1e-4)
-
-
-def write_image(work, name, samples, kind):
-    header = f"NRRD0004\ntype: {kind}\ndimension: {samples.ndim}\nspace dimension: {samples.ndim}\n"
-    axes = " ".join("(" + ",".join(map(str, row)) + ")" for row in np.eye(samples.ndim))
-    sizes = " ".join(map(str, samples.shape[::-1]))
-    header += f"sizes: {sizes}\nspace directions: {axes}\nendian: little\nencoding: raw\n\n"
-    work.write(name, header.encode() + samples.tobytes())
 
 
 BORDERS = """#version 2.0
@@ -425,7 +372,7 @@ def test_steps_pass_over_strands_that_have_stopped(work):
     def work_items(seeds):
         """Those of the later steps, which each have as many active strands."""
         runs = [work.run(program, "-seeds", seeds, "-gap", 10**6, "-length", n, env=disguise(work)) for n in (30, 60)]
-        short, long = (sum(map(int, re.findall(r"^launch (\d+)", run.stderr, re.MULTILINE))) for run in runs)
+        short, long = (sum(noted(run.stderr, "launch")) for run in runs)
         return long - short
 
     assert work_items(100_000) < 1.5 * work_items(1000)
@@ -451,7 +398,7 @@ def test_dear_strands_after_cheap_ones_share_several_launches_and_a_failure_ends
     program = build(work, MASKED)
     env = {**disguise(work), "POCL_MAX_PTHREAD_COUNT": "1"}
     log = work.run(program, "-least", "0", "-turns", "40000", env=env).stderr
-    launches = list(map(int, re.findall(r"^launch (\d+)", log, re.MULTILINE)))
+    launches = noted(log, "launch")
     assert sum(count <= 2048 for count in launches[-4:]) == 4
     failure = work.run(program, "-turns", "2000000000", status=1, timeout=60).stderr
     assert "index -2 is out of range for a length of 3 in strand S (i = 400000)" in failure
@@ -509,47 +456,6 @@ def test_listing_and_choosing_devices(work):
         assert "there is no OpenCL device; install" in result.stderr
 
 
-# Stands between a program and the driver: the second device becomes a GPU with no doubles, and
-# each launch and each build from source is noted.
-DISGUISE = r"""
-#define _GNU_SOURCE
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <dlfcn.h>
-#include <stdio.h>
-#define REAL(f) ((__typeof__(&f))dlsym(RTLD_NEXT, #f))
-
-cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t room, void *answer, size_t *size)
-{
-    static cl_device_id first;
-    first = first ? first : id;
-    const cl_int status = REAL(clGetDeviceInfo)(id, what, room, answer, size);
-    if (id != first && (what == CL_DEVICE_TYPE || what == CL_DEVICE_DOUBLE_FP_CONFIG))
-        *(cl_bitfield *)answer = what == CL_DEVICE_TYPE ? CL_DEVICE_TYPE_GPU : 0;
-    return status;
-}
-
-cl_program clCreateProgramWithSource(cl_context c, cl_uint n, const char **text, const size_t *sizes, cl_int *status)
-{
-    fputs("from source\n", stderr);
-    return REAL(clCreateProgramWithSource)(c, n, text, sizes, status);
-}
-
-cl_int clEnqueueNDRangeKernel(cl_command_queue q, cl_kernel k, cl_uint dim, const size_t *first, const size_t *count,
-                              const size_t *group, cl_uint n, const cl_event *after, cl_event *event)
-{
-    fprintf(stderr, "launch %zu\n", *count);
-    return REAL(clEnqueueNDRangeKernel)(q, k, dim, first, count, group, n, after, event);
-}
-"""
-
-
-def disguise(work):
-    work.write("disguise.c", DISGUISE)
-    work.run("cc", "-shared", "-fPIC", "disguise.c", "-o", "disguise.so")
-    return {"LD_PRELOAD": str(work.folder / "disguise.so"), "OCL_ICD_VENDORS": "pocl.icd"}
-
-
 def test_a_gpu_is_preferred_unless_it_lacks_doubles(work):
     env = {**disguise(work), "POCL_DEVICES": "pthread basic"}
     lines = work.run(build(work, TALKING), "--list-devices", env=env).stdout.splitlines()
@@ -559,6 +465,26 @@ def test_a_gpu_is_preferred_unless_it_lacks_doubles(work):
     assert lines[0].endswith("the default")
     refusal = work.run(program, "--device", "1", env=env, status=1).stderr
     assert "it has no double precision, and the program was compiled with --double" in refusal
+
+
+def test_nvidias_driver_is_found_with_no_icd_file_and_a_cpu_draws_a_warning(work):
+    """Oclgrind, which says that it is a GPU, stands in for the driver."""
+    driver = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+    if not os.path.exists(driver):
+        pytest.skip("oclgrind is not installed")
+    program = build(work, TALKING)
+    del work.env["OCL_ICD_VENDORS"]
+    if "; GPU, " in work.run(program, "--list-devices").stdout:
+        pytest.skip("this machine has a GPU")
+    assert re.fullmatch(r"warning: no GPU can run this, so the OpenCL device is a CPU, '.+'; .*\n", work.run(program).stderr)
+    assert work.run(program, "--device", "portable").stderr == ""
+
+    (work.folder / "libnvidia-opencl.so.1").symlink_to(driver)
+    work.env["LD_LIBRARY_PATH"] = str(work.folder)
+    result = work.run(program, "-v")
+    assert result.stdout == lines_of(3, 2) and "warning" not in result.stderr
+    assert "on the device 'Oclgrind Simulator'" in result.stderr
+    assert "Oclgrind" not in work.run(program, "--list-devices", env={"OCL_ICD_VENDORS": "pocl.icd"}).stdout
 
 
 def test_binaries_are_cached_and_a_damaged_one_is_rebuilt(work):

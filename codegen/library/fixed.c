@@ -76,6 +76,8 @@ const FixedFunction fixed_functions[] = {
     {GROUP_EXTRA, .function = {"get_warnings", &c_chars, {W}, "rt_api_get_warnings(wrld)"}},
     {GROUP_EXTRA, .function = {"set_device", &c_bool, {W, {"device", &c_string}},
                                "rt_api_set_device(wrld, device)"}},
+    {GROUP_EXTRA, .function = {"set_max_turns", &c_bool, {W, {"turns", &u32}},
+                               "rt_api_set_max_turns(wrld, turns)"}},
     {GROUP_EXTRA, .function = {"set_space", &c_bool, {W, {"space", &c_string}},
                                "rt_api_set_space(wrld, space)"}},
     {GROUP_EXTRA, .function = {"set_like", &c_bool, {W, {"image", &c_string}},

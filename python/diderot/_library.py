@@ -42,6 +42,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "set_printer_cb": (c_bool, _Printer, c_void_p),
     "set_num_workers": (c_bool, c_uint32),
     "set_device": (c_bool, c_char_p),
+    "set_max_turns": (c_bool, c_uint32),
     "set_space": (c_bool, c_char_p),
     "set_like": (c_bool, c_char_p),
     "set_image": (c_bool, *_IMAGE),
@@ -68,6 +69,7 @@ class Settings:
     device: str | None = None
     space: str | None = None
     like: str | None = None
+    max_turns: int | None = None
 
 
 class Library:
@@ -115,6 +117,8 @@ class World:
         self.call("set_printer_cb", self._printer, None)
         if "set_num_workers" in library.functions:
             self.call("set_num_workers", settings.workers)
+        if settings.max_turns is not None:
+            self.call("set_max_turns", settings.max_turns)
         for name in ("device", "space", "like"):
             if getattr(settings, name) is not None:
                 self.call(f"set_{name}", c_text(name, getattr(settings, name)))

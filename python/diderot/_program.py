@@ -154,6 +154,7 @@ def compile(
     long_int: bool = False,
     workers: int = 0,
     device: str | None = None,
+    max_turns: int | None = None,
     space: str | None = None,
     like: str | None = None,
     options: Sequence[str] = (),
@@ -161,7 +162,8 @@ def compile(
     """Build the program in the file `path`, or the text `source`, or find it in diderotc's cache.
 
     `target` is "parallel", "sequential" or "opencl". `workers` is the number of threads, where 0 is
-    one for each core. `device` chooses among OpenCL's. `space` is "RAS", "LPS" or "as-stored", as for
+    one for each core. `device` chooses among OpenCL's, and `max_turns` bounds a `while` there.
+    `space` is "RAS", "LPS" or "as-stored", as for
     --space. `like` names an image variable, on whose grid the strands' outputs then come back as Images.
     `options` go to diderotc: ["--Cres=512"].
     """
@@ -171,6 +173,8 @@ def compile(
         raise TypeError("options must be a list of words, not one string")
     if not 0 <= workers < 2**32:
         raise ValueError(f"workers must be a number of threads, or 0 for every core, not {workers}")
+    if max_turns is not None and not 0 < max_turns < 2**31:
+        raise ValueError(f"max_turns must be from 1 to {2**31 - 1}, not {max_turns}")
     compiler = shutil.which("diderotc")
     if compiler is None:
         raise CompileError("diderotc is not on the PATH; install the Diderot compiler, or add its folder to the PATH")
@@ -181,4 +185,4 @@ def compile(
         raise CompileError(f"{name}: error: cannot read the file: {error.strerror}") from error
     flags = [f"--target={target}", *["--double"] * double, *["--long-int"] * long_int]
     command = (os.path.abspath(compiler), *flags, *options, "--namespace=Diderot")
-    return Program(_Recipe(command, name, text), Settings(workers, device, space, like))
+    return Program(_Recipe(command, name, text), Settings(workers, device, space, like, max_turns))

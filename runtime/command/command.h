@@ -31,7 +31,7 @@ typedef struct {
     Goal goal;
     GivenInput *inputs;
     GivenOutput *outputs;
-    int64_t limit, snapshot_period, workers;
+    int64_t limit, snapshot_period, workers, max_turns;
     bool verbose, timing;
     const char *print_path, *device;
     OutputStyle style;

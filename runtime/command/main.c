@@ -83,9 +83,9 @@ static bool report_time(Command *cmd, double seconds)
 {
     command_verbose(cmd, "done: %" PRIu64 " super-steps in %f s; %" PRId64 " strands are stable",
                     world_steps(cmd->world), seconds, world_count(cmd->world, SET_STABLE));
-    if (world_has_devices(cmd->world))
-        command_verbose(cmd, "strand code took %f s on the device",
-                        world_device_seconds(cmd->world));
+    if (world_device_name(cmd->world))
+        command_verbose(cmd, "the program's code took %f s on the device '%s'",
+                        world_device_seconds(cmd->world), world_device_name(cmd->world));
     if (cmd->timing && !cmd->verbose && cmd->leader)
         fprintf(outputs_use_stdout(cmd) ? stderr : stdout, "usr=%f\n", seconds);
     return flush_stdout(cmd);
@@ -94,6 +94,8 @@ static bool report_time(Command *cmd, double seconds)
 static bool run(Command *cmd)
 {
     world_set_workers(cmd->world, (int)cmd->workers);
+    if (cmd->max_turns)
+        world_set_max_turns(cmd->world, (int32_t)cmd->max_turns);
     if (cmd->device && !world_choose_device(cmd->world, cmd->device))
         return false;
     Console console;

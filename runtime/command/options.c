@@ -14,6 +14,8 @@ static const Option standard[] = {
     {FOR_DEVICE, NULL, "--device", 1, "DEVICE",
      "the device's number, or part of its name (default: a GPU)", 0},
     {FOR_LIST_DEVICES, NULL, "--list-devices", 0, "", "list the devices", 0},
+    {FOR_MAX_TURNS, NULL, "--max-turns", 1, "N",
+     "the most turns of a `while` on the device (default 1000000)", 0},
     {FOR_PRINT, "-print", NULL, 1, "FILE", "where printed text goes (default -: standard output)",
      0},
     {FOR_VERBOSE, "-v", "--verbose", 0, "", "report each stage on standard error", 0},
@@ -42,6 +44,7 @@ static bool is_present(const Command *cmd, Purpose purpose)
     case FOR_SNAPSHOT: return cmd->program->snapshots;
     case FOR_WORKERS: return !cmd->program->sequential;
     case FOR_DEVICE:
+    case FOR_MAX_TURNS:
     case FOR_LIST_DEVICES: return world_has_devices(cmd->world);
     default: return true;
     }

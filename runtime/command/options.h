@@ -15,6 +15,7 @@ typedef enum {
     FOR_WORKERS,
     FOR_DEVICE,
     FOR_LIST_DEVICES,
+    FOR_MAX_TURNS,
     FOR_PRINT,
     FOR_VERBOSE,
     FOR_TIMING,

@@ -86,6 +86,8 @@ static bool take_values(Command *cmd, const Option *option, const char *name, ch
     case FOR_RANGE: return take_range(cmd, name, values);
     case FOR_LIMIT: return value_read_integer(cmd, name, *values, 0, INT64_MAX, &cmd->limit);
     case FOR_WORKERS: return value_read_integer(cmd, name, *values, 0, INT_MAX, &cmd->workers);
+    case FOR_MAX_TURNS:
+        return value_read_integer(cmd, name, *values, 1, INT32_MAX, &cmd->max_turns);
     case FOR_SNAPSHOT:
         return value_read_integer(cmd, name, *values, 0, INT64_MAX, &cmd->snapshot_period);
     case FOR_OUTPUT: cmd->outputs[option->index].path = *values; break;

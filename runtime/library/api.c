@@ -193,6 +193,14 @@ bool rt_api_set_num_workers(RtApi *api, uint32_t workers)
     return capped;
 }
 
+bool rt_api_set_max_turns(RtApi *api, uint32_t turns)
+{
+    if (turns < 1 || turns > INT32_MAX)
+        return !world_error(api->world, "the most turns must be from 1 to %d", INT32_MAX);
+    world_set_max_turns(api->world, (int32_t)turns);
+    return false;
+}
+
 bool rt_api_set_device(RtApi *api, const char *device)
 {
     if (!api_can_take(api, device, "the device"))

@@ -36,6 +36,7 @@ uint32_t rt_api_get_num_cores(RtApi *api);
 uint32_t rt_api_get_num_workers(RtApi *api);
 bool rt_api_set_num_workers(RtApi *api, uint32_t workers);
 bool rt_api_set_device(RtApi *api, const char *device);
+bool rt_api_set_max_turns(RtApi *api, uint32_t turns);
 bool rt_api_set_space(RtApi *api, const char *space);
 bool rt_api_set_like(RtApi *api, const char *image);
 

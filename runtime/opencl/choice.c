@@ -1,6 +1,8 @@
 /* runtime/opencl/choice.c: listing the devices, and choosing one. */
 #include "runtime/opencl/device.h"
 
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -65,14 +67,42 @@ static void examine(Candidate *c, cl_platform_id platform, cl_device_id id)
         c->merit = !(c->type & CL_DEVICE_TYPE_CPU);
 }
 
+static bool drivers_were_chosen(void)
+{
+    return getenv("OCL_ICD_VENDORS") != NULL;
+}
+
+/* A container is often given NVIDIA's driver without the file that names it to the ICD loader, so
+ * ask the driver as the loader would. The loader passes on calls about any driver's objects. */
+static cl_platform_id nvidia_platform(void)
+{
+    void *driver = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *(*find)(const char *) = driver ? dlsym(driver, "clGetExtensionFunctionAddress") : NULL;
+    clIcdGetPlatformIDsKHR_fn list = find ? find("clIcdGetPlatformIDsKHR") : NULL;
+    cl_platform_id platform = NULL;
+    cl_uint count;
+    return list && list(1, &platform, &count) == CL_SUCCESS ? platform : NULL;
+}
+
+static cl_uint find_platforms(cl_platform_id platforms[MOST_PLATFORMS + 1])
+{
+    cl_uint count;
+    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        count = 0;
+    count = count < MOST_PLATFORMS ? count : MOST_PLATFORMS;
+    platforms[count] = drivers_were_chosen() ? NULL : nvidia_platform();
+    for (cl_uint p = 0; p < count; p++)
+        if (platforms[p] == platforms[count])
+            return count;
+    return count + (platforms[count] != NULL);
+}
+
 static void examine_platforms(Candidates *all)
 {
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint platform_count = 0;
+    cl_platform_id platforms[MOST_PLATFORMS + 1];
+    const cl_uint platform_count = find_platforms(platforms);
     all->count = 0;
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        return;
-    for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
+    for (cl_uint p = 0; p < platform_count; p++) {
         cl_device_id ids[MOST_DEVICES];
         cl_uint count;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) !=
@@ -180,9 +210,16 @@ bool device_choose(Device *d, const char *name)
     if (objection(d->world, c))
         return world_error(d->world, "cannot run on the OpenCL device '%s': %s", c->name,
                            objection(d->world, c));
+    if (d->context && d->id != c->id)
+        return world_error(d->world, "cannot change the device: '%s' is in use", d->name);
     d->id = c->id;
     d->is_cpu = (c->type & CL_DEVICE_TYPE_CPU) && !(c->type & CL_DEVICE_TYPE_GPU);
     d->has_double = c->has_double;
-    memcpy(d->name, c->name, sizeof d->name);
+    d->world->device_name = memcpy(d->name, c->name, sizeof d->name);
+    if (d->is_cpu && !name && !drivers_were_chosen())
+        world_warn(d->world, 0,
+                   "no GPU can run this, so the OpenCL device is a CPU, '%s'; compiling without "
+                   "--target=opencl would be faster",
+                   d->name);
     return true;
 }

@@ -54,12 +54,9 @@ void device_open(Device *d)
     if (!d->id && !device_choose(d, NULL))
         world_abandon(d->world);
     learn_limits(d);
-    cl_platform_id platform;
-    ask(d, CL_DEVICE_PLATFORM, &platform, sizeof(cl_platform_id));
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                (cl_context_properties)platform, 0};
     cl_int status;
-    d->context = clCreateContext(properties, 1, &d->id, NULL, NULL, &status);
+    /* The device implies the platform, which the ICD loader may not know: see choice.c. */
+    d->context = clCreateContext(NULL, 1, &d->id, NULL, NULL, &status);
     device_check(d, status, "be opened");
     d->queue = clCreateCommandQueue(d->context, d->id, 0, &status);
     device_check(d, status, "be opened");
@@ -73,6 +70,11 @@ void device_close(Device *d)
     }
     if (d->context)
         clReleaseContext(d->context);
+}
+
+void device_finish(Device *d)
+{
+    device_check(d, clFinish(d->queue), "finish its work");
 }
 
 /* ---- Buffers ---- */

@@ -36,6 +36,9 @@ bool device_choose(Device *d, const char *name);
 void device_open(Device *d);  /* unless it is open */
 void device_close(Device *d); /* whether or not it is open */
 
+/* Wait for all that is queued. */
+void device_finish(Device *d);
+
 /* `action` completes "could not". */
 void device_check(Device *d, cl_int status, const char *action);
 

@@ -1,4 +1,4 @@
-/* runtime/opencl/engine.c: the engine that runs strands on an OpenCL device. */
+/* runtime/opencl/engine.c: the engine that runs strands and stages on an OpenCL device. */
 #include "runtime/opencl/gpu.h"
 
 #include <stdlib.h>
@@ -13,18 +13,18 @@ static void open_engine(RtWorld *world)
     Gpu *gpu = world->engine_state = worker_calloc(&world->host, 1, sizeof(Gpu));
     gpu->world = gpu->device.world = world;
     gpu->kernels = world->program->engine_data;
-    gpu->max_turns = 1000000;
     gpu_lay_out_columns(gpu);
 }
 
 static void free_buffers(Gpu *gpu)
 {
     Buffer *buffers[] = {
-        &gpu->store.buffer,   &gpu->spare.buffer, &gpu->births.buffer, &gpu->visible.buffer,
-        &gpu->heap.buffer,    &gpu->heap.spare,   &gpu->log.buffer,    &gpu->index.places,
-        &gpu->index.order,    &gpu->index.merged, &gpu->index.points,  &gpu->index.boxes,
-        &gpu->control_buffer, &gpu->queue,        &gpu->next_queue,    &gpu->elements,
-        &gpu->numbers,        &gpu->birth_rows,   &gpu->roster.buffer};
+        &gpu->store.buffer,    &gpu->spare.buffer,   &gpu->births.buffer, &gpu->visible.buffer,
+        &gpu->heap.buffer,     &gpu->heap.spare,     &gpu->log.buffer,    &gpu->index.places,
+        &gpu->index.order,     &gpu->index.merged,   &gpu->index.points,  &gpu->index.boxes,
+        &gpu->control_buffer,  &gpu->queue,          &gpu->next_queue,    &gpu->elements,
+        &gpu->numbers,         &gpu->birth_rows,     &gpu->roster.buffer, &gpu->between,
+        &gpu->spare_images[0], &gpu->spare_images[1]};
     Bytes *arrays[] = {&gpu->log.links, &gpu->log.lists, &gpu->statuses,
                        &gpu->picks,     &gpu->column,    &gpu->items};
     for (size_t i = 0; i < sizeof buffers / sizeof(Buffer *); i++)
@@ -55,6 +55,11 @@ static void restart(RtWorld *world)
     free_buffers(gpu);
     gpu_free_values(gpu);
     memset(&gpu->store, 0, sizeof *gpu - offsetof(Gpu, store));
+}
+
+static void fetch_image(RtWorld *world, const RtImage *image)
+{
+    gpu_fetch_image(world->engine_state, image);
 }
 
 static void forget_image(RtWorld *world, const RtImage *image)
@@ -130,9 +135,18 @@ static uint64_t update_to_limit(Gpu *gpu, uint64_t limit)
 
 /* ---- The engine's entries ---- */
 
-static void create(RtWorld *world)
+/* No image is made after this. */
+static Gpu *start_strands(RtWorld *world)
 {
     Gpu *gpu = start_device(world);
+    buffer_free(&gpu->spare_images[0]);
+    buffer_free(&gpu->spare_images[1]);
+    return gpu;
+}
+
+static void create(RtWorld *world)
+{
+    Gpu *gpu = start_strands(world);
     create_rows(gpu, 0, (size_t)world->created);
     gpu->next_id = world->created;
     give_counts(gpu);
@@ -174,7 +188,7 @@ static size_t window_size(const Gpu *gpu)
 
 static uint64_t stream(RtWorld *world, uint64_t limit)
 {
-    Gpu *gpu = start_device(world);
+    Gpu *gpu = start_strands(world);
     const size_t window = window_size(gpu), total = (size_t)world->created;
     size_t active = 0, stable = 0;
     uint64_t steps = 1;
@@ -192,6 +206,11 @@ static uint64_t stream(RtWorld *world, uint64_t limit)
     gpu->stable = stable;
     give_counts(gpu);
     return steps;
+}
+
+static void run_stage(RtWorld *world, const StageRun *run)
+{
+    gpu_run_stage(start_device(world), run);
 }
 
 static RtCell reduce(RtWorld *world, const RtReducer *reducer)
@@ -240,12 +259,14 @@ const RtEngine rt_opencl_engine = {
     .open = open_engine,
     .close = close_engine,
     .restart = restart,
+    .fetch_image = fetch_image,
     .forget_image = forget_image,
     .interrupt = need_do_nothing,
     .rest = need_do_nothing,
     .create = create,
     .advance = advance,
     .stream = stream,
+    .run_stage = run_stage,
     .reduce = reduce,
     .stabilize_all = stabilize_all,
     .kill_all = kill_all,

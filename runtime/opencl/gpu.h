@@ -1,6 +1,7 @@
-/* runtime/opencl/gpu.h: strands on an OpenCL device.
+/* runtime/opencl/gpu.h: strands and stages on an OpenCL device.
  *
- * Their state stays there, a column for each variable. The host runs a method in rounds of short
+ * Images stay there, and so does the strands' state, a column for each variable. A row is a strand,
+ * or a tile of a stage. The host runs a method or a stage in rounds of short
  * launches; each round queues the rows that are not finished for the next. Between launches it
  * takes what they logged, and makes room in whatever buffer was full. See device/worker.cl. */
 #ifndef RUNTIME_OPENCL_GPU_H
@@ -23,7 +24,7 @@ typedef struct {
 } Store;
 
 /* What the driver builds apart, each from its file in device/, when it is first needed. */
-typedef enum { UNIT_LISTS, UNIT_FOLD, UNIT_INDEX, UNIT_COLLECT, UNIT_COUNT } Unit;
+typedef enum { UNIT_LISTS, UNIT_FOLD, UNIT_INDEX, UNIT_COLLECT, UNIT_FILTER, UNIT_COUNT } Unit;
 
 /* The kernels that are the same for every program. */
 typedef enum {
@@ -43,6 +44,7 @@ typedef enum {
     CHORE_MARK,
     CHORE_MOVE,
     CHORE_FORWARD,
+    CHORE_CONVOLVE,
     CHORE_COUNT
 } Chore;
 
@@ -52,13 +54,20 @@ typedef struct {
     double row_work; /* that of one row, lately */
 } Pace;
 
+/* What a work-group takes: a strand for each work-item, or one tile of a stage. */
+typedef struct {
+    size_t group_size;
+    size_t samples; /* in a tile; 0 for strands */
+    bool boxed;
+} Tiling;
+
 /* The program's code, as built for images of certain types. */
 typedef struct Variant {
     const RtDeviceCode *code;
     char *signature;
     Build build;
-    cl_kernel run_rows;
-    size_t group_size;
+    cl_kernel run_rows, fold_totals; /* the second only for a stage that reduces */
+    Tiling tiling;
     Pace paces[METHOD_REDUCE + 1]; /* by method */
     struct Variant *next;
 } Variant;
@@ -67,6 +76,7 @@ typedef struct Variant {
 typedef struct {
     const RtImage *image;
     Buffer buffer;
+    bool is_made, only_here; /* made here; and the host has not asked for its samples */
 } Resident;
 
 /* What the code that is running reads but cannot change. */
@@ -117,7 +127,6 @@ typedef struct {
     Build builds[UNIT_COUNT];
     cl_kernel chores[CHORE_COUNT];
     Variant *variants;
-    int32_t max_turns;
     Bytes residents;
 
     Column *columns;
@@ -127,7 +136,9 @@ typedef struct {
 
     /* The rest is zero when a run begins. */
     Store store, spare, births;
-    Store visible; /* the shared columns, as the super-step began */
+    Buffer between;         /* an image on its way through a filter */
+    Buffer spare_images[2]; /* of those that were last let go, newest first */
+    Store visible;          /* the shared columns, as the super-step began */
     Roster roster;
     size_t active, stable;
     int64_t first_id, next_id; /* of row 0 at creation, and of the next strand to be born */
@@ -166,6 +177,8 @@ static inline size_t device_size(const RtProgram *program, ValueType type)
 Variant *gpu_variant(Gpu *gpu);
 void gpu_free_kernels(Gpu *gpu);
 
+cl_kernel gpu_prepare_chore(Gpu *gpu, Chore chore);
+
 /* Queue a kernel for `count` work-items. It gets that number, and then the arguments. */
 void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *arguments, int length);
 #define RUN_CHORE(gpu, chore, count, ...)                       \
@@ -178,7 +191,7 @@ void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *argument
 typedef struct Job {
     Launch launch;
     Variant *variant;
-    size_t rows;
+    size_t rows, most_rows;      /* in all, and in one launch unless it is 0 */
     const Buffer *store, *queue; /* for the kernel; the second only in the first round */
     void (*after_launch)(Gpu *gpu, struct Job *job, size_t unfinished);
     void (*after_round)(Gpu *gpu, struct Job *job);
@@ -188,6 +201,13 @@ void gpu_run_job(Gpu *gpu, Job *job);
 
 /* `launch` has the method and what only it needs. Gives the most updates of any strand. */
 int32_t gpu_run_method(Gpu *gpu, Launch launch);
+
+/* ---- Stages (stage.c, filter.c) ---- */
+
+/* Whether it is a `min` or a `max` whose first item chooses the others. */
+bool stage_has_key(const RtStage *stage);
+Tiling stage_tiling(const Gpu *gpu, const RtStage *stage, const RtDeviceCode *code);
+void gpu_run_stage(Gpu *gpu, const StageRun *run);
 
 /* ---- Columns (store.c) ---- */
 
@@ -226,6 +246,15 @@ SampleType gpu_sample_type(const Gpu *gpu, const RtImage *image);
 
 /* Its samples, which are sent if the device lacks them. */
 Buffer gpu_samples(Gpu *gpu, const RtImage *image);
+
+/* The same of an image that the device is to make. */
+Buffer gpu_new_samples(Gpu *gpu, const RtImage *image);
+
+/* A buffer of an image's size, to be given back. */
+void gpu_take_spare(Gpu *gpu, Buffer *buffer, size_t size);
+void gpu_give_spare(Gpu *gpu, Buffer *buffer);
+
+void gpu_fetch_image(Gpu *gpu, const RtImage *image);
 void gpu_forget_image(Gpu *gpu, const RtImage *image);
 void gpu_free_images(Gpu *gpu);
 

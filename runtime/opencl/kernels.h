@@ -16,6 +16,7 @@ typedef struct {
     int global_count, image_count;
     const int *globals;          /* those that it reads */
     const RtDeviceImage *images; /* it numbers them from 1 */
+    bool has_windows;            /* a stage that can read its stencils from local memory */
 } RtDeviceCode;
 
 typedef struct {

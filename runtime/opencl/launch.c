@@ -18,9 +18,10 @@ enum {
  * It is judged by the work that the last rows did. If the next do far more, the fuel runs out. */
 
 /* The fewest rows that keep the device busy. */
-static size_t device_width(const Device *d)
+static size_t device_width(const Device *d, const Job *job)
 {
-    return d->units * d->group_size * (d->is_cpu ? 1 : 16);
+    const Tiling *tiling = &job->variant->tiling;
+    return d->units * (tiling->samples ? 1 : tiling->group_size) * (d->is_cpu ? 1 : 16);
 }
 
 static Pace *pace_of(const Job *job)
@@ -32,11 +33,13 @@ static void plan_launch(const Gpu *gpu, Job *job, size_t rows_left)
 {
     Launch *launch = &job->launch;
     Pace *pace = pace_of(job);
-    const size_t width = device_width(&gpu->device);
+    const size_t width = device_width(&gpu->device, job);
+    const double guess = FIRST_ROW_WORK * (double)greater(job->variant->tiling.samples, 1);
     if (pace->quota == 0)
-        *pace = (Pace){(double)width * FIRST_ROW_WORK, FIRST_ROW_WORK};
+        *pace = (Pace){(double)width * guess, guess};
     const size_t widths = (size_t)fmax(1, pace->quota / pace->row_work / (double)width);
-    launch->count = (int32_t)lesser(rows_left, widths * width);
+    const size_t most = job->most_rows ? job->most_rows : SIZE_MAX;
+    launch->count = (int32_t)lesser(rows_left, lesser(widths * width, most));
     launch->fuel = (uint32_t)(1.5 * pace->quota / WORK_UNIT);
     launch->stint = (uint32_t)fmin(pace->quota / (double)width, INT32_MAX);
     launch->updates =
@@ -49,7 +52,8 @@ static void learn_from_launch(const Gpu *gpu, const Job *job, double seconds)
     const double rows = fmax(1, (double)job->launch.count - gpu->control.put_off);
     pace->row_work = fmax(1, (double)gpu->control.work * WORK_UNIT / rows);
     /* A GPU would have been no slower with all its width in use. */
-    const double busy = gpu->device.is_cpu ? rows : fmax(rows, (double)device_width(&gpu->device));
+    const double busy =
+        gpu->device.is_cpu ? rows : fmax(rows, (double)device_width(&gpu->device, job));
     const double fitting =
         fmin(busy * pace->row_work * LAUNCH_SECONDS / seconds, MOST_GROWTH * pace->quota);
     pace->quota = seconds > LAUNCH_SECONDS ? fitting : fmax(pace->quota, fitting);
@@ -60,7 +64,7 @@ static void learn_from_launch(const Gpu *gpu, const Job *job, double seconds)
 
 static void describe_buffers(const Gpu *gpu, Launch *launch)
 {
-    launch->max_turns = gpu->max_turns;
+    launch->max_turns = gpu->world->max_turns;
     launch->failed_row = gpu->control.failed_row;
     launch->capacity = (uint32_t)gpu->store.capacity;
     launch->birth_capacity = (uint32_t)gpu->births.capacity;
@@ -100,13 +104,16 @@ static void run_launch(Gpu *gpu, Job *job)
 {
     Device *d = &gpu->device;
     Control *control = &gpu->control;
+    const Tiling *tiling = &job->variant->tiling;
     control->summary.full = 0;
     control->work = control->put_off = 0;
     describe_buffers(gpu, &job->launch);
     set_arguments(gpu, job);
     buffer_write(d, &gpu->control_buffer, 0, control, sizeof *control);
     const double start = seconds_now();
-    kernel_launch(d, job->variant->run_rows, (size_t)job->launch.count, job->variant->group_size);
+    kernel_launch(d, job->variant->run_rows,
+                  (size_t)job->launch.count * (tiling->samples ? tiling->group_size : 1),
+                  tiling->group_size);
     buffer_read(d, &gpu->control_buffer, 0, control, sizeof *control);
     const double seconds = seconds_now() - start;
     gpu->world->device_seconds += seconds;

@@ -31,6 +31,46 @@ enum { METHOD_CREATE, METHOD_START, METHOD_UPDATE, METHOD_STABILIZE, METHOD_KILL
 /* Entry i of a list of rows is in a buffer if i < `listed`. The others run on from row `fresh`. */
 #define LISTED_ROW(list, listed, fresh, i) ((i) < (listed) ? (list)[i] : (fresh) + (i) - (listed))
 
+/* ---- Stages ----
+ * A tile is a run of samples in their order or, if the code reads windows, a box of the grid. */
+
+enum { BOX_SAMPLES = 512 };
+
+static inline int box_side(int dim, int axis)
+{
+    const int across = dim == 1 ? BOX_SAMPLES : 32;
+    return axis == 0 ? across : axis >= dim ? 1 : dim == 2 ? BOX_SAMPLES / across : 4;
+}
+
+/* The first failed check of a tile. It takes the place of a Record. */
+typedef struct {
+    int64_t sample, a, b;
+    int32_t line, fault;
+} Flaw;
+
+/* A word, which the items that a tile gives to a sequence follow. */
+typedef struct {
+    uint32_t tile, length;
+} Piece;
+
+static inline uint32_t piece_words(uint32_t length, uint32_t item_size)
+{
+    return 1 + (length * item_size + 7) / 8;
+}
+
+/* A histogram's bin is an integer in words of 32 bits, lowest first. For weights these are the
+ * digits of a Tally that a real can reach, and a last word notes those that are not finite. NaN is
+ * both. */
+enum { LOWEST_FLOAT_BIT = 1074 - 149, BIN_ABOVE = 1, BIN_BELOW = 2 };
+
+static inline int bin_words(bool weighted, int real_bits)
+{
+    return !weighted ? 2 : real_bits == 32 ? 13 : 69;
+}
+
+/* A work-group of a filter makes a square of samples, so wide. */
+enum { FILTER_SIDE = 32 };
+
 /* ---- Launches ----
  * Code counts its own work, in additions, so that the host can tell how long a launch will take. */
 
@@ -54,6 +94,8 @@ typedef struct {
     int32_t active, stable;
     int32_t element_size;
     int32_t point_count, first_leaf; /* of the spatial index */
+    uint32_t size[MAX_DIM];          /* of a stage's grid */
+    int32_t bins;
     uint32_t capacity, birth_capacity, heap_capacity, log_capacity;
 } Launch;
 
@@ -78,7 +120,8 @@ typedef struct {
 typedef struct {
     uint32_t heap_top, log_count, birth_count; /* each may pass its capacity when that is reached */
     int32_t failed_row, nan_row;               /* the lowest */
-    uint32_t work, put_off;                    /* in WORK_UNITs; and the rows that found no fuel */
+    uint32_t piece_words;
+    uint32_t work, put_off; /* in WORK_UNITs; and the rows that found no fuel */
     Summary summary;
 } Control;
 

@@ -9,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const units[UNIT_COUNT] = {
-    [UNIT_LISTS] = embedded_lists,
-    [UNIT_FOLD] = embedded_fold,
-    [UNIT_INDEX] = embedded_index,
-    [UNIT_COLLECT] = embedded_collect,
+static const char *const units[UNIT_COUNT][3] = {
+    [UNIT_LISTS] = {embedded_lists},
+    [UNIT_FOLD] = {embedded_combine, embedded_fold},
+    [UNIT_INDEX] = {embedded_index},
+    [UNIT_COLLECT] = {embedded_collect},
+    [UNIT_FILTER] = {"typedef long Offset;\n", embedded_borders, embedded_filter},
 };
 
 static const struct {
@@ -36,6 +37,7 @@ static const struct {
     [CHORE_MARK] = {UNIT_COLLECT, "mark_sequences"},
     [CHORE_MOVE] = {UNIT_COLLECT, "move_sequences"},
     [CHORE_FORWARD] = {UNIT_COLLECT, "forward_sequences"},
+    [CHORE_CONVOLVE] = {UNIT_FILTER, "convolve"},
 };
 
 typedef struct {
@@ -77,21 +79,29 @@ static cl_kernel find_kernel(Gpu *gpu, const Build *build, const char *name)
     return kernel;
 }
 
-void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *arguments, int length)
+cl_kernel gpu_prepare_chore(Gpu *gpu, Chore chore)
 {
     const Unit unit = chores[chore].unit;
     Build *build = &gpu->builds[unit];
-    if (count == 0)
-        return;
     if (!build->is_ready) {
-        add(begin(gpu, build, gpu->device.group_size), "%s", units[unit]);
+        const Source s = begin(gpu, build, gpu->device.group_size);
+        for (int i = 0; i < 3 && units[unit][i]; i++)
+            add(s, "%s", units[unit][i]);
         device_build(&gpu->device, build);
     }
     if (!gpu->chores[chore])
         gpu->chores[chore] = find_kernel(gpu, build, chores[chore].name);
-    kernel_set(&gpu->device, gpu->chores[chore], 0, &NUMBER(count), 1);
-    kernel_set(&gpu->device, gpu->chores[chore], 1, arguments, length);
-    kernel_launch(&gpu->device, gpu->chores[chore], count, gpu->device.group_size);
+    return gpu->chores[chore];
+}
+
+void gpu_run_chore(Gpu *gpu, Chore chore, size_t count, const Argument *arguments, int length)
+{
+    if (count == 0)
+        return;
+    cl_kernel kernel = gpu_prepare_chore(gpu, chore);
+    kernel_set(&gpu->device, kernel, 0, &NUMBER(count), 1);
+    kernel_set(&gpu->device, kernel, 1, arguments, length);
+    kernel_launch(&gpu->device, kernel, count, gpu->device.group_size);
 }
 
 /* ---- What the program's code is specialised on ---- */
@@ -186,16 +196,42 @@ static void add_strands(Source s)
     add(s, "#line 1 \"program.cl\"\n%s%s", gpu->values.code->source, embedded_strands);
 }
 
+static void add_stage(Source s, const RtStage *stage, Tiling tiling)
+{
+    static const char *const sinks[] = {[SINK_IMAGE] = embedded_to_image,
+                                        [SINK_SEQUENCE] = embedded_to_sequence,
+                                        [SINK_REDUCTION] = embedded_to_totals,
+                                        [SINK_HISTOGRAM] = embedded_to_histogram};
+    add(s, "#define DIM %d\n#define TILE_SAMPLES %zu\n", stage->dim, tiling.samples);
+    add(s, "#define BOXED %d\n#define KEY %d\n", tiling.boxed, stage_has_key(stage));
+    add(s, "#define REDUCTION %d\n#define ITEM_COUNT %d\n", stage->reduction, stage->item_count);
+    if (stage->sink == SINK_SEQUENCE)
+        add(s, "#define ITEM_SIZE %zu\n", device_size(s.gpu->world->program, stage->item_types[0]));
+    add(s, "#define ITEM_TYPES");
+    for (int c = 0; c < stage->item_count; c++)
+        add(s, " %d,", stage->item_types[c]);
+    add(s, "\n#line 1 \"program.cl\"\n%s", s.gpu->values.code->source);
+    add(s, "%s%s%s", embedded_combine, sinks[stage->sink], embedded_stage);
+}
+
 static void build_variant(Gpu *gpu, Variant *v)
 {
-    v->group_size = gpu->device.group_size;
-    const Source s = begin(gpu, &v->build, v->group_size);
+    const RtStage *stage = gpu->values.run ? gpu->values.run->stage : NULL;
+    v->tiling =
+        stage ? stage_tiling(gpu, stage, v->code) : (Tiling){.group_size = gpu->device.group_size};
+    const Source s = begin(gpu, &v->build, v->tiling.group_size);
     add(s, "%s", v->signature);
     define_values(s);
     define_polynomials(s);
-    add(s, "%s%s%s%s", embedded_worker, embedded_sequences, embedded_borders, embedded_probes);
-    add_strands(s);
+    add(s, "%s%s%s", embedded_worker, embedded_sequences, embedded_borders);
+    add(s, "%s%s", embedded_probes, embedded_voxels);
+    if (stage)
+        add_stage(s, stage, v->tiling);
+    else
+        add_strands(s);
     device_build(&gpu->device, &v->build);
+    if (stage && stage->sink == SINK_REDUCTION)
+        v->fold_totals = find_kernel(gpu, &v->build, "fold_totals");
     v->run_rows = find_kernel(gpu, &v->build, "run_rows");
 }
 
@@ -230,6 +266,8 @@ void gpu_free_kernels(Gpu *gpu)
         gpu->variants = v->next;
         if (v->run_rows)
             clReleaseKernel(v->run_rows);
+        if (v->fold_totals)
+            clReleaseKernel(v->fold_totals);
         build_free(&v->build);
         free(v->signature);
     }

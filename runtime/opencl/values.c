@@ -1,5 +1,6 @@
 /* runtime/opencl/values.c: sending the globals, with their strings and sequences. */
 #include "runtime/opencl/gpu.h"
+#include "runtime/tally.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -109,11 +110,8 @@ const RtImage *gpu_image(const Gpu *gpu, int number)
 static void write_reals(const Gpu *gpu, uint64_t *cells, const double *reals, int count)
 {
     const RtProgram *program = gpu->world->program;
-    for (int i = 0; i < count; i++) {
-        const double x = reals[i];
-        cells[i] = cell_for_device(
-            program, TY_REAL, program->use_double ? (RtCell){.f64 = x} : (RtCell){.f32 = (float)x});
-    }
+    for (int i = 0; i < count; i++)
+        cells[i] = cell_for_device(program, TY_REAL, real_cell_of(program, reals[i]));
 }
 
 static void write_facts(const Gpu *gpu, uint64_t *facts, const RtImage *image)

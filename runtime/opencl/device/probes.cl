@@ -26,22 +26,6 @@ typedef struct {
 
 #define IS_BEYOND(s, x, y, z) (((s).at[0][x] | (s).at[1][y] | (s).at[2][z]) < 0)
 
-INLINE real any_sample(global const void *samples, image im, Offset i)
-{
-    switch (sample_types[im]) {
-    case SAMPLE_I8: return ((global const char *)samples)[i];
-    case SAMPLE_U8: return ((global const uchar *)samples)[i];
-    case SAMPLE_I16: return ((global const short *)samples)[i];
-    case SAMPLE_U16: return ((global const ushort *)samples)[i];
-    case SAMPLE_I32: return ((global const int *)samples)[i];
-    case SAMPLE_U32: return ((global const uint *)samples)[i];
-    case SAMPLE_I64: return ((global const long *)samples)[i];
-    case SAMPLE_U64: return ((global const ulong *)samples)[i];
-    case SAMPLE_F32: return ((global const float *)samples)[i];
-    default: return ((global const real *)samples)[i]; /* the host has made them reals */
-    }
-}
-
 INLINE void note_outside(RtWorker *w, int line)
 {
     if (w->attempt == ATTEMPT_RUNNING && line < w->outside_line)
@@ -143,7 +127,7 @@ static __attribute__((noinline)) void probe_any(const Stencil *s, image im, cons
                 for (int i = 0; i < group->taps; i++)
                     *next++ = im == 0 || IS_BEYOND(*s, i, j, k)
                                   ? x[MAX_DIM]
-                                  : any_sample(s->samples, im,
+                                  : any_sample(s->samples, sample_types[im],
                                                s->corner + s->at[0][i] + s->at[1][j] + s->at[2][k] +
                                                    component);
         for (int dx = 0; dx <= group->order; dx++) {
