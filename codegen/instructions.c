@@ -275,6 +275,17 @@ static const char *neighbour_state(Emitter *e, const Inst *inst, const char *typ
                   var->index, others);
 }
 
+static const char *filtered(Emitter *e, const Inst *inst)
+{
+    const RtProbe *leaf = &inst->attr.probe.leaf;
+    const char *how = inst->op == OP_BLUR
+                          ? FORMAT(e, "%s, %s", arg(e, inst, 1), cells_of(e, inst, 2))
+                          : kernel_constant(leaf->kernel);
+    return FORMAT(e, "rt_%s(w, %d, %s, %s, %s, &FOR_THIS_CPU(rt_convolver))",
+                  prim_info[inst->op].name, line_of(e, inst), arg(e, inst, 0),
+                  border_constant(leaf->border), how);
+}
+
 /* The instructions that are one expression, though not a template's. */
 static const char *expression(Emitter *e, const Inst *inst)
 {
@@ -294,6 +305,8 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_GRID:
         return FORMAT(e, "rt_grid(w, %d, %d, %s)", line_of(e, inst), grid_dim(inst),
                       cells_of(e, inst, 0));
+    case OP_BLUR:
+    case OP_PREFILTER: return filtered(e, inst);
     case OP_BLOCK_MAP:
         return FORMAT(e, "rt_block_map(w, %s, &%s, block_test%d, %s)", arg(e, inst, 0),
                       probe_constant(e, &inst->attr.probe.leaf), result->id, cells_of(e, inst, 1));

@@ -2,15 +2,10 @@
 #include "codegen/emit.h"
 #include "codegen/expand.h"
 
+#define SPELLINGS(id, suffix, T, name) {#suffix, "SAMPLE_" #id},
 static const struct {
     const char *suffix, *constant;
-} sample_types[] = {
-    [SAMPLE_I8] = {"i8", "SAMPLE_I8"},    [SAMPLE_U8] = {"u8", "SAMPLE_U8"},
-    [SAMPLE_I16] = {"i16", "SAMPLE_I16"}, [SAMPLE_U16] = {"u16", "SAMPLE_U16"},
-    [SAMPLE_I32] = {"i32", "SAMPLE_I32"}, [SAMPLE_U32] = {"u32", "SAMPLE_U32"},
-    [SAMPLE_I64] = {"i64", "SAMPLE_I64"}, [SAMPLE_U64] = {"u64", "SAMPLE_U64"},
-    [SAMPLE_F32] = {"f32", "SAMPLE_F32"}, [SAMPLE_F64] = {"f64", "SAMPLE_F64"},
-};
+} sample_types[] = {FOR_SAMPLE_TYPES(SPELLINGS)};
 
 static void define_by_plain_probe(Emitter *e, const Value *result, const RtProbe *leaf)
 {

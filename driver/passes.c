@@ -20,7 +20,6 @@ typedef enum {
     SINK,
     SKIP,
     LEAP,
-    RECIPROCALS,
     HOIST,
     SPLIT,
     ONCE,
@@ -49,8 +48,6 @@ static const struct {
     [SINK] = {"sink", opt_sink, "move work into the one arm that uses it"},
     [SKIP] = {"skip", opt_skip_empty_space, "skip probes that block bounds show cannot matter"},
     [LEAP] = {"leap", opt_leap, "cross empty space along a ray without probing"},
-    [RECIPROCALS] = {"reciprocals", opt_reciprocals,
-                     "multiply where all strands divide by one number"},
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
     [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
     [ONCE] = {"once", opt_run_at_once, "run strands that update only once as a stage"},
@@ -68,7 +65,7 @@ static const PassId pipeline[] = {
     STATICS, SIMPLIFY, DEAD,                         /* use what is known now */
     PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
     SINK, RANGES, SKIP, LEAP,                        /* do less in them */
-    RECIPROCALS, SIMPLIFY, DEAD, HOIST, SPLIT, DEAD, /* do the rest earlier */
+    SIMPLIFY, DEAD, HOIST, SPLIT, DEAD,              /* do the rest earlier */
     ONCE, OUTLINE, PATCHES, PROBES,                  /* choose the shape of the code */
     OVERWRITE, SWEEP, RELEASE,                       /* spare memory, once nothing will move */
 };
@@ -85,6 +82,8 @@ static bool choose_one(Compiler *c, const char *name, PassSet all, PassSet *set)
         *set |= all;
         return true;
     }
+    if (strcmp(name, "reciprocals") == 0) /* a pass of release 0.1, which scripts may still name */
+        return true;
     Nearest nearest = {.wanted = name};
     for (int id = 0; id < PASS_COUNT; id++) {
         nearest_consider(&nearest, passes[id].name);

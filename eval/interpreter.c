@@ -147,6 +147,17 @@ static void run_stage(Run *run, const Inst *inst, const RtCell *operands)
     }
 }
 
+static const RtImage *filter(Machine *m, const Inst *inst, const RtCell *cells)
+{
+    RtWorker *w = m->worker;
+    const RtProbe *leaf = &inst->attr.probe.leaf;
+    const RtConvolver *loops = w->program->use_double ? &rt_convolver_double : &rt_convolver_float;
+    if (inst->op == OP_PREFILTER)
+        return rt_prefilter(w, line_of(m, inst), cells[0].image, leaf->border, leaf->kernel, loops);
+    return rt_blur(w, line_of(m, inst), cells[0].image, leaf->border, machine_arg(m, inst, 1).real,
+                   cells + 2, loops);
+}
+
 /* The services that take the operands as cells. */
 static Datum call_with_cells(Run *run, const Inst *inst)
 {
@@ -156,6 +167,8 @@ static Datum call_with_cells(Run *run, const Inst *inst)
         cells[i] = cell_of(m, inst_arg(inst, i));
     switch (inst->op) {
     case OP_GRID: return DATUM(image, rt_grid(m->worker, line_of(m, inst), grid_dim(inst), cells));
+    case OP_BLUR:
+    case OP_PREFILTER: return DATUM(image, filter(m, inst, cells));
     case OP_STAGE: run_stage(run, inst, cells); break;
     case OP_KEEP_IMAGES: rt_keep_images(m->worker, cells, inst->args.count); break;
     default: rt_spawn(m->worker, run->row, cells);
@@ -247,6 +260,8 @@ static Datum host(Machine *m, const Inst *inst)
     case OP_LOOP: m->stopped |= rt_doomed(w, 1, &run->row) != 0; break;
     case OP_SPAWN:
     case OP_GRID:
+    case OP_BLUR:
+    case OP_PREFILTER:
     case OP_STAGE:
     case OP_KEEP_IMAGES: return call_with_cells(run, inst);
     case OP_STABILIZE_ALL: rt_stabilize_all(w); break;

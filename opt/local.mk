@@ -13,7 +13,6 @@ libcompiler_a_SOURCES += \
     %D%/overwrite.c \
     %D%/phis.c \
     %D%/ranges.c \
-    %D%/reciprocals.c \
     %D%/release.c \
     %D%/scope.h \
     %D%/simplify.c \

@@ -24,10 +24,6 @@ void opt_sink(Program *p);
 /* Where both arms of an `if` do the same dear work, do it once, on selected operands. */
 void opt_fuse_branches(Program *p);
 
-/* In `update`, multiply by a reciprocal where many divisions share a divisor, and no quotient that
- * ought to be exact is at stake. opt_simplify and lift_hoist then compute each reciprocal once. */
-void opt_reciprocals(Program *p);
-
 /* Make a stage of an array of strands that update only once. */
 void opt_run_at_once(Program *p);
 

@@ -15,6 +15,21 @@
 
 #include "runtime/state.h"
 
+/* weights[k] is that of the two samples at distance k. The radius is at most the axis's size. */
+typedef struct {
+    int64_t radius;
+    const double *weights;
+} FilterTaps;
+
+/* `blur` or `prefilter`. The samples of `to` are reals, and still to be written. */
+typedef struct {
+    const RtImage *from;
+    RtImage *to;
+    Border border;
+    const RtCell *fill; /* a real for each component, under BORDER_CONSTANT */
+    FilterTaps taps[MAX_DIM];
+} Filter;
+
 struct RtEngine {
     /* Set `engine_state`, and perhaps `leader`. No input is set yet, and failing means "out of
      * memory", so look for devices in `create` or `stream`. `close` is called even if it fails. */
@@ -55,6 +70,9 @@ struct RtEngine {
 
     /* A failed check is reported for the first sample that has one: see Failure. */
     void (*run_stage)(RtWorld *world, const StageRun *run);
+
+    /* Or NULL, for the host to do it, whole, in each process. */
+    void (*filter)(RtWorld *world, const Filter *filter);
 
     /* Fill the empty results[output] from the strands in `set`. Only the leader needs it. */
     void (*gather)(RtWorld *world, int output, StrandSet set);

@@ -9,6 +9,7 @@ nobase_pkginclude_HEADERS += %D%/services.h
 
 include %D%/base/local.mk
 include %D%/cpu/local.mk
+include %D%/filters/local.mk
 include %D%/mpi/local.mk
 include %D%/opencl/local.mk
 include %D%/space/local.mk

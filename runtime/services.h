@@ -84,13 +84,17 @@ const RtSequence *rt_load_sequence(RtWorker *w, int line, const RtSequence *name
 /* `cells` are the sizes, the origin, and the matrix of axes by rows. */
 const RtImage *rt_grid(RtWorker *w, int line, int dim, const RtCell *cells);
 
+/* A filter's inner loops. These two are for any CPU; see runtime/filters/convolver.h. */
+typedef struct RtConvolver RtConvolver;
+extern const RtConvolver rt_convolver_float, rt_convolver_double;
+
 /* `fill` has a real for each component under BORDER_CONSTANT. A bad `sigma` stops the run. */
 const RtImage *rt_blur(RtWorker *w, int line, const RtImage *image, Border border, double sigma,
-                       const RtCell *fill);
+                       const RtCell *fill, const RtConvolver *convolver);
 
 /* `border` is BORDER_WRAP or BORDER_MIRROR. */
 const RtImage *rt_prefilter(RtWorker *w, int line, const RtImage *image, Border border,
-                            Kernel kernel);
+                            Kernel kernel, const RtConvolver *convolver);
 
 /* Runs RtProgram.stages[stage]. `operands` are those of OP_STAGE, and then what it captures. */
 void rt_run_stage(RtWorker *w, int stage, const RtCell *operands, RtCell *results);

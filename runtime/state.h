@@ -4,6 +4,7 @@
 
 #include "runtime/base/bytes.h"
 #include "runtime/base/machine.h"
+#include "runtime/base/pool.h"
 #include "runtime/heap.h"
 #include "runtime/world.h"
 
@@ -116,6 +117,8 @@ struct RtWorld {
     double device_seconds;   /* in launches of the program's code */
     int32_t max_turns;       /* of a `while` there */
     int cores, workers;
+    Pool *pool; /* the engine's, if it has one, which filters borrow */
+    Bytes filter_weights, filter_reals;
     size_t memory_limit;
     _Atomic size_t old_bytes; /* in all workers' old regions */
     size_t old_limit;

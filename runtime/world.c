@@ -54,6 +54,7 @@ static void close_engine(RtWorld *world)
 {
     world->engine->close(world);
     world->engine_state = NULL;
+    world->pool = NULL;
 }
 
 static void free_results(RtWorld *world)
@@ -83,6 +84,8 @@ void world_destroy(RtWorld *world)
     free_results(world);
     forget_inputs(world);
     heap_free(&world->host.heap);
+    bytes_free(&world->filter_weights);
+    bytes_free(&world->filter_reals);
     bytes_free(&world->text);
     bytes_free(&world->errors);
     bytes_free(&world->warnings);

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-PASSES = ["simplify", "dead", "phis", "ranges", "fuse", "sink", "reciprocals"]
+PASSES = ["simplify", "dead", "phis", "ranges", "fuse", "sink"]
 IMAGE = 'image(2)[] img = load_image("data/plane-f32.nrrd");\nfield#2(2)[] F = bspln3 ⊛ img;'
 
 
@@ -60,11 +60,6 @@ def printed(work, source, *arguments):
 def test_algebra_keeps_special_values(work, expression, value, expected):
     source = program(f"print({expression});", "input real x;")
     assert printed(work, source, "-x", value).replace("-nan", "nan") == expected
-
-
-def test_a_reciprocal_does_not_overflow(work):
-    source = program("print(atan((i + 1) * x / x) < 1);", "input real x;")
-    assert printed(work, source, "-x", "1e-42") == "true"
 
 
 def test_carried_values_that_part_late_stay_apart(work):

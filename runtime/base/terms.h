@@ -58,18 +58,21 @@ typedef struct {
     int image_dim; /* 0 unless it is an image */
 } RtType;
 
-typedef enum {
-    SAMPLE_I8,
-    SAMPLE_U8,
-    SAMPLE_I16,
-    SAMPLE_U16,
-    SAMPLE_I32,
-    SAMPLE_U32,
-    SAMPLE_I64,
-    SAMPLE_U64,
-    SAMPLE_F32,
-    SAMPLE_F64,
-} SampleType;
+/* The types of samples: X(id, a suffix for names in C, the C type, what users call it). */
+#define FOR_SAMPLE_TYPES(X)         \
+    X(I8, i8, int8_t, "int8")       \
+    X(U8, u8, uint8_t, "uint8")     \
+    X(I16, i16, int16_t, "int16")   \
+    X(U16, u16, uint16_t, "uint16") \
+    X(I32, i32, int32_t, "int32")   \
+    X(U32, u32, uint32_t, "uint32") \
+    X(I64, i64, int64_t, "int64")   \
+    X(U64, u64, uint64_t, "uint64") \
+    X(F32, f32, float, "float")     \
+    X(F64, f64, double, "double")
+
+#define SAMPLE_ENUMERATOR(id, suffix, T, name) SAMPLE_##id,
+typedef enum { FOR_SAMPLE_TYPES(SAMPLE_ENUMERATOR) } SampleType;
 
 static inline int sample_bytes(SampleType type)
 {

@@ -45,9 +45,9 @@
 
 /* First across the rows, and then along what is left, as if its shifted copies were rows too. A
  * block at either end takes the nearest whole window, which holds all of its samples. */
-#define DEFINE_SWEEP(name, T)                                                                     \
+#define DEFINE_SWEEP(id, suffix, T, name)                                                         \
     DEFINE_FOLD(T)                                                                                \
-    static void name(const Bundle *b, SampleRange *ranges)                                        \
+    static void sweep_##suffix(const Bundle *b, SampleRange *ranges)                              \
     {                                                                                             \
         T *lo = b->lows, *hi = b->highs;                                                          \
         fold_##T(b->rows, b->rows, b->row_count, b->length * b->components, lo, hi);              \
@@ -67,25 +67,13 @@
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DEFINE_SWEEP(sweep_i8, int8_t)
-DEFINE_SWEEP(sweep_u8, uint8_t)
-DEFINE_SWEEP(sweep_i16, int16_t)
-DEFINE_SWEEP(sweep_u16, uint16_t)
-DEFINE_SWEEP(sweep_i32, int32_t)
-DEFINE_SWEEP(sweep_u32, uint32_t)
-DEFINE_SWEEP(sweep_i64, int64_t)
-DEFINE_SWEEP(sweep_u64, uint64_t)
-DEFINE_SWEEP(sweep_f32, float)
-DEFINE_SWEEP(sweep_f64, double)
+FOR_SAMPLE_TYPES(DEFINE_SWEEP)
+
+#define SWEEP_OF(id, suffix, T, name) sweep_##suffix,
 
 void sweep_ranges(SampleType type, const Bundle *bundle, SampleRange *ranges)
 {
-    static void (*const sweeps[])(const Bundle *, SampleRange *) = {
-        [SAMPLE_I8] = sweep_i8,   [SAMPLE_U8] = sweep_u8,   [SAMPLE_I16] = sweep_i16,
-        [SAMPLE_U16] = sweep_u16, [SAMPLE_I32] = sweep_i32, [SAMPLE_U32] = sweep_u32,
-        [SAMPLE_I64] = sweep_i64, [SAMPLE_U64] = sweep_u64, [SAMPLE_F32] = sweep_f32,
-        [SAMPLE_F64] = sweep_f64,
-    };
+    static void (*const sweeps[])(const Bundle *, SampleRange *) = {FOR_SAMPLE_TYPES(SWEEP_OF)};
     sweeps[type](bundle, ranges);
 }
 

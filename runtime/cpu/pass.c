@@ -66,7 +66,7 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     order_open(&cpu->order, section_count(program), release, cpu);
     for (int c = 0; c < program->strand.column_count; c++)
         cpu->holds_heap_values |= type_is_on_heap(program->strand.columns[c].type);
-    cpu->pool = worker_need(host, pool_create(world->cores));
+    cpu->pool = world->pool = worker_need(host, pool_create(world->cores));
     store_open(host, &cpu->store);
     cpu->spare = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
     cpu->visible = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));

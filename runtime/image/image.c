@@ -9,35 +9,57 @@ enum { PAD_MARGIN = 2 * MAX_SUPPORT };
 /* Four MiB of samples, and a little more so that 1024 x 1024 floats have room for their margin. */
 enum { MAX_PADDED_BYTES = (4 << 20) + (1 << 18) };
 
+#define VALUE_AS(id, suffix, T, name) \
+    case SAMPLE_##id: return (double)((const T *)samples)[index];
+
 double sample_value(SampleType type, const void *samples, int64_t index)
 {
     switch (type) {
-    case SAMPLE_I8: return ((const int8_t *)samples)[index];
-    case SAMPLE_U8: return ((const uint8_t *)samples)[index];
-    case SAMPLE_I16: return ((const int16_t *)samples)[index];
-    case SAMPLE_U16: return ((const uint16_t *)samples)[index];
-    case SAMPLE_I32: return ((const int32_t *)samples)[index];
-    case SAMPLE_U32: return ((const uint32_t *)samples)[index];
-    case SAMPLE_I64: return (double)((const int64_t *)samples)[index];
-    case SAMPLE_U64: return (double)((const uint64_t *)samples)[index];
-    case SAMPLE_F32: return ((const float *)samples)[index];
-    case SAMPLE_F64: break;
+        FOR_SAMPLE_TYPES(VALUE_AS)
     }
-    return ((const double *)samples)[index];
+    return 0;
 }
+
+/* The C compiler makes vectors of a loop whose count it knows. The last block overlaps the others.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are types */
+#define DEFINE_CONVERSION(suffix, T, Real)                                                      \
+    static inline void block_of_##suffix##_to_##Real(Real *restrict to, const T *restrict from) \
+    {                                                                                           \
+        _Pragma("GCC unroll 1") for (int i = 0; i < BLOCK; i++) to[i] = (Real)from[i];          \
+    }                                                                                           \
+    static void suffix##_to_##Real(void *to, const void *from, int64_t count)                   \
+    {                                                                                           \
+        for (int64_t i = 0; count < BLOCK && i < count; i++)                                    \
+            ((Real *)to)[i] = (Real)((const T *)from)[i];                                       \
+        for (int64_t next = 0; count >= BLOCK && next < count; next += BLOCK) {                 \
+            const int64_t i = next + BLOCK <= count ? next : count - BLOCK;                     \
+            block_of_##suffix##_to_##Real((Real *)to + i, (const T *)from + i);                 \
+        }                                                                                       \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define DEFINE_CONVERSIONS(id, suffix, T, name) \
+    DEFINE_CONVERSION(suffix, T, float) DEFINE_CONVERSION(suffix, T, double)
+#define CONVERSIONS(id, suffix, T, name) {suffix##_to_float, suffix##_to_double},
+
+enum { BLOCK = 16 };
+FOR_SAMPLE_TYPES(DEFINE_CONVERSIONS)
 
 void samples_to_reals(void *to, SampleType real, const void *from, SampleType type, int64_t count)
 {
-    for (int64_t i = 0; real == SAMPLE_F32 && i < count; i++)
-        ((float *)to)[i] = (float)sample_value(type, from, i);
-    for (int64_t i = 0; real == SAMPLE_F64 && i < count; i++)
-        ((double *)to)[i] = sample_value(type, from, i);
+    static void (*const conversions[][2])(void *, const void *,
+                                          int64_t) = {FOR_SAMPLE_TYPES(CONVERSIONS)};
+    if (type == real)
+        memcpy(to, from, (size_t)count * (size_t)sample_bytes(real));
+    else
+        conversions[type][real == SAMPLE_F64](to, from, count);
 }
+
+#define NAME_OF(id, suffix, T, name) name,
 
 const char *sample_type_name(SampleType type)
 {
-    static const char *const names[] = {"int8",   "uint8", "int16",  "uint16", "int32",
-                                        "uint32", "int64", "uint64", "float",  "double"};
+    static const char *const names[] = {FOR_SAMPLE_TYPES(NAME_OF)};
     return names[type];
 }
 

@@ -1,10 +1,6 @@
-/* runtime/lanes/for_x86.h: compiles the file BODY for AVX2 or AVX-512, as VECTOR_BITS says, whatever
- * the runtime is built for. */
+/* runtime/lanes/for_x86.h: compiles the file BODY for AVX2 or AVX-512, as VECTOR_BITS says,
+ * whatever the runtime is built for. */
 #ifdef __x86_64__
-
-#ifndef BODY
-#define BODY "runtime/lanes/probe_any_body.h"
-#endif
 
 #if VECTOR_BITS == 512
 #define FEATURES "avx2,fma,avx512f,avx512dq,avx512vl"

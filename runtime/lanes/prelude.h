@@ -8,4 +8,6 @@
 #include "runtime/lanes/stages.h"
 #include "runtime/lanes/voxels.h"
 
+extern const RtConvolver FOR_THIS_CPU(rt_convolver);
+
 #endif

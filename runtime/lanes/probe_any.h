@@ -20,19 +20,6 @@ typedef struct {
     int order, first, count;
 } ProbeGroup;
 
-#if X86_BITS == 512 && REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_avx512_float
-#elif X86_BITS == 512
-#define FOR_THIS_CPU(name) name##_avx512_double
-#elif X86_BITS == 256 && REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_avx2_float
-#elif X86_BITS == 256
-#define FOR_THIS_CPU(name) name##_avx2_double
-#elif REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_float
-#else
-#define FOR_THIS_CPU(name) name##_double
-#endif
 #define rt_grid_of_any FOR_THIS_CPU(rt_grid_of_any)
 #define rt_probe_any FOR_THIS_CPU(rt_probe_any)
 

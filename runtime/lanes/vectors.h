@@ -29,6 +29,21 @@
 #define X86_BITS VECTOR_BITS
 #endif
 
+/* Some of the runtime is compiled for each real and CPU, under these names. */
+#if X86_BITS == 512 && REAL_BITS == 32
+#define FOR_THIS_CPU(name) name##_avx512_float
+#elif X86_BITS == 512
+#define FOR_THIS_CPU(name) name##_avx512_double
+#elif X86_BITS == 256 && REAL_BITS == 32
+#define FOR_THIS_CPU(name) name##_avx2_float
+#elif X86_BITS == 256
+#define FOR_THIS_CPU(name) name##_avx2_double
+#elif REAL_BITS == 32
+#define FOR_THIS_CPU(name) name##_float
+#else
+#define FOR_THIS_CPU(name) name##_double
+#endif
+
 #define FOUR_FROM(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
 #if VECTOR_BITS / REAL_BITS == 16
 #define LANES 16

@@ -103,15 +103,14 @@ INLINE void combine(real *out, const real *const *rows, const Taps *taps, int co
 
 /* ---- Rows as reals ---- */
 
-#define CONVERT_ROW(T)                                                            \
-    {                                                                             \
+#define CONVERT_ROW(id, suffix, T, name)                                          \
+    case SAMPLE_##id: {                                                           \
         const T *from = (const T *)samples + first;                               \
         for (; stride == 1 && x + LANES <= count; x += LANES, from += LANES)      \
             STORE_UNALIGNED(out + x, REALS_OF(T, UNALIGNED(VECTOR_OF(T), from))); \
         for (; x < count; x++, from += stride)                                    \
             out[x] = (real)*from;                                                 \
-    }                                                                             \
-    break
+    } break;
 
 /* gcc widens narrow ints to reals a lane at a time, but to words in one instruction. */
 #define REALS_OF(T, v) \
@@ -122,16 +121,7 @@ static void convert_row(real *out, image im, int64_t first, int64_t stride, int 
     const void *samples = im->samples;
     int x = 0;
     switch (im->type) {
-    case SAMPLE_I8: CONVERT_ROW(int8_t);
-    case SAMPLE_U8: CONVERT_ROW(uint8_t);
-    case SAMPLE_I16: CONVERT_ROW(int16_t);
-    case SAMPLE_U16: CONVERT_ROW(uint16_t);
-    case SAMPLE_I32: CONVERT_ROW(int32_t);
-    case SAMPLE_U32: CONVERT_ROW(uint32_t);
-    case SAMPLE_I64: CONVERT_ROW(int64_t);
-    case SAMPLE_U64: CONVERT_ROW(uint64_t);
-    case SAMPLE_F32: CONVERT_ROW(float);
-    case SAMPLE_F64: CONVERT_ROW(double);
+        FOR_SAMPLE_TYPES(CONVERT_ROW)
     }
 }
 

@@ -387,32 +387,6 @@ static void fuses_nothing_else(void)
     CU_ASSERT_EQUAL(after_fusing(OP_EXP, "if (i > 0) x = exp(u); else x = exp(y);"), 2);
 }
 
-/* ---- opt_reciprocals ---- */
-
-static bool divides_x(const char *update)
-{
-    const Program *p = after(opt_reciprocals, "", update);
-    return inst_arg(first(p, OP_DIV), 0)->kind != VALUE_CONSTANT;
-}
-
-static void keeps_quotients_that_could_be_exact(void)
-{
-    CU_ASSERT_FALSE(divides_x("y = exp(x / u);"));
-    CU_ASSERT_FALSE(divides_x("y = sin(y) * (x / u);"));
-    CU_ASSERT(divides_x("y = exp(x / y);"));
-    CU_ASSERT(divides_x("y = x / u;"));
-    CU_ASSERT(divides_x("y = exp(floor(2 * (x / u)));"));
-    CU_ASSERT(divides_x("if (|p| / u < 1) stabilize;"));
-}
-
-static void divides_a_vector_by_a_length_once(void)
-{
-    const char *update = "vec2 v = -p / (|p| + 0.001); x = v[0]; y = v[1];";
-    CU_ASSERT_EQUAL(count(after(opt_reciprocals, "", update), OP_DIV), 1);
-    update = "vec2 v = p / |p|; x = v[0]; y = v[1];";
-    CU_ASSERT_EQUAL(count(after(opt_reciprocals, "", update), OP_DIV), 2);
-}
-
 int main(void)
 {
     CU_initialize_registry();
@@ -440,8 +414,6 @@ int main(void)
     CU_ADD_TEST(suite, keeps_one_probe_above_its_siblings);
     CU_ADD_TEST(suite, fuses_dear_work);
     CU_ADD_TEST(suite, fuses_nothing_else);
-    CU_ADD_TEST(suite, keeps_quotients_that_could_be_exact);
-    CU_ADD_TEST(suite, divides_a_vector_by_a_length_once);
     CU_basic_run_tests();
     const bool failed = CU_get_number_of_failures() > 0;
     CU_cleanup_registry();

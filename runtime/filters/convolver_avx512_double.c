@@ -1,0 +1,4 @@
+#define REAL_BITS 64
+#define VECTOR_BITS 512
+#define BODY "runtime/filters/convolver_body.h"
+#include "runtime/lanes/for_x86.h"
