@@ -47,10 +47,30 @@ CPPFLAGS=$user_CPPFLAGS
 AS_IF([test -n "$lacks"], [AC_MSG_ERROR([these are missing:$lacks
 On Debian or Ubuntu, ./bootstrap installs them.])])
 
-AC_SUBST([RUNTIME_LIBS], ["-lteem -lnifti2 -lznz -lpng -ldeflate -lz -lbz2 -lpthread -lm"])
+AC_SUBST([RUNTIME_LIBS], ["-lteem -lnifti2 -lznz -lpng -ldeflate -lz -lbz2 -ldl -lpthread -lm"])
 # What --static copies into a library's object: all but Teem, which its clients use themselves.
 AC_SUBST([STATIC_LIBS], ["-l:libnifti2.a -l:libznz.a -l:libpng.a -l:libdeflate.a -l:libz.a -l:libbz2.a"])
 AC_SUBST([COMPILER_LIBS], ["-lutf8proc -lxxhash"])
+
+dnl DIDEROT_PLUGIN(NAME, HEADER, LIBRARY, FUNCTION, DEBIAN-PACKAGE): a format's library, which programs
+dnl load only when they meet such a file. Defines NAME_LIBRARY as the name to load it by.
+AC_DEFUN([DIDEROT_PLUGIN], [
+  AC_ARG_WITH([$3], [AS_HELP_STRING([--without-$3], [leave out $1 files])])
+  AC_MSG_CHECKING([for lib$3])
+  soname= user_LIBS=$LIBS LIBS="-l$3 $LIBS"
+  AS_IF([test "$with_$3" != no], [
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdio.h>
+                                      #include <$2>]], [[printf("%p", (void *)$4);]])],
+      [soname=$($OBJDUMP -p conftest$EXEEXT | sed -n 's/^ *NEEDED *\(lib$3\.so.*\)/\1/p')])])
+  LIBS=$user_LIBS
+  AC_MSG_RESULT([${soname:-no}])
+  AS_IF([test -n "$soname"], [AC_DEFINE_UNQUOTED([$1_LIBRARY], ["$soname"], [What reads $1 files.])],
+        [test "$with_$3" = yes], [AC_MSG_ERROR([--with-$3 needs $2 (Debian package $5)])],
+        [AC_MSG_NOTICE([leaving out $1 files, which need $2 (Debian package $5)])])])
+
+AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
+DIDEROT_PLUGIN([TIFF], [tiffio.h], [tiff], [TIFFFdOpenExt], [libtiff-dev])
+DIDEROT_PLUGIN([JPEG], [jpeglib.h], [jpeg], [jpeg_read_header], [libjpeg-dev])
 
 # glibc's vector maths, which generated code calls on x86-64.
 AC_CHECK_LIB([mvec], [_ZGVbN4v_sinf], [VECTOR_MATH_LIBS=-lmvec], [], [-lm])

@@ -7,10 +7,15 @@
 
 /* ---- Files ---- */
 
+void world_list_files_read(RtWorld *world, FileList *list)
+{
+    world->images.files_read = list;
+}
+
 static const RtImage *read_image(RtWorld *world, int line, const char *path, const RtType *type,
                                  ImageSource source)
 {
-    FileReport report = {0};
+    FileReport report = {.opened = world->images.files_read};
     RtImage *image = image_read(path, type, world->program->use_double, &report);
     world_take_report_at(world, line, &report);
     return image && world_hold_image(world, image, source, path) ? image : NULL;
@@ -23,9 +28,9 @@ static bool read_sequence(RtWorld *world, int line, const char *path, const RtTy
         return world_error(world, "%s: a sequence of strings cannot be read from a file", path);
     const RtProgram *program = world->program;
     SampleType item = sample_type_of(type->item, program->use_double, program->long_int);
-    FileReport report = {0};
+    FileReport report = {.opened = world->images.files_read};
     RtSequence sequence = {0};
-    bool read = sequence_read(path, type, item, &sequence, &report);
+    bool read = sequence_read(path, type, item, &sequence, &world->loaded_frame, &report);
     world_take_report_at(world, line, &report);
     if (read)
         world->loaded = sequence;
@@ -41,6 +46,7 @@ static void free_loaded(RtWorld *world)
 {
     free(world->loaded.items);
     world->loaded = (RtSequence){0};
+    world->loaded_frame = (PointFrame){0};
 }
 
 /* The name as a C string, on the heap. */
@@ -69,6 +75,7 @@ const RtSequence *rt_load_sequence(RtWorker *w, int line, const RtSequence *name
     RtWorld *world = worker_of(w)->world;
     if (!read_sequence(world, line, path_of(w, line, name), type))
         world_abandon(world);
+    world_place_points(world, &world->loaded, type, &world->loaded_frame);
     const RtSequence *s = copy_to_heap(world, type_of_sequence(type->item), &world->loaded);
     free_loaded(world);
     return s;
@@ -98,6 +105,7 @@ static void store_input(RtWorld *world, const void *argument)
     if (input_is_file(input))
         world->globals[input->given].flag = true;
     const ptrdiff_t index = input - world->program->inputs;
+    *world_input_frame(world, (int)index) = world->loaded_frame;
     world->input_is_set[index] = true;
     free(world->input_paths[index]);
     world->input_paths[index] = NULL;

@@ -5,6 +5,7 @@
 #include "runtime/base/bytes.h"
 #include "runtime/base/machine.h"
 #include "runtime/base/pool.h"
+#include "runtime/formats/read.h"
 #include "runtime/heap.h"
 #include "runtime/world.h"
 
@@ -62,7 +63,9 @@ typedef struct {
     RtImage reference;       /* see world_reference; its `dim` is 0 if there is none */
     char *reference_origin;
     int placed_inputs;
-    bool warned_of_spaces;
+    bool warned_of_spaces, warned_of_units;
+    Bytes frames;         /* by input: the PointFrame that a sequence's points are now in */
+    FileList *files_read; /* or NULL */
 } Images;
 
 typedef enum { IMAGE_GIVEN, IMAGE_LOADED, IMAGE_MADE } ImageSource; /* the first is an input's */
@@ -105,6 +108,7 @@ struct RtWorld {
     bool has_defaults;
     Images images;
     RtSequence loaded; /* a file's items, on their way to the heap */
+    PointFrame loaded_frame;
 
     int64_t *extents; /* each iterator's length */
     int64_t created;  /* their product */
@@ -225,6 +229,12 @@ const char *world_image_origin(const RtWorld *world, const RtImage *image); /* f
 /* Bring images into the run's space: first the inputs, and then each that the program loads. */
 void world_place_inputs(RtWorld *world);
 void world_place_loaded(RtWorld *world, const RtImage *image);
+
+/* The same for points whose file names their space. An input's wait for the images that are inputs.
+ */
+void world_place_points(RtWorld *world, const RtSequence *points, const RtType *type,
+                        PointFrame *frame);
+PointFrame *world_input_frame(RtWorld *world, int input);
 
 /* What the last run loaded from `path` and held to its end, or NULL. */
 const RtImage *world_image_left_over(RtWorld *world, const char *path, const RtType *type);

@@ -88,6 +88,9 @@ void world_set_workers(RtWorld *world, int workers); /* 0, or too many, means ev
  * is stored. The default is that, or for a `one_space` program the space of the first. */
 void world_set_space(RtWorld *world, ImageSpace space);
 
+/* Have every file that is read from now on added to `list`. */
+void world_list_files_read(RtWorld *world, FileList *list);
+
 /* Whether strands run on a device. The other two need one, and come before world_initialize. */
 bool world_has_devices(const RtWorld *world);
 char *world_list_devices(RtWorld *world); /* a line each, for the caller to free; NULL on error */

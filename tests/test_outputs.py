@@ -185,7 +185,7 @@ def test_standard_output_is_added_to(work, path):
     assert (work.folder / "log").read_bytes() == b"earlier\n" + (work.folder / "v.nrrd").read_bytes()
 
 
-@pytest.mark.parametrize(("name", "warns"), [("v.jpg", True), ("v.csv", True), ("v.out", False)])
+@pytest.mark.parametrize(("name", "warns"), [("v.jpg", True), ("v.mgz", True), ("v.out", False)])
 def test_a_name_of_another_format_gets_a_nrrd_and_a_warning(work, name, warns):
     result = work.interpret(RAMP, "-o", name)
     assert ("is written as a NRRD" in result.stderr) == warns

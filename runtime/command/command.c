@@ -101,6 +101,8 @@ int command_end(Command *cmd, bool succeeded)
 {
     command_show_messages(cmd);
     world_destroy(cmd->world);
+    output_discard(&cmd->batch);
+    free(cmd->files_read.items);
     while (cmd->allocations) {
         struct Allocation *previous = cmd->allocations->previous;
         free(cmd->allocations);

@@ -14,9 +14,15 @@ typedef struct {
     const char *path;
 } GivenInput;
 
+typedef struct {
+    bool is_given;
+    SampleType type;
+} StoredType;
+
 /* What it gave to an output; NULL for the default. */
 typedef struct {
     const char *path, *snapshot_prefix;
+    StoredType type;
 } GivenOutput;
 
 typedef enum { GOAL_RUN, GOAL_USAGE, GOAL_HELP, GOAL_LIST_DEVICES } Goal;
@@ -35,6 +41,11 @@ typedef struct {
     bool verbose, timing;
     const char *print_path, *device;
     OutputStyle style;
+    StoredType type; /* of the outputs that have none of their own */
+
+    FileList files_read;
+    OutputBatch batch;       /* the files that appear at the end */
+    OutputArray *attributes; /* room for one of each output */
 } Command;
 
 /* Zeroed memory that lasts until command_end. If there is none, the run ends with a message. */

@@ -71,14 +71,27 @@ static bool print(void *data, const char *text, size_t length)
     return written;
 }
 
+/* A new file is written as the run goes, so that it can be watched, and tells why a run failed.
+ * One that replaces another waits for the outputs. */
+static FILE *open_text(Command *cmd)
+{
+    FILE *text = fopen(cmd->print_path, "wxe");
+    if (text)
+        return text;
+    FileReport report = {0};
+    text = output_open(&cmd->batch, cmd->print_path, &report);
+    command_show_report(cmd, &report);
+    return text;
+}
+
 bool console_open(Console *console, Command *cmd)
 {
     *console = (Console){.cmd = cmd, .lock = PTHREAD_MUTEX_INITIALIZER, .began = seconds_now()};
     if (!cmd->leader)
         return true;
-    console->text = strcmp(cmd->print_path, "-") == 0 ? stdout : fopen(cmd->print_path, "we");
+    console->text = strcmp(cmd->print_path, "-") == 0 ? stdout : open_text(cmd);
     if (!console->text)
-        return command_error(cmd, "%s: cannot write it: %s", cmd->print_path, strerror(errno));
+        return false;
     console->wants_bar = isatty(STDERR_FILENO);
     console->shares_terminal = console->wants_bar && isatty(fileno(console->text));
     world_set_printer(cmd->world, print, console);

@@ -15,6 +15,8 @@ void help_print_usage(Command *cmd, const OptionTable *table, FILE *out)
 {
     int column = fprintf(out, "usage: %s", cmd->name);
     for (const Option *option = table->items; option < table->items + table->count; option++) {
+        if (!option_is_listed(option))
+            continue;
         const bool required =
             option->purpose == FOR_INPUT && !cmd->program->inputs[option->index].has_default;
         const char *name = option->purpose == FOR_HELP ? option->two_dashes : option_name(option);
@@ -66,6 +68,9 @@ static void print_standard(Command *cmd, const Option *option, FILE *out)
                            : option_name(option);
     print_spelling(cmd, name, option, out);
     fprintf(out, "%s\n", option->description);
+    if (option->purpose == FOR_TYPE && cmd->program->output_count > 1)
+        fprintf(out, "  %-*sthe same for the output X alone\n", DESCRIPTION_COLUMN - 2,
+                "--type-X TYPE");
 }
 
 void help_print(Command *cmd, const OptionTable *table, FILE *out)
@@ -78,7 +83,13 @@ void help_print(Command *cmd, const OptionTable *table, FILE *out)
         print_input(cmd, &table->items[i], out);
     fputs("\nOptions:\n", out);
     for (int i = input_count; i < table->count; i++)
-        print_standard(cmd, &table->items[i], out);
-    fputs("\nAn output file's name gives its format: .nrrd, .nhdr, .nii, .nii.gz, .png or .txt.\n",
+        if (option_is_listed(&table->items[i]))
+            print_standard(cmd, &table->items[i], out);
+    fputs("\nAn output file's name gives its format:\n"
+          "  images and arrays  .nrrd .nhdr .nii .nii.gz .mha .mhd .npy .tif .png\n"
+          "  tables             .csv .txt\n"
+          "  points             .ply .vtk\n"
+          "  tracts             .tck .trk .vtk\n"
+          "  triangles          .ply .stl .obj .vtk\n",
           out);
 }

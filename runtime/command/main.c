@@ -98,6 +98,7 @@ static bool run(Command *cmd)
         world_set_max_turns(cmd->world, (int32_t)cmd->max_turns);
     if (cmd->device && !world_choose_device(cmd->world, cmd->device))
         return false;
+    world_list_files_read(cmd->world, &cmd->files_read);
     Console console;
     if (!outputs_check_paths(cmd) || !set_inputs(cmd) || !console_open(&console, cmd))
         return false;

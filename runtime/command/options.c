@@ -3,6 +3,9 @@
 #include <string.h>
 
 static const Option standard[] = {
+    {FOR_TYPE, "--type", "--output-type", 1, "TYPE", "store the outputs as " STORED_TYPES, -1},
+    {FOR_SPACE, "--space", "--world-space", 1, "SPACE",
+     "place the images in RAS or LPS, or leave them as-stored", 0},
     {FOR_RANGE, NULL, "--range", 2, "LO HI", "the values that a PNG shows as black and as white",
      0},
     {FOR_LIKE, NULL, "--like", 1, "IMAGE",
@@ -66,6 +69,12 @@ static const char *placeholder(Command *cmd, const RtInput *input)
     return all;
 }
 
+static bool is_spelt(const Option *option, const char *spelling)
+{
+    return (option->one_dash && strcmp(option->one_dash, spelling) == 0) ||
+           (option->two_dashes && strcmp(option->two_dashes, spelling) == 0);
+}
+
 static Option input_option(Command *cmd, int index)
 {
     const RtProgram *program = cmd->program;
@@ -82,11 +91,11 @@ static Option input_option(Command *cmd, int index)
                     .index = index};
 }
 
-/* Spellings that an input also has: it keeps the one with one dash, and loses the one with two. */
+/* Of the spellings that an input also has, it keeps the option's shorter, and loses its longer. */
 static void add_standard(const Command *cmd, OptionTable *table, Option option)
 {
     for (Option *input = table->items; input < table->items + cmd->program->input_count; input++) {
-        if (input->one_dash && option.one_dash && strcmp(input->one_dash, option.one_dash) == 0)
+        if (option.one_dash && is_spelt(input, option.one_dash))
             option.one_dash = NULL;
         if (input->two_dashes && option.two_dashes &&
             strcmp(input->two_dashes, option.two_dashes) == 0)
@@ -100,15 +109,19 @@ static void add_output(Command *cmd, OptionTable *table, int index)
     const RtOutput *output = &cmd->program->outputs[index];
     const char *name = output->name, *type = output->type.spelling;
     const char *suffix = cmd->program->output_count > 1 ? command_format(cmd, "-%s", name) : "";
+    const bool has_stem = output->type.dynamic && index < cmd->program->strand.output_count;
     const char *description =
-        output->type.dynamic
+        has_stem
             ? command_format(cmd, "write %s %s to STEM-len.nrrd and STEM-data.nrrd (default %s)",
                              type, name, name)
             : command_format(cmd, "the file for %s %s (default %s.nrrd)", type, name, name);
     add_standard(cmd, table,
                  (Option){FOR_OUTPUT, command_format(cmd, "-o%s", suffix),
-                          command_format(cmd, "--output%s", suffix), 1,
-                          output->type.dynamic ? "STEM" : "FILE", description, index});
+                          command_format(cmd, "--output%s", suffix), 1, has_stem ? "STEM" : "FILE",
+                          description, index});
+    add_standard(cmd, table,
+                 (Option){FOR_TYPE, command_format(cmd, "--type-%s", name),
+                          command_format(cmd, "--output-type-%s", name), 1, "TYPE", NULL, index});
     if (cmd->program->snapshots)
         add_standard(
             cmd, table,
@@ -121,7 +134,7 @@ static void add_output(Command *cmd, OptionTable *table, int index)
 OptionTable option_table(Command *cmd)
 {
     const RtProgram *program = cmd->program;
-    const int most = program->input_count + 2 * program->output_count + STANDARD_COUNT;
+    const int most = program->input_count + 3 * program->output_count + STANDARD_COUNT;
     OptionTable table = {command_alloc(cmd, (size_t)most, sizeof(Option)), 0};
     for (int i = 0; i < program->input_count; i++)
         table.items[table.count++] = input_option(cmd, i);
@@ -136,8 +149,7 @@ OptionTable option_table(Command *cmd)
 const Option *option_find(const OptionTable *table, const char *spelling)
 {
     for (const Option *option = table->items; option < table->items + table->count; option++)
-        if ((option->one_dash && strcmp(option->one_dash, spelling) == 0) ||
-            (option->two_dashes && strcmp(option->two_dashes, spelling) == 0))
+        if (is_spelt(option, spelling))
             return option;
     return NULL;
 }

@@ -8,7 +8,8 @@
 /* Before anything is loaded: each path can be written, and no two are the same file. */
 bool outputs_check_paths(Command *cmd);
 
-/* Once the globals are known: each array suits its format, and --like. */
+/* Once the globals are known: each array suits its format, and --like; and no path is that of a
+ * file that was read. */
 bool outputs_check_arrays(Command *cmd);
 
 bool outputs_use_stdout(const Command *cmd);

@@ -79,10 +79,41 @@ static bool take_range(Command *cmd, const char *name, char **values)
            command_error(cmd, "%s needs two different, finite numbers", name);
 }
 
+static bool take_type(Command *cmd, int output, const char *name, const char *value)
+{
+    StoredType *stored = output < 0 ? &cmd->type : &cmd->outputs[output].type;
+    stored->is_given = true;
+    return (sample_type_named(value, &stored->type) && stored->type != SAMPLE_I64 &&
+            stored->type != SAMPLE_U64) ||
+           command_error(cmd, "%s needs " STORED_TYPES ", not '%s'", name, value);
+}
+
+/* An output named `type` shares --output-type, and the value tells which is meant. */
+static bool take_output(Command *cmd, int output, const char *name, const char *value)
+{
+    if (strcmp(name, "--output-type") == 0 && sample_type_named(value, &(SampleType){0}))
+        return take_type(cmd, -1, name, value);
+    cmd->outputs[output].path = value;
+    return true;
+}
+
+static bool take_space(Command *cmd, const char *name, const char *value)
+{
+    const ImageSpace space = strcasecmp(value, "RAS") == 0   ? SPACE_RAS
+                             : strcasecmp(value, "LPS") == 0 ? SPACE_LPS
+                                                             : SPACE_UNNAMED;
+    world_set_space(cmd->world, space);
+    return space != SPACE_UNNAMED || strcmp(value, "as-stored") == 0 ||
+           command_error(cmd, "%s needs RAS, LPS or as-stored, not '%s'", name, value);
+}
+
 static bool take_values(Command *cmd, const Option *option, const char *name, char **values)
 {
     switch (option->purpose) {
     case FOR_INPUT: return take_input(cmd, option->index, name, values);
+    case FOR_OUTPUT: return take_output(cmd, option->index, name, *values);
+    case FOR_TYPE: return take_type(cmd, option->index, name, *values);
+    case FOR_SPACE: return take_space(cmd, name, *values);
     case FOR_RANGE: return take_range(cmd, name, values);
     case FOR_LIMIT: return value_read_integer(cmd, name, *values, 0, INT64_MAX, &cmd->limit);
     case FOR_WORKERS: return value_read_integer(cmd, name, *values, 0, INT_MAX, &cmd->workers);
@@ -90,7 +121,6 @@ static bool take_values(Command *cmd, const Option *option, const char *name, ch
         return value_read_integer(cmd, name, *values, 1, INT32_MAX, &cmd->max_turns);
     case FOR_SNAPSHOT:
         return value_read_integer(cmd, name, *values, 0, INT64_MAX, &cmd->snapshot_period);
-    case FOR_OUTPUT: cmd->outputs[option->index].path = *values; break;
     case FOR_SNAPSHOT_PREFIX: cmd->outputs[option->index].snapshot_prefix = *values; break;
     case FOR_LIKE: cmd->style.like_name = *values; break;
     case FOR_DEVICE: cmd->device = *values; break;

@@ -5,6 +5,9 @@
 #include "runtime/files/report.h"
 #include "runtime/image/image.h"
 
+/* As the dimension or the width of the type that is asked for: whatever there is. */
+enum { ANY_SIZE = -1 };
+
 /* Samples in memory, in this machine's byte order. They need not be aligned. */
 typedef struct {
     const void *data; /* the first component of the sample at index 0 */

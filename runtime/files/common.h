@@ -28,11 +28,22 @@ bool path_has_extension(const char *path, const char *extension);
 /* The first `keep` bytes of `path` and then `ending`, malloc'd; or NULL. */
 char *path_with_ending(const char *path, size_t keep, const char *ending);
 
+/* Cuts the blanks from both ends, in place. */
+char *trimmed(char *text);
+
+void swap_bytes(void *samples, int bytes, int64_t count);
+
 /* "7 x 6 x 5", for messages. */
 typedef struct {
     char text[16 * sizeof " x 9223372036854775807"];
 } SizesText;
 SizesText sizes_text(const int64_t *size, int count);
+
+/* The declarations that fit an image. */
+typedef struct {
+    char text[sizeof "image(16)[9223372036854775807] or image(16)[3,3]"];
+} TypeText;
+TypeText image_type_text(int dim, int64_t components);
 
 static inline bool machine_is_big_endian(void)
 {

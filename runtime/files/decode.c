@@ -181,18 +181,44 @@ static size_t produce_from_text(Stream *s, uint8_t *to, size_t room)
     return sample_bytes(d->type);
 }
 
-bool stream_verify(Stream *s)
+static bool is_from_regular_file(const Stream *s)
 {
-    for (; s->source; s = s->source) {
-        Decoder *d = (Decoder *)s;
-        s->start = s->end = 0;
-        while (d->in_member && !s->report->error)
-            decompress_some(d, s->buffer, STREAM_BUFFER);
-        if (d->has_commas && isdigit(first_of_word(s->source)))
-            report_error(s->report, s->name,
-                         "has more numbers than its sizes call for; if its commas are decimal "
-                         "marks, write points instead");
+    return s->source ? is_from_regular_file(s->source) : s->size >= 0;
+}
+
+/* A last line break or a remark is no data. Nothing waits for a pipe to end. */
+static bool has_surplus(Stream *s)
+{
+    const uint8_t *more;
+    if (s->encoding == ENCODING_TEXT || s->encoding == ENCODING_HEX) {
+        const bool can_look = s->source->start < s->source->end || is_from_regular_file(s);
+        const int c = can_look ? first_of_word(s->source) : -1;
+        return s->encoding == ENCODING_HEX ? isxdigit(c) : isdigit(c) || c == '-';
     }
+    while (s->source && s->start == s->end && ((Decoder *)s)->in_member && !s->report->error) {
+        s->start = 0;
+        s->end = decompress_some((Decoder *)s, s->buffer, STREAM_BUFFER);
+    }
+    const size_t count = stream_peek(s, is_from_regular_file(s) ? 3 : 0, &more);
+    return count > 2 || (count > 0 && (more[count - 1] != '\n' || !isspace(more[0])));
+}
+
+bool stream_verify(Stream *s, bool should_be_last)
+{
+    const bool is_doubtful = should_be_last && has_surplus(s);
+    if (is_doubtful && s->source && ((Decoder *)s)->has_commas)
+        return report_fail(s->report, s->name,
+                           "has more numbers than its sizes call for; if its commas are decimal "
+                           "marks, write points instead");
+    for (Stream *layer = s; layer->source; layer = layer->source) {
+        layer->start = layer->end = 0;
+        while (((Decoder *)layer)->in_member && !s->report->error)
+            decompress_some((Decoder *)layer, layer->buffer, STREAM_BUFFER);
+    }
+    if (is_doubtful && !s->report->error)
+        report_warn(s->report, s->name,
+                    "has more data than its header calls for; if its type or sizes are wrong, or "
+                    "it was copied as text, its samples are misread");
     return !s->report->error;
 }
 
@@ -225,20 +251,21 @@ bool stream_suits_whole_inflation(const Stream *s, size_t count)
            (size_t)(s->source->size - s->source_start) <= SPARE_BYTES + count / 4;
 }
 
+/* MetaImage has zlib's wrapping in place of gzip's. */
 static bool inflate_members(const uint8_t *from, size_t in, uint8_t *to, size_t out)
 {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     size_t used, made;
-    while (inflater && out > 0 &&
-           libdeflate_gzip_decompress_ex(inflater, from, in, to, out, &used, &made) ==
-               LIBDEFLATE_SUCCESS) {
+    while (inflater && in > 0 &&
+           (*from == 0x1f ? libdeflate_gzip_decompress_ex : libdeflate_zlib_decompress_ex)(
+               inflater, from, in, to, out, &used, &made) == LIBDEFLATE_SUCCESS) {
         from += used;
         in -= used;
         to += made;
         out -= made;
     }
     libdeflate_free_decompressor(inflater);
-    return out == 0;
+    return out == 0 && (in == 0 || *from != 0x1f);
 }
 
 bool stream_inflate_whole(const Stream *s, void *to, size_t count)

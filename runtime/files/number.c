@@ -2,6 +2,7 @@
 #include "runtime/files/number.h"
 #include "runtime/files/common.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,4 +47,52 @@ long double number_at(SampleType type, const void *samples, int64_t index)
     if (type == SAMPLE_U64)
         return (long double)((const uint64_t *)samples)[index];
     return sample_value(type, samples, index);
+}
+
+static double nearest_integer(double value, double least, double most)
+{
+    /* A double of this size has no fraction, so the sum is rounded. It is quicker than a call. */
+    const double shift = 0x1.8p52;
+    return value >= most    ? most
+           : value > least  ? (value + shift) - shift
+           : value <= least ? least
+                            : 0;
+}
+
+static void saturate_part(void *to, SampleType type, const double *from, int count)
+{
+    const int bytes = sample_bytes(type);
+    if (type == SAMPLE_F32) {
+        for (int i = 0; i < count; i++)
+            ((float *)to)[i] =
+                isinf(from[i]) || !(fabs(from[i]) > FLT_MAX) ? from[i] : copysign(FLT_MAX, from[i]);
+        return;
+    }
+    const double span = ldexp(1, 8 * bytes), least = type % 2 == 0 ? -span / 2 : 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t whole = (int64_t)nearest_integer(from[i], least, least + span - 1);
+        if (bytes == 1)
+            ((uint8_t *)to)[i] = whole;
+        else if (bytes == 2)
+            ((uint16_t *)to)[i] = whole;
+        else
+            ((uint32_t *)to)[i] = whole;
+    }
+}
+
+void numbers_saturate(void *to, SampleType type, const void *from, SampleType from_type,
+                      int64_t count)
+{
+    enum { PART = 1024 };
+    if (type == SAMPLE_F64) {
+        samples_to_reals(to, type, from, from_type, count);
+        return;
+    }
+    for (int64_t at = 0; at < count; at += PART) {
+        const int length = count - at < PART ? (int)(count - at) : PART;
+        double part[PART];
+        samples_to_reals(part, SAMPLE_F64, (const char *)from + at * sample_bytes(from_type),
+                         from_type, length);
+        saturate_part((char *)to + at * sample_bytes(type), type, part, length);
+    }
 }

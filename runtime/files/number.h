@@ -16,4 +16,9 @@ NumberFit number_store(long double value, SampleType type, void *to);
 NumberFit number_parse(const char *word, SampleType type, void *to);
 long double number_at(SampleType type, const void *samples, int64_t index);
 
+/* To a real type, or to integers of up to 32 bits: the nearest that there is, with ties to even,
+ * and 0 for NaN. A finite value stays finite. */
+void numbers_saturate(void *to, SampleType type, const void *from, SampleType from_type,
+                      int64_t count);
+
 #endif

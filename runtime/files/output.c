@@ -18,7 +18,8 @@ static AxisKind component_kind(const RtType *type)
 
 OutputArray output_array_of(const RtType *type, SampleType sample)
 {
-    OutputArray array = {.type = sample, .has_components = type->rank > 0 || type->width != 1};
+    OutputArray array = {
+        .type = sample, .has_components = type->rank > 0 || type->width != 1, .declared = type};
     if (array.has_components)
         output_array_add_axis(&array, type->width, component_kind(type));
     return array;

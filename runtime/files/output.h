@@ -5,6 +5,8 @@
 #include "runtime/files/report.h"
 #include "runtime/image/image.h"
 
+#include <stdio.h>
+
 enum { OUTPUT_MAX_AXES = 16 }; /* NRRD's limit */
 
 typedef enum {
@@ -17,13 +19,18 @@ typedef enum {
     AXIS_3D_MATRIX,
 } AxisKind;
 
-typedef struct {
+typedef struct OutputArray {
     SampleType type;
     bool has_components; /* axis 0 is a component axis */
     int axis_count;
     int64_t size[OUTPUT_MAX_AXES]; /* fastest first */
     AxisKind kind[OUTPUT_MAX_AXES];
     const void *data;
+
+    /* Tables, tracts and meshes need these too. */
+    const RtType *declared;
+    const char *name;
+    const struct OutputArray *lengths; /* each strand's offset and length, if it has a sequence */
 } OutputArray;
 
 /* An array for values of `type`, or for its elements if it is a dynamic sequence. It has the
@@ -34,16 +41,24 @@ OutputArray output_array_of(const RtType *type, SampleType sample);
 bool output_array_add_axis(OutputArray *array, int64_t size, AxisKind kind);
 
 typedef struct {
-    bool has_range;        /* --range: the values that a PNG shows as black and as white */
-    double low, high;      /* they differ by a finite amount, and not by 0 */
-    const RtImage *like;   /* --like, or NULL; an array with no AXIS_SPACE axis ignores it */
-    const char *like_name; /* for messages */
+    bool has_range;           /* --range: the values that a PNG shows as black and as white */
+    double low, high;         /* they differ by a finite amount, and not by 0 */
+    const RtImage *like;      /* --like, or NULL; an array with no AXIS_SPACE axis ignores it */
+    const char *like_name;    /* for messages */
+    const RtImage *reference; /* an image in the space that positions are in, or NULL */
+    bool has_type;            /* --type: what the samples are stored as */
+    SampleType type;
+    const OutputArray *attributes; /* of points: arrays with a value for each */
+    int attribute_count;
 } OutputStyle;
 
 /* The files staged so far. Zero it before use; it must end in a commit or a discard. */
 typedef struct {
     struct StagedFile *files;
 } OutputBatch;
+
+/* A stream that writes to `path`, staged if it can be; or NULL. Close it before the commit. */
+FILE *output_open(OutputBatch *batch, const char *path, FileReport *report);
 
 /* Give every staged file its name, with signals held off. Both of these leave the batch empty. */
 bool output_commit(OutputBatch *batch, FileReport *report);

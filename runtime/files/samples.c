@@ -1,8 +1,10 @@
 /* runtime/files/samples.c: from a file's samples to an image's, with no second copy of them. */
 #include "runtime/files/number.h"
 #include "runtime/files/reader.h"
+#include "runtime/files/transpose.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,16 +42,6 @@ bool reader_allocate(Reader *r)
     return allocate_with_lead(r, 0);
 }
 
-static void swap_bytes(void *samples, int bytes, int64_t count)
-{
-    for (int64_t i = 0; bytes == 2 && i < count; i++)
-        ((uint16_t *)samples)[i] = __builtin_bswap16(((uint16_t *)samples)[i]);
-    for (int64_t i = 0; bytes == 4 && i < count; i++)
-        ((uint32_t *)samples)[i] = __builtin_bswap32(((uint32_t *)samples)[i]);
-    for (int64_t i = 0; bytes == 8 && i < count; i++)
-        ((uint64_t *)samples)[i] = __builtin_bswap64(((uint64_t *)samples)[i]);
-}
-
 /* Turn stored samples into the image's, in place. They may widen, so scaling starts at the end,
  * and stores bytes, which the compiler cannot move ahead of a load of another type. */
 static void convert(const Reader *r, void *samples, int64_t count)
@@ -65,47 +57,16 @@ static void convert(const Reader *r, void *samples, int64_t count)
     }
 }
 
-void reader_place(Reader *r, const void *samples, int64_t first, int64_t count)
-{
-    const int64_t bytes = sample_bytes(r->image.type), size = bytes * r->bundle;
-    char *image = r->image.samples;
-    if (r->run == 1) {
-        memcpy(image + first * bytes, samples, count * bytes);
-        return;
-    }
-    const int64_t channels = r->image.components / r->bundle, end = (first + count) / r->bundle;
-    const char *from = samples;
-    for (int64_t at = first / r->bundle; at < end;) {
-        const int64_t along = at % r->run, runs = at / r->run;
-        const int64_t length = r->run - along < end - at ? r->run - along : end - at;
-        const int64_t place = (runs / channels * r->run + along) * channels + runs % channels;
-        samples_copy(image + place * size, channels * size, from, size, size, length);
-        from += length * size;
-        at += length;
-    }
-}
-
 bool reader_take(Reader *r, Stream *data, int64_t skip, int64_t first, int64_t count)
 {
-    /* Samples that are in order go straight to their place; others pass through `part`. */
-    enum { PART = 3 * 1024 }; /* whole bundles */
-    _Alignas(double) char part[PART * sizeof(double)];
-    const int64_t bytes = sample_bytes(r->stored);
-    const bool in_order = r->run == 1;
-
+    const int64_t bytes = count * sample_bytes(r->stored);
+    void *to = (char *)r->image.samples + first * sample_bytes(r->image.type);
     stream_skip(data, skip);
-    for (int64_t done = 0; done < count;) {
-        const int64_t length = in_order || count - done < PART ? count - done : PART;
-        void *to = in_order ? (char *)r->image.samples + first * sample_bytes(r->image.type) : part;
-        const int64_t got = (int64_t)stream_read(data, to, length * bytes);
-        if (got < length * bytes)
-            return refuse_truncated(data, count * bytes, done * bytes + got, true);
-        convert(r, to, length);
-        if (!in_order)
-            reader_place(r, part, first + done, length);
-        done += length;
-    }
-    return stream_verify(data);
+    const int64_t got = (int64_t)stream_read(data, to, bytes);
+    if (got < bytes)
+        return refuse_truncated(data, bytes, got, true);
+    convert(r, to, count);
+    return stream_verify(data, !r->has_footer);
 }
 
 bool reader_take_all(Reader *r, Stream *data, int64_t skip)
@@ -117,7 +78,7 @@ bool reader_take_all(Reader *r, Stream *data, int64_t skip)
     const size_t lead = (size_t)data->position + skip;
     const size_t whole = lead + count * sample_bytes(r->stored);
     const bool at_once =
-        r->run == 1 && lead <= MAX_LEAD && stream_suits_whole_inflation(data, whole);
+        !r->has_footer && lead <= MAX_LEAD && stream_suits_whole_inflation(data, whole);
     if (!allocate_with_lead(r, at_once ? lead : 0))
         return false;
     if (at_once && stream_inflate_whole(data, (char *)r->image.samples - lead, whole)) {
@@ -127,9 +88,79 @@ bool reader_take_all(Reader *r, Stream *data, int64_t skip)
     return reader_take(r, data, skip, 0, count);
 }
 
+bool reader_take_encoded(Reader *r, Stream *file, Encoding encoding)
+{
+    Stream *data = encoding == ENCODING_RAW ? file : stream_decode(file, encoding, r->stored);
+    const bool taken = data && reader_take_all(r, data, 0);
+    if (data != file)
+        stream_close(data);
+    return taken;
+}
+
+Stream *reader_open_data(Reader *r, const char *path)
+{
+    char *name;
+    if (!path || asprintf(&name, "%s: data file %s", r->name, path) < 0) {
+        report_error(r->report, r->name, "out of memory");
+        return NULL;
+    }
+    Stream *file = stream_open(path, name, false, r->report);
+    if (file)
+        file->own_name = name;
+    else
+        free(name);
+    return file;
+}
+
+double reader_number(const Reader *r, SampleType type, const void *stored)
+{
+    max_align_t sample;
+    memcpy(&sample, stored, sample_bytes(type));
+    if (r->swapped)
+        swap_bytes(&sample, sample_bytes(type), 1);
+    return sample_value(type, &sample, 0);
+}
+
+bool reader_append(Reader *r, const double *element)
+{
+    RtImage *image = &r->image;
+    const size_t bytes = (size_t)image->components * sample_bytes(image->type);
+    const size_t used = image->size[0] * bytes;
+    if (image->size[0] == INT32_MAX)
+        return reader_fail(r, "has more than %d elements", INT32_MAX);
+    if (used + bytes + IMAGE_SLACK > r->room) {
+        void *more = realloc(image->storage, r->room += r->room / 4 + 4096);
+        if (!more)
+            return report_no_memory(r->report, r->name);
+        image->samples = image->storage = more;
+    }
+    for (int c = 0; c < image->components; c++)
+        number_store(element[c], image->type,
+                     (char *)image->samples + used + c * sample_bytes(image->type));
+    image->size[0]++;
+    return true;
+}
+
+/* Each transposition takes the slowest axis that is left inside the others. */
+static bool reorder(Reader *r)
+{
+    const Reversal *axes = &r->reversal;
+    int64_t columns = 1, bundle = axes->bundle;
+    for (int axis = 0; axis < axes->count; axis++)
+        columns *= axes->size[axis];
+    for (int axis = 0; axis + 1 < axes->count; bundle *= axes->size[axis++]) {
+        const int64_t count = image_sample_count(&r->image) / (columns * bundle);
+        columns /= axes->size[axis];
+        if (!transpose_in_place(r->image.samples, count, axes->size[axis], columns,
+                                bundle * sample_bytes(r->image.type)))
+            return report_no_memory(r->report, r->name);
+    }
+    return true;
+}
+
 RtImage *reader_finish_image(Reader *r, bool succeeded)
 {
-    RtImage *image = succeeded ? malloc(sizeof *image) : NULL;
+    RtImage *image = succeeded && reorder(r) ? malloc(sizeof *image) : NULL;
     if (image) {
         *image = r->image;
         return image;
@@ -162,6 +193,7 @@ static bool convert_items(Reader *r, char *items, int64_t count)
 bool reader_finish_sequence(Reader *r, bool succeeded, RtSequence *sequence)
 {
     const RtImage *image = &r->image;
+    succeeded = succeeded && reorder(r);
     const int64_t count = succeeded ? image_sample_count(image) : 0;
     void *items = NULL;
     if (count > 0 && image->type == r->wanted && r->type->item != TY_BOOL) {

@@ -110,9 +110,9 @@ static bool take_hidden_name(StagedFile *file)
     for (unsigned attempt = 0;; attempt++) {
         snprintf(file->hidden, sizeof file->hidden, "%.*s.diderot-%d-%u",
                  folder_length(file->target), file->target, (int)getpid(), attempt);
-        if (file->fd >= 0 ? link_to(file, file->hidden)
-                          : (file->fd = open(file->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                             0666)) >= 0)
+        if (file->fd >= 0
+                ? link_to(file, file->hidden)
+                : (file->fd = open(file->hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0)
             return true;
         file->hidden[0] = '\0';
         if (errno != EEXIST)
@@ -125,7 +125,7 @@ static bool create(StagedFile *file)
     char folder[PATH_MAX + 1];
     copy_folder(folder, file->target);
     if (access("/proc/self/fd", X_OK) == 0) /* link_to needs it */
-        file->fd = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        file->fd = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
     if (file->fd < 0 && !take_hidden_name(file))
         return false;
     /* A file that replaces another takes over its group and permissions, as far as we may. */
@@ -188,31 +188,32 @@ bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report)
     return true;
 }
 
-/* Closing a copy of the descriptor also brings out the errors that a network delays. */
-static bool write_and_close(int fd, const char *path, const Writer *w, WriteFunction *write)
+FILE *output_open(OutputBatch *batch, const char *path, FileReport *report)
 {
+    bool directly;
+    if (!begin(batch, path, &directly, report))
+        return NULL;
+    if (directly)
+        fflush(stdout); /* what was printed comes first, if it goes to the same place */
+    /* Closing a copy of the descriptor also brings out the errors that a network delays. */
+    const int fd = !directly                ? fcntl(batch->files->fd, F_DUPFD_CLOEXEC, 0)
+                   : strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                            : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     FILE *to = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!to) {
-        refuse(path, w->report);
-        if (fd >= 0)
-            close(fd);
-        return false;
-    }
-    const bool written = (write(w, to) && !ferror(to)) || refuse(path, w->report);
-    return (fclose(to) == 0 || refuse(path, w->report)) && written;
+    if (!to)
+        refuse(path, report);
+    if (!to && fd >= 0)
+        close(fd);
+    return to;
 }
 
 bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write)
 {
-    bool directly;
-    if (!begin(batch, path, &directly, w->report))
+    FILE *to = output_open(batch, path, w->report);
+    if (!to)
         return false;
-    if (!directly)
-        return write_and_close(fcntl(batch->files->fd, F_DUPFD_CLOEXEC, 0), path, w, write);
-    fflush(stdout); /* what was printed comes first, if it goes to the same place */
-    const int fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return write_and_close(fd, path, w, write);
+    const bool written = (write(w, to) && !ferror(to)) || refuse(path, w->report);
+    return (fclose(to) == 0 || refuse(path, w->report)) && written;
 }
 
 void output_discard(OutputBatch *batch)

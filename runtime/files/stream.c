@@ -24,6 +24,18 @@ static void release_file(Stream *s)
     close(s->fd);
 }
 
+static bool list_file(FileList *list, const struct stat *status)
+{
+    if ((list->count & (list->count - 1)) == 0) { /* full at each power of two */
+        struct FileId *items = reallocarray(list->items, 2 * list->count + 1, sizeof *items);
+        if (!items)
+            return false;
+        list->items = items;
+    }
+    list->items[list->count++] = (struct FileId){status->st_dev, status->st_ino};
+    return true;
+}
+
 Stream *stream_open(const char *path, const char *name, bool only_regular, FileReport *report)
 {
     const bool standard = strcmp(path, "-") == 0;
@@ -52,6 +64,8 @@ Stream *stream_open(const char *path, const char *name, bool only_regular, FileR
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
         s->size = status.st_size;
         s->position = lseek(fd, 0, SEEK_CUR);
+        if (report->opened && !list_file(report->opened, &status))
+            report_error(report, name, "out of memory");
     }
     return s;
 }
@@ -62,6 +76,7 @@ void stream_close(Stream *s)
         return;
     s->release(s);
     free(s->line);
+    free(s->own_name);
     free(s);
 }
 

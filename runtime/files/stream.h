@@ -22,6 +22,7 @@ typedef enum {
 typedef struct Stream Stream;
 struct Stream {
     const char *name; /* for messages */
+    char *own_name;   /* freed with the stream, or NULL */
     FileReport *report;
     size_t (*produce)(Stream *s, uint8_t *to, size_t room); /* some more bytes; 0 at the end */
     void (*release)(Stream *s);
@@ -68,8 +69,9 @@ void stream_seek(Stream *s, int64_t position);
 /* No more than this many bytes can remain; INT64_MAX if there is no telling. */
 int64_t stream_most_left(const Stream *s);
 
-/* After the last sample: check what only the end can show, such as a checksum. */
-bool stream_verify(Stream *s);
+/* After the last sample: check what only the end can show, such as a checksum. If the samples
+ * `should_be_last`, more data draws a warning. */
+bool stream_verify(Stream *s, bool should_be_last);
 
 /* The first `count` bytes of a gzip stream, whatever has been taken, in one go. This is several
  * times as fast as reading them, but needs the compressed file in memory too. False if that would

@@ -1,4 +1,4 @@
-/* runtime/files/writer.h: the formats that are written, and the files that they are written to. */
+/* runtime/files/writer.h: the steps that writing any format takes. */
 #ifndef RUNTIME_FILES_WRITER_H
 #define RUNTIME_FILES_WRITER_H
 
@@ -16,12 +16,11 @@ typedef struct {
 } Writer;
 
 #define writer_fail(w, ...) report_fail((w)->report, (w)->name, __VA_ARGS__)
+#define writer_warn(w, ...) report_warn((w)->report, (w)->name, __VA_ARGS__)
 
-/* A writer stops at the first write that fails, and gives false with errno set. */
+/* A writer gives false with errno set, or with its reason in the report. It need not check each
+ * write, as the file's error is looked at afterwards. */
 typedef bool WriteFunction(const Writer *w, FILE *to);
-
-WriteFunction write_nrrd, write_nrrd_header, write_raw, write_text, write_nifti, write_png,
-    write_pnm;
 
 /* Have `write` make the file at `path`, staged in `batch` if it is one that can be. */
 bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write);
@@ -29,14 +28,14 @@ bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteF
 /* Whether staging_write could begin. The file's place in `batch` is then taken. */
 bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
-const char *axis_kind_name(AxisKind kind); /* NRRD's */
+/* ---- Arrays ---- */
 
 static inline int64_t output_components(const OutputArray *array)
 {
     return array->has_components ? array->size[0] : 1;
 }
 
-/* The axes that run over strands or elements, which come after the components. */
+/* The axes that run over strands, elements or an image's samples, and follow the components. */
 static inline int output_dim(const OutputArray *array)
 {
     return array->axis_count - array->has_components;
@@ -47,12 +46,53 @@ static inline const int64_t *output_sizes(const OutputArray *array)
     return array->size + array->has_components;
 }
 
-static inline int64_t output_sample_count(const OutputArray *array)
+/* How many strands, elements or samples there are. */
+static inline int64_t output_value_count(const OutputArray *array)
 {
     int64_t count = 1;
-    for (int axis = 0; axis < array->axis_count; axis++)
-        count *= array->size[axis];
+    for (int axis = 0; axis < output_dim(array); axis++)
+        count *= output_sizes(array)[axis];
     return count;
 }
+
+static inline int64_t output_sample_count(const OutputArray *array)
+{
+    return output_components(array) * output_value_count(array);
+}
+
+/* The sizes of one value's own axes, slowest first. Gives how many. */
+int output_shape(const OutputArray *array, int64_t shape[OUTPUT_MAX_AXES]);
+
+/* The samples as they lie in memory. */
+WriteFunction write_raw;
+
+/* One component after another: in their order, or `reversed`, with their first axis fastest. */
+bool write_planes(const Writer *w, FILE *to, bool reversed);
+
+/* One sample as text, with the digits that give it back. */
+void print_sample(FILE *to, const OutputArray *array, int64_t index);
+
+/* Have `write` write to `to` through gzip. */
+bool write_gzipped(const Writer *w, FILE *to, WriteFunction *write);
+
+/* ---- Grids ---- */
+
+/* An array's axes, but for the components, as a file should state them. */
+typedef struct {
+    int count;
+    int64_t size[OUTPUT_MAX_AXES + 1];
+    int dim; /* the first axes, which lie in space; 0 if nothing places the array */
+    Affine affine;
+    ImageSpace space;
+    double unit; /* as in a Placement */
+} FileGrid;
+
+/* In `space`, or for SPACE_UNNAMED in the image's own. A slice becomes a volume again. */
+FileGrid writer_grid(const Writer *w, ImageSpace space);
+
+/* The same for NRRD and MetaImage, whose lengths ITK takes for millimetres. */
+FileGrid writer_grid_for_itk(const Writer *w, ImageSpace space);
+
+double grid_step(const FileGrid *grid, int axis);
 
 #endif

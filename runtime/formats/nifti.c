@@ -2,15 +2,11 @@
  *
  * nifti_clib gives us the headers' layout, their byte swapping and the quaternions. Its own
  * readers print, choose files by name rather than by content, and turn NaN into 0. */
-#include "runtime/files/reader.h"
-#include "runtime/files/writer.h"
+#include "runtime/formats/format.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <nifti2_io.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { EXTENSION_FLAG_BYTES = 4, VECTOR_AXIS = 5 };
 
@@ -18,28 +14,35 @@ enum { EXTENSION_FLAG_BYTES = 4, VECTOR_AXIS = 5 };
 static const int datatypes[] = {DT_INT8,   DT_UINT8, DT_INT16,  DT_UINT16,  DT_INT32,
                                 DT_UINT32, DT_INT64, DT_UINT64, DT_FLOAT32, DT_FLOAT64};
 
+/* In millimetres, by the code of a unit of length. */
+static const double units[8] = {
+    [NIFTI_UNITS_METER] = 1e3, [NIFTI_UNITS_MM] = 1, [NIFTI_UNITS_MICRON] = 1e-3};
+
 /* What we use of either version's header. */
 typedef struct {
     bool is_pair;
-    int datatype, qform_code, sform_code;
+    int datatype;
     int64_t dim[8];
-    double offset, slope, intercept, pixdim[4], quaternion[3], shift[3], sform[3][4];
+    double offset, slope, intercept;
+    NiftiPlacement place;
 } Header;
 
 /* The two versions give the same names to fields of different types. */
-#define HEADER_FROM(h)                                                     \
-    ((Header){.is_pair = (h).magic[1] == 'i',                              \
-              .datatype = (h).datatype,                                    \
-              .qform_code = (h).qform_code,                                \
-              .sform_code = (h).sform_code,                                \
-              .dim = {FOUR((h).dim), FOUR((h).dim + 4)},                   \
-              .offset = (double)(h).vox_offset,                            \
-              .slope = (h).scl_slope,                                      \
-              .intercept = (h).scl_inter,                                  \
-              .pixdim = {FOUR((h).pixdim)},                                \
-              .quaternion = {(h).quatern_b, (h).quatern_c, (h).quatern_d}, \
-              .shift = {(h).qoffset_x, (h).qoffset_y, (h).qoffset_z},      \
-              .sform = {{FOUR((h).srow_x)}, {FOUR((h).srow_y)}, {FOUR((h).srow_z)}}})
+#define HEADER_FROM(h)                                                                         \
+    ((Header){.is_pair = (h).magic[1] == 'i',                                                  \
+              .datatype = (h).datatype,                                                        \
+              .dim = {FOUR((h).dim), FOUR((h).dim + 4)},                                       \
+              .offset = (double)(h).vox_offset,                                                \
+              .slope = (h).scl_slope,                                                          \
+              .intercept = (h).scl_inter,                                                      \
+              .place = {.qform_code = (h).qform_code,                                          \
+                        .sform_code = (h).sform_code,                                          \
+                        .xyzt_units = (h).xyzt_units,                                          \
+                        .pixdim = {FOUR((h).pixdim), (h).pixdim[4]},                           \
+                        .quaternion = {(h).quatern_b, (h).quatern_c, (h).quatern_d},           \
+                        .shift = {(h).qoffset_x, (h).qoffset_y, (h).qoffset_z},                \
+                        .sform = {{FOUR((h).srow_x)}, {FOUR((h).srow_y)}, {FOUR((h).srow_z)}}, \
+                        .time_offset = (h).toffset}})
 #define FOUR(array) (array)[0], (array)[1], (array)[2], (array)[3]
 
 /* A header starts with its own size, which also tells its byte order. 0 if it is neither's. */
@@ -55,8 +58,9 @@ static size_t header_size(Stream *file, bool *swapped)
     return size == sizeof(nifti_1_header) || size == sizeof(nifti_2_header) ? size : 0;
 }
 
-bool starts_as_nifti(Stream *file)
+static bool recognises(const Reader *r, Stream *file)
 {
+    (void)r;
     bool swapped;
     return header_size(file, &swapped) > 0;
 }
@@ -103,59 +107,90 @@ static bool fit_axes(Reader *r, const Header *header)
     if (dim[0] < 1 || dim[0] > 7)
         return reader_fail(r, "is corrupt: its dimension, dim[0], is %" PRId64 ", not 1 to 7",
                            dim[0]);
-    FileAxes axes = {.count = dim[0] < MAX_DIM ? (int)dim[0] : MAX_DIM, .has_space = true};
-    memcpy(axes.size, dim + 1, axes.count * sizeof dim[0]);
-
-    int64_t channels = 1;
-    for (int i = MAX_DIM + 1; i <= dim[0]; i++)
-        if (dim[i] < 0 || __builtin_mul_overflow(channels, dim[i] ? dim[i] : 1, &channels))
-            return reader_fail(r, "is corrupt: it has the sizes %s",
-                               sizes_text(dim + 1, (int)dim[0]).text);
-    /* Channels come after three axes, so the only way to store a flat image of vectors is to
-     * give the spare axes the size 1. */
-    while (channels > 1 && axes.count > r->type->image_dim && axes.size[axes.count - 1] == 1)
-        axes.count--;
-    axes.component_axis = channels > 1 ? axes.count : NO_AXIS;
-    if (channels > 1)
-        axes.size[axes.count++] = channels;
-
+    FileAxes axes = {.count = (int)dim[0]};
+    for (int axis = 0; axis < axes.count; axis++)
+        axes.size[axis] = dim[axis + 1] == 0 && axis >= MAX_DIM ? 1 : dim[axis + 1];
+    /* Vectors come on the fifth axis, so a flat image of them must give its third the size 1. */
+    const bool is_flat = dim[0] >= VECTOR_AXIS && dim[3] == 1 && r->type->image_dim == 2;
     SampleType type;
-    return find_sample_type(r, header->datatype, &type, &axes.bundle) && reader_fit(r, &axes, type);
+    if (!find_sample_type(r, header->datatype, &type, &axes.bundle) ||
+        !reader_fit_volumes(r, axes,
+                            is_flat            ? 2
+                            : dim[0] < MAX_DIM ? (int)dim[0]
+                                               : MAX_DIM,
+                            type))
+        return false;
+    if (dim[0] > MAX_DIM && dim[4] != r->image.placement.volumes)
+        r->image.placement.volumes = 0;
+    return true;
 }
 
-static nifti_dmat44 find_affine(const Header *h)
+static Affine qform_of(const NiftiPlacement *p)
 {
-    nifti_dmat44 affine = {{{0}}};
-    if (h->sform_code > 0)
-        memcpy(affine.m, h->sform, sizeof h->sform);
-    else if (h->qform_code > 0)
-        affine = nifti_quatern_to_dmat44(h->quaternion[0], h->quaternion[1], h->quaternion[2],
-                                         h->shift[0], h->shift[1], h->shift[2], fabs(h->pixdim[1]),
-                                         fabs(h->pixdim[2]), fabs(h->pixdim[3]),
-                                         h->pixdim[0] < 0 ? -1 : 1);
-    else
-        for (int axis = 0; axis < MAX_DIM; axis++)
-            affine.m[axis][axis] = isnormal(h->pixdim[axis + 1]) ? h->pixdim[axis + 1] : 1;
+    const nifti_dmat44 qform = nifti_quatern_to_dmat44(
+        p->quaternion[0], p->quaternion[1], p->quaternion[2], p->shift[0], p->shift[1], p->shift[2],
+        fabs(p->pixdim[1]), fabs(p->pixdim[2]), fabs(p->pixdim[3]), p->pixdim[0] < 0 ? -1 : 1);
+    Affine affine;
+    memcpy(affine.m, qform.m, sizeof affine.m);
     return affine;
 }
 
-static bool orient(Reader *r, const Header *header)
+static Affine find_affine(const NiftiPlacement *p)
 {
-    RtImage *image = &r->image;
-    const nifti_dmat44 affine = find_affine(header);
-    image->space = header->sform_code > 0 || header->qform_code > 0 ? SPACE_RAS : SPACE_UNNAMED;
-    for (int world = 0; world < image->dim; world++) {
-        memcpy(image->axes[world], affine.m[world], image->dim * sizeof(double));
-        image->origin[world] = affine.m[world][MAX_DIM];
+    Affine affine = AFFINE_IDENTITY;
+    if (p->sform_code > 0)
+        memcpy(affine.m, p->sform, sizeof affine.m);
+    else if (p->qform_code > 0)
+        affine = qform_of(p);
+    else
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            affine.m[axis][axis] = isnormal(p->pixdim[axis + 1]) ? p->pixdim[axis + 1] : 1;
+    return affine;
+}
+
+/* ITK prefers the sform only if that is in the scanner's space. */
+static bool qform_is_rival(const NiftiPlacement *p)
+{
+    const Affine qform = qform_of(p);
+    bool differs = false;
+    for (int world = 0; world < MAX_DIM; world++)
+        for (int column = 0; column <= MAX_DIM; column++)
+            differs |= fabs(qform.m[world][column] - p->sform[world][column]) > 1e-2;
+    return differs && p->qform_code > 0 && p->sform_code > NIFTI_XFORM_SCANNER_ANAT;
+}
+
+/* What is wrong with the sform, if it is the one to be used; otherwise NULL. */
+static const char *flaw_of_sform(const Reader *r, const NiftiPlacement *p)
+{
+    RtImage trial = r->image;
+    const Affine affine = find_affine(p);
+    image_place(&trial, &affine, r->flat_axis);
+    return p->sform_code > 0 ? image_orient(&trial) : NULL;
+}
+
+static bool orient(Reader *r, NiftiPlacement place)
+{
+    const char *flaw = flaw_of_sform(r, &place);
+    if (flaw && place.qform_code <= 0)
+        return reader_fail(r, "has no qform, and by its sform %s", flaw);
+    if (flaw) {
+        reader_warn(r, "its sform is void, so its qform places it");
+        place.sform_code = 0;
     }
-    return reader_orient(r);
+    place.qform_is_rival = qform_is_rival(&place);
+    r->image.placement.is_nifti = true;
+    r->image.placement.nifti = place;
+    r->image.placement.unit = units[XYZT_TO_SPACE(place.xyzt_units)];
+    const Affine affine = find_affine(&place);
+    return reader_place(r, &affine,
+                        place.sform_code > 0 || place.qform_code > 0 ? SPACE_RAS : SPACE_UNNAMED);
 }
 
 static void choose_scaling(Reader *r, const Header *header)
 {
     r->slope = header->slope;
     r->intercept = isfinite(header->intercept) ? header->intercept : 0;
-    r->scaled = r->bundle == 1 && isfinite(r->slope) && r->slope != 0 &&
+    r->scaled = r->reversal.bundle == 1 && isfinite(r->slope) && r->slope != 0 &&
                 (r->slope != 1 || r->intercept != 0);
     /* Scaling happens in place, so it never narrows. */
     if (r->scaled)
@@ -212,11 +247,11 @@ static bool read_pair(Reader *r, int64_t offset)
     return read;
 }
 
-bool read_nifti(Reader *r, Stream *file)
+static bool read_nifti(Reader *r, Stream *file)
 {
     const int64_t start = file->position;
     Header header;
-    if (!read_header(r, file, &header) || !fit_axes(r, &header) || !orient(r, &header))
+    if (!read_header(r, file, &header) || !fit_axes(r, &header) || !orient(r, header.place))
         return false;
     choose_scaling(r, &header);
     if (!(header.offset >= 0 && header.offset <= (double)MAX_IMAGE_BYTES))
@@ -232,143 +267,145 @@ bool read_nifti(Reader *r, Stream *file)
 
 /* ---- Writing ---- */
 
-/* The orientation of `like` in NIfTI's space, which is RAS. */
-static nifti_dmat44 affine_in_ras(const RtImage *like)
-{
-    const double sign[MAX_DIM] = {like->space == SPACE_LAS || like->space == SPACE_LPS ? -1 : 1,
-                                  like->space == SPACE_LPS ? -1 : 1, 1};
-    nifti_dmat44 affine = {.m[MAX_DIM][MAX_DIM] = 1};
-    for (int world = 0; world < MAX_DIM; world++) {
-        for (int axis = 0; axis < MAX_DIM; axis++)
-            affine.m[world][axis] = sign[world] * like->axes[world][axis];
-        affine.m[world][MAX_DIM] = sign[world] * like->origin[world];
-    }
-    return affine;
-}
-
-static bool is_sheared(const nifti_dmat44 *affine, const double *lengths)
+static bool is_sheared(const FileGrid *grid)
 {
     for (int a = 0; a < MAX_DIM; a++) {
         const int b = (a + 1) % MAX_DIM;
         double dot = 0;
         for (int world = 0; world < MAX_DIM; world++)
-            dot += affine->m[world][a] * affine->m[world][b];
-        if (fabs(dot) > 1e-4 * lengths[a] * lengths[b])
+            dot += grid->affine.m[world][a] * grid->affine.m[world][b];
+        if (fabs(dot) > 1e-4 * grid_step(grid, a) * grid_step(grid, b))
             return true;
     }
     return false;
 }
 
+/* NIfTI's units are few, so others become millimetres. */
+static int choose_unit(FileGrid *grid)
+{
+    for (int code = NIFTI_UNITS_METER; code <= NIFTI_UNITS_MICRON; code++)
+        if (units[code] == grid->unit)
+            return code;
+    for (int world = 0; grid->unit && world < grid->dim; world++)
+        for (int column = 0; column <= MAX_DIM; column++)
+            grid->affine.m[world][column] *= grid->unit;
+    return NIFTI_UNITS_MM;
+}
+
 /* Viewers differ in which form they trust, so give both, unless a quaternion would be wrong. */
-static void set_orientation(nifti_image *image, const RtImage *like)
+static NiftiPlacement placement_for(const Writer *w, FileGrid grid)
 {
-    image->sto_xyz = affine_in_ras(like);
-    nifti_dmat44_to_quatern(image->sto_xyz, &image->quatern_b, &image->quatern_c, &image->quatern_d,
-                            &image->qoffset_x, &image->qoffset_y, &image->qoffset_z, &image->dx,
-                            &image->dy, &image->dz, &image->qfac);
-    image->sform_code = NIFTI_XFORM_SCANNER_ANAT;
-    if (!is_sheared(&image->sto_xyz, (double[]){image->dx, image->dy, image->dz}))
-        image->qform_code = NIFTI_XFORM_SCANNER_ANAT;
-    image->xyz_units = NIFTI_UNITS_MM;
+    NiftiPlacement p = {.pixdim = {1, 1, 1, 1, 1}};
+    if (!w->like)
+        return p;
+    const Placement *source = &w->like->placement;
+    if (source->is_nifti)
+        return source->nifti;
+    p.xyzt_units = choose_unit(&grid);
+    nifti_dmat44 affine = {.m[MAX_DIM][MAX_DIM] = 1};
+    memcpy(affine.m, grid.affine.m, sizeof grid.affine.m);
+    memcpy(p.sform, grid.affine.m, sizeof p.sform);
+    nifti_dmat44_to_quatern(affine, &p.quaternion[0], &p.quaternion[1], &p.quaternion[2],
+                            &p.shift[0], &p.shift[1], &p.shift[2], &p.pixdim[1], &p.pixdim[2],
+                            &p.pixdim[3], &p.pixdim[0]);
+    if (w->like->space == SPACE_UNNAMED && source->unnamed == UNNAMED_NOWHERE)
+        return p;
+    if (w->like->space != image_assumed_space(w->like))
+        report_note(w->report, w->name,
+                    "is in RAS, so its unnamed space was taken for LPS, as ITK takes it");
+    p.sform_code =
+        source->nifti.sform_code > 0 ? source->nifti.sform_code : NIFTI_XFORM_SCANNER_ANAT;
+    p.qform_code = is_sheared(&grid) ? NIFTI_XFORM_UNKNOWN : p.sform_code;
+    return p;
 }
 
-/* False if an axis is too long for NIfTI-1. */
-static bool describe(const Writer *w, nifti_image *image)
+/* Vectors and matrices go on the fifth axis, and the volumes of a series on the fourth. */
+static bool is_series(const Writer *w)
 {
-    const OutputArray *array = w->array;
-    int64_t dim[8] = {output_dim(array), 1, 1, 1, 1, 1, 1, 1};
-    memcpy(dim + 1, output_sizes(array), dim[0] * sizeof dim[0]);
-    dim[VECTOR_AXIS] = output_components(array);
-    const bool vector = dim[VECTOR_AXIS] > 1;
-    *image = (nifti_image){.ndim = vector ? VECTOR_AXIS : dim[0],
-                           .nx = dim[1],
-                           .ny = dim[2],
-                           .nz = dim[3],
-                           .nt = dim[4],
-                           .nu = dim[5],
-                           .nv = 1,
-                           .nw = 1,
-                           .dx = 1,
-                           .dy = 1,
-                           .dz = 1,
-                           .dt = 1,
-                           .du = 1,
-                           .dv = 1,
-                           .dw = 1,
-                           .qfac = 1,
-                           .datatype = datatypes[array->type],
-                           .nbyper = sample_bytes(array->type),
-                           .scl_slope = 1,
-                           .intent_code = vector ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE};
-    if (w->like)
-        set_orientation(image, w->like);
+    return w->like && output_dim(w->array) <= MAX_DIM &&
+           (w->array->kind[0] == AXIS_LIST ||
+            output_components(w->array) == w->like->placement.volumes);
+}
+
+static Header describe(const Writer *w)
+{
+    const FileGrid grid = writer_grid(w, SPACE_RAS);
+    Header h = {.datatype = datatypes[w->array->type],
+                .dim = {grid.count, 1, 1, 1, 1, 1, 1, 1},
+                .place = placement_for(w, grid)};
+    memcpy(h.dim + 1, grid.size, grid.count * sizeof *h.dim);
+    /* NIfTI can tilt a 2-D image without making it a volume. */
+    if (w->like && w->like->placement.is_slice && !w->like->placement.is_volume)
+        h.dim[0] = 2;
+    if (output_components(w->array) > 1) {
+        h.dim[0] = is_series(w) ? MAX_DIM + 1 : VECTOR_AXIS;
+        h.dim[h.dim[0]] = output_components(w->array);
+    }
+    h.dim[0] = h.dim[0] ? h.dim[0] : 1;
+    return h;
+}
+
+#define FILL_HEADER(to, h, bytes)                                                                 \
+    do {                                                                                          \
+        const NiftiPlacement *p = &(h).place;                                                     \
+        (to).sizeof_hdr = sizeof(to);                                                             \
+        (to).vox_offset = sizeof(to) + EXTENSION_FLAG_BYTES;                                      \
+        (to).datatype = (h).datatype;                                                             \
+        (to).bitpix = 8 * (bytes);                                                                \
+        (to).intent_code = (h).dim[0] == VECTOR_AXIS ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE;   \
+        (to).scl_slope = 1;                                                                       \
+        for (int i = 0; i < 8; i++) {                                                             \
+            (to).dim[i] = (h).dim[i];                                                             \
+            (to).pixdim[i] =                                                                      \
+                i < COUNT_OF(p->pixdim) && (i < 4 || p->pixdim[i]) ? p->pixdim[i] : 1;            \
+        }                                                                                         \
+        for (int i = 0; i < 4; i++)                                                               \
+            (to).srow_x[i] = p->sform[0][i], (to).srow_y[i] = p->sform[1][i],                     \
+            (to).srow_z[i] = p->sform[2][i];                                                      \
+        (to).quatern_b = p->quaternion[0], (to).quatern_c = p->quaternion[1],                     \
+        (to).quatern_d = p->quaternion[2];                                                        \
+        (to).qoffset_x = p->shift[0], (to).qoffset_y = p->shift[1], (to).qoffset_z = p->shift[2]; \
+        (to).qform_code = p->qform_code, (to).sform_code = p->sform_code;                         \
+        (to).xyzt_units = p->xyzt_units, (to).toffset = p->time_offset;                           \
+    } while (0)
+
+/* It is NIfTI-1, unless an axis is too long for that. */
+static bool write_plain(const Writer *w, FILE *to)
+{
+    const Header h = describe(w);
+    bool is_long = false;
     for (int axis = 1; axis <= VECTOR_AXIS; axis++)
-        if (dim[axis] > INT16_MAX)
-            return false;
-    return true;
-}
-
-static bool put(gzFile to, const void *bytes, size_t count)
-{
-    return gzfwrite(bytes, 1, count, to) == count;
-}
-
-static bool put_header(const Writer *w, gzFile to)
-{
-    union {
-        nifti_1_header one;
-        nifti_2_header two;
-        char bytes[sizeof(nifti_2_header) + EXTENSION_FLAG_BYTES];
-    } header = {.bytes = {0}};
-    nifti_image image;
-    const bool is_one = describe(w, &image);
-    image.nifti_type = is_one ? NIFTI_FTYPE_NIFTI1_1 : NIFTI_FTYPE_NIFTI2_1;
-    image.iname_offset = (is_one ? sizeof header.one : sizeof header.two) + EXTENSION_FLAG_BYTES;
-    /* nifti_clib leaves qfac 0 when there is no quaternion, and cuts version 2's signature. */
-    if (is_one) {
-        nifti_convert_nim2n1hdr(&image, &header.one);
-        header.one.pixdim[0] = (float)image.qfac;
+        is_long |= h.dim[axis] > INT16_MAX;
+    if (is_long) {
+        nifti_2_header two = {.magic = "n+2\0\r\n\032\n"};
+        FILL_HEADER(two, h, sample_bytes(w->array->type));
+        fwrite(&two, sizeof two, 1, to);
     } else {
-        nifti_convert_nim2n2hdr(&image, &header.two);
-        header.two.pixdim[0] = image.qfac;
-        memcpy(header.two.magic, "n+2\0\r\n\032\n", sizeof header.two.magic);
+        nifti_1_header one = {.regular = 'r', .magic = "n+1"};
+        FILL_HEADER(one, h, sample_bytes(w->array->type));
+        fwrite(&one, sizeof one, 1, to);
     }
-    return put(to, &header, image.iname_offset);
+    fwrite((char[EXTENSION_FLAG_BYTES]){0}, EXTENSION_FLAG_BYTES, 1, to);
+    return write_planes(w, to, false);
 }
 
-/* NIfTI has its components slowest, so they are gathered a part at a time. */
-static bool put_samples(const OutputArray *array, gzFile to)
+static bool write_nifti(const Writer *w, FILE *to)
 {
-    const int64_t bytes = sample_bytes(array->type), components = output_components(array);
-    const int64_t count = output_sample_count(array) / components;
-    if (components == 1)
-        return put(to, array->data, count * bytes);
-    char part[32 << 10];
-    const int64_t room = (int64_t)sizeof part / bytes;
-    for (int64_t c = 0; c < components; c++)
-        for (int64_t at = 0; at < count; at += room) {
-            const int64_t length = count - at < room ? count - at : room;
-            samples_copy(part, bytes, (const char *)array->data + (at * components + c) * bytes,
-                         components * bytes, bytes, length);
-            if (!put(to, part, length * bytes))
-                return false;
-        }
-    return true;
+    return path_has_extension(w->path, ".gz") ? write_gzipped(w, to, write_plain)
+                                              : write_plain(w, to);
 }
 
-bool write_nifti(const Writer *w, FILE *to)
+static bool suits(const Writer *w)
 {
-    /* zlib's mode T writes the bytes as they are. */
-    const int fd = fcntl(fileno(to), F_DUPFD_CLOEXEC, 0);
-    gzFile out = fd < 0 ? NULL : gzdopen(fd, path_has_extension(w->path, ".gz") ? "w1" : "wT");
-    if (!out) {
-        if (fd >= 0)
-            close(fd);
-        return false;
-    }
-    const bool written = put_header(w, out) && put_samples(w->array, out);
-    const int cause = errno;
-    const bool closed = gzclose(out) == Z_OK;
-    errno = written ? errno : cause;
-    return written && closed;
+    return output_dim(w->array) <= 4 && output_components(w->array) >= 1;
 }
+
+const Format nifti_format = {
+    .recognises = recognises,
+    .read = read_nifti,
+    .extensions = {".nii", ".nii.gz"},
+    .write = write_nifti,
+    .suits = suits,
+    .needs = "NIfTI holds at most 4 axes, and at least 1 component",
+    .is_oriented = true,
+};

@@ -1,7 +1,6 @@
 /* runtime/formats/nrrd.c: NRRD, with its samples after the header or in other files. */
 #include "runtime/formats/nrrd.h"
 #include "runtime/files/number.h"
-#include "runtime/files/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -93,15 +92,10 @@ static bool use_files(Reader *r, const NrrdHeader *header, const DataFiles *file
     const int64_t each = image_sample_count(&r->image) / files->count;
     bool used = true;
     for (int64_t i = 0; used && i < files->count; i++) {
-        char *path = data_path(r, files, i), *name;
-        if (!path || asprintf(&name, "%s: data file %s", r->name, path) < 0) {
-            free(path);
-            return report_no_memory(r->report, r->name);
-        }
-        Stream *file = stream_open(path, name, false, r->report);
+        char *path = data_path(r, files, i);
+        Stream *file = reader_open_data(r, path);
         used = file && use_piece(r, header, file, action, i * each, each);
         stream_close(file);
-        free(name);
         free(path);
     }
     return used;
@@ -185,7 +179,13 @@ static bool read_detached(Reader *r, const NrrdHeader *header, Stream *file)
     return read;
 }
 
-bool read_nrrd(Reader *r, Stream *file)
+static bool recognises(const Reader *r, Stream *file)
+{
+    (void)r;
+    return stream_starts_with(file, "NRRD");
+}
+
+static bool read_nrrd(Reader *r, Stream *file)
 {
     NrrdHeader header = {0};
     bool read = nrrd_header_read(r, file, &header) && nrrd_normalise(r, header.nrrd);
@@ -224,66 +224,99 @@ const char *axis_kind_name(AxisKind kind)
     return names[kind];
 }
 
-static void print_vector(FILE *to, int dim, double x, double y, double z)
+static void print_column(FILE *to, const FileGrid *grid, int column)
 {
-    const double vector[] = {x, y, z};
-    for (int i = 0; i < dim && i < MAX_DIM; i++)
-        fprintf(to, "%s%.17g", i ? "," : " (", vector[i]);
+    for (int world = 0; world < grid->dim; world++)
+        fprintf(to, "%s%.17g", world ? "," : " (", grid->affine.m[world][column]);
     fputc(')', to);
 }
 
-/* The header names the image's own space, so no coordinate has to change. */
-static void print_orientation(FILE *to, const RtImage *like, bool has_components)
+static void print_orientation(FILE *to, const FileGrid *grid, bool has_components)
 {
     static const char *const spaces[] = {[SPACE_RAS] = "right-anterior-superior",
                                          [SPACE_LAS] = "left-anterior-superior",
                                          [SPACE_LPS] = "left-posterior-superior"};
-    if (like->dim == MAX_DIM && like->space != SPACE_UNNAMED)
-        fprintf(to, "space: %s\n", spaces[like->space]);
+    if (grid->dim == MAX_DIM && grid->space != SPACE_UNNAMED)
+        fprintf(to, "space: %s\n", spaces[grid->space]);
     else
-        fprintf(to, "space dimension: %d\n", like->dim);
+        fprintf(to, "space dimension: %d\n", grid->dim);
     fprintf(to, "space directions:%s", has_components ? " none" : "");
-    for (int axis = 0; axis < like->dim; axis++)
-        print_vector(to, like->dim, like->axes[0][axis], like->axes[1][axis], like->axes[2][axis]);
-    fputs("\nspace origin:", to);
-    print_vector(to, like->dim, like->origin[0], like->origin[1], like->origin[2]);
+    for (int axis = 0; axis < grid->dim; axis++)
+        print_column(to, grid, axis);
+    fprintf(to, "%s\nspace origin:", grid->count > grid->dim ? " none" : "");
+    print_column(to, grid, MAX_DIM);
+    if (grid->unit)
+        fputs("\nspace units:", to);
+    for (int world = 0; grid->unit && world < grid->dim; world++)
+        fprintf(to, " \"%s\"", unit_name(grid->unit));
     fputc('\n', to);
 }
 
+/* A volume's header names its own space, so no coordinate has to change. A flat one cannot, and ITK
+ * takes it to be in LPS. */
 static void print_fields(const Writer *w, FILE *to)
 {
     const OutputArray *array = w->array;
+    const bool is_flat = writer_grid(w, SPACE_UNNAMED).dim < MAX_DIM;
+    const FileGrid grid = writer_grid_for_itk(w, is_flat ? SPACE_LPS : SPACE_UNNAMED);
     fprintf(to, "NRRD000%d\ntype: %s\ndimension: %d\nsizes:", w->like ? 4 : 3,
-            nrrd_types[array->type].name, array->axis_count);
-    for (int axis = 0; axis < array->axis_count; axis++)
-        fprintf(to, " %" PRId64, array->size[axis]);
+            nrrd_types[array->type].name, array->has_components + grid.count);
+    if (array->has_components)
+        fprintf(to, " %" PRId64, array->size[0]);
+    for (int axis = 0; axis < grid.count; axis++)
+        fprintf(to, " %" PRId64, grid.size[axis]);
     fputs("\nkinds:", to);
-    for (int axis = 0; axis < array->axis_count; axis++)
-        fprintf(to, " %s", axis_kind_name(array->kind[axis]));
+    if (array->has_components)
+        fprintf(to, " %s", axis_kind_name(array->kind[0]));
+    for (int axis = 0; axis < grid.count; axis++)
+        fprintf(to, " %s",
+                axis_kind_name(!w->like          ? array->kind[array->has_components + axis]
+                               : axis < grid.dim ? AXIS_SPACE
+                                                 : AXIS_LIST));
     fputc('\n', to);
     if (w->like)
-        print_orientation(to, w->like, array->has_components);
+        print_orientation(to, &grid, array->has_components);
     if (sample_bytes(array->type) > 1)
         fprintf(to, "endian: %s\n", machine_is_big_endian() ? "big" : "little");
     fputs("encoding: raw\n", to);
 }
 
-bool write_raw(const Writer *w, FILE *to)
-{
-    const size_t count = output_sample_count(w->array);
-    return count == 0 || fwrite(w->array->data, sample_bytes(w->array->type), count, to) == count;
-}
-
-bool write_nrrd(const Writer *w, FILE *to)
+static bool write_nrrd(const Writer *w, FILE *to)
 {
     print_fields(w, to);
     return fputc('\n', to) != EOF && write_raw(w, to);
 }
 
-bool write_nrrd_header(const Writer *w, FILE *to)
+static bool write_nrrd_header(const Writer *w, FILE *to)
 {
     print_fields(w, to);
-    /* The ./ keeps a name that starts with a blank or with LIST from meaning anything else. */
+    /* The ./ keeps a name that starts with a blank or with LIST from meaning anything else, and
+     * only in a list is a % no pattern. */
     const char *name = basename(w->path);
-    return fprintf(to, "data file: ./%.*s.raw\n", (int)(strlen(name) - strlen(".nhdr")), name) > 0;
+    fputs("data file: ", to);
+    if (strchr(name, '%'))
+        fprintf(to, "LIST %d\n", w->array->has_components + writer_grid(w, SPACE_UNNAMED).count);
+    return fprintf(to, "./%.*s.raw\n", (int)(strlen(name) - strlen(".nhdr")), name) > 0;
 }
+
+static bool suits_header(const Writer *w)
+{
+    return !strpbrk(basename(w->path), "\r\n");
+}
+
+const Format nrrd_format = {
+    .recognises = recognises,
+    .read = read_nrrd,
+    .extensions = {".nrrd"},
+    .write = write_nrrd,
+    .is_oriented = true,
+};
+
+const Format nhdr_format = {
+    .extensions = {".nhdr"},
+    .write = write_nrrd_header,
+    .suits = suits_header,
+    .needs = "a detached header needs a name with no line break",
+    .is_detached = true,
+    .is_oriented = true,
+};

@@ -2,9 +2,11 @@
 #ifndef RUNTIME_FORMATS_NRRD_H
 #define RUNTIME_FORMATS_NRRD_H
 
-#include "runtime/files/reader.h"
+#include "runtime/formats/format.h"
 
 #include <teem/nrrd.h>
+
+const char *axis_kind_name(AxisKind kind);
 
 /* By SampleType: Teem's code, and the name that we write. */
 extern const struct NrrdSampleType {

@@ -8,9 +8,33 @@ static bool has_direction(const NrrdAxisInfo *axis)
     return !isnan(axis->spaceDirection[0]);
 }
 
-static bool is_spatial(const Nrrd *nrrd, const NrrdAxisInfo *axis)
+static unsigned count_domains(const Nrrd *nrrd)
 {
-    if (axis->kind != nrrdKindUnknown && !nrrdKindIsDomain(axis->kind))
+    unsigned count = 0;
+    for (unsigned i = 0; i < nrrd->dim; i++)
+        count += nrrd->axis[i].kind == nrrdKindUnknown || nrrdKindIsDomain(nrrd->axis[i].kind);
+    return count;
+}
+
+/* The volumes of a series are components. ITK gives them the last axis of a 4-D space. */
+static bool is_series(const Reader *r, const Nrrd *nrrd, const NrrdAxisInfo *axis)
+{
+    const unsigned dim = r->type->image_dim == ANY_SIZE ? MAX_DIM : r->type->image_dim;
+    bool has_time = false;
+    for (unsigned i = 0; i < nrrd->dim; i++)
+        has_time |= nrrd->axis[i].kind == nrrdKindTime;
+    if (count_domains(nrrd) != dim + 1)
+        return false;
+    return has_time ? axis->kind == nrrdKindTime
+                    : dim == MAX_DIM && axis == nrrd->axis + nrrd->dim - 1 &&
+                          (nrrd->spaceDim ? nrrd->spaceDim > MAX_DIM
+                                          : nrrd->axis[0].kind != nrrdKindUnknown);
+}
+
+static bool is_spatial(const Reader *r, const Nrrd *nrrd, const NrrdAxisInfo *axis)
+{
+    if ((axis->kind != nrrdKindUnknown && !nrrdKindIsDomain(axis->kind)) ||
+        is_series(r, nrrd, axis))
         return false;
     /* Without a kind to say so, components are marked by the direction `none`, which counts
      * when the other axes fill the space. */
@@ -25,7 +49,7 @@ static bool list_axes(Reader *r, const Nrrd *nrrd, FileAxes *axes, const NrrdAxi
 {
     for (unsigned i = 0; i < nrrd->dim; i++) {
         const NrrdAxisInfo *axis = &nrrd->axis[i];
-        if (!r->as_sequence && !is_spatial(nrrd, axis)) {
+        if (!r->as_sequence && !is_spatial(r, nrrd, axis)) {
             if (axis->size == 1)
                 continue;
             if (axes->component_axis != NO_AXIS)
@@ -34,38 +58,77 @@ static bool list_axes(Reader *r, const Nrrd *nrrd, FileAxes *axes, const NrrdAxi
                     r->type->spelling);
             axes->component_axis = axes->count;
         }
+        axes->last_is_unmarked = axis->kind == nrrdKindUnknown && !has_direction(axis);
         if (axes->count == 0)
-            axes->first_is_unmarked = axis->kind == nrrdKindUnknown && !has_direction(axis);
+            axes->first_is_unmarked = axes->last_is_unmarked;
         kept[axes->count] = axis;
         axes->size[axes->count++] = (int64_t)axis->size;
     }
     return true;
 }
 
-static bool space_is_filled(Reader *r, const Nrrd *nrrd, int spatial)
+/* A space may have time too, and a 2-D image may lie in a 3-D one. */
+static bool space_is_filled(Reader *r, const Nrrd *nrrd, const FileAxes *axes)
 {
-    return nrrd->spaceDim == 0 || spatial == (int)nrrd->spaceDim ||
+    const int spatial = axes->count - (axes->component_axis != NO_AXIS), dim = (int)nrrd->spaceDim;
+    const bool is_unsettled = axes->component_axis == NO_AXIS && axes->first_is_unmarked;
+    return dim == 0 || spatial == dim || (is_unsettled && spatial == dim + 1) ||
+           (spatial == dim - 1 &&
+            (spatial == MAX_DIM || (spatial == 2 && r->type->image_dim != MAX_DIM))) ||
            reader_fail(
-               r, "its space has dimension %u, but %d of its axes are spatial; they must agree",
-               nrrd->spaceDim, spatial);
+               r, "its space has dimension %d, but %d of its axes are spatial; they must agree",
+               dim, spatial);
 }
 
-static void place_in_space(RtImage *image, const Nrrd *nrrd, const NrrdAxisInfo *const *spatial)
+static ImageSpace space_of(const Nrrd *nrrd)
 {
-    image->space = nrrd->space == nrrdSpaceRightAnteriorSuperior   ? SPACE_RAS
-                   : nrrd->space == nrrdSpaceLeftAnteriorSuperior  ? SPACE_LAS
-                   : nrrd->space == nrrdSpaceLeftPosteriorSuperior ? SPACE_LPS
-                                                                   : SPACE_UNNAMED;
-    for (int world = 0; world < image->dim; world++) {
-        image->origin[world] = isnan(nrrd->spaceOrigin[world]) ? 0 : nrrd->spaceOrigin[world];
-        for (int a = 0; a < image->dim; a++)
-            if (has_direction(spatial[a]))
-                image->axes[world][a] = spatial[a]->spaceDirection[world];
+    switch (nrrd->space) {
+    case nrrdSpaceRightAnteriorSuperior:
+    case nrrdSpaceRightAnteriorSuperiorTime: return SPACE_RAS;
+    case nrrdSpaceLeftAnteriorSuperior:
+    case nrrdSpaceLeftAnteriorSuperiorTime: return SPACE_LAS;
+    case nrrdSpaceLeftPosteriorSuperior:
+    case nrrdSpaceLeftPosteriorSuperiorTime: return SPACE_LPS;
+    default: return SPACE_UNNAMED;
     }
 }
 
-static void place_along_axes(RtImage *image, const NrrdAxisInfo *const *spatial)
+static void warn_of_unused_bounds(Reader *r, const NrrdAxisInfo *const *spatial, int count)
 {
+    for (int a = 0; a < count; a++) {
+        if (fabs(spatial[a]->min) > 0 || !isnan(spatial[a]->max)) {
+            reader_warn(
+                r, "its `axis mins` or `axis maxs` do not place it, as they do only when every "
+                   "spatial axis has both and there is no `space`");
+            return;
+        }
+    }
+}
+
+static bool place_in_space(Reader *r, const Nrrd *nrrd, const NrrdAxisInfo *const *spatial,
+                           int count)
+{
+    Affine affine = AFFINE_IDENTITY;
+    if (count < MAX_DIM && nrrd->spaceDim == MAX_DIM) {
+        r->flat_axis = count;
+        affine.m[count][count] = 0; /* so that it gets the plane's normal */
+    }
+    for (unsigned world = 0; world < nrrd->spaceDim && world < MAX_DIM; world++) {
+        affine.m[world][MAX_DIM] = isnan(nrrd->spaceOrigin[world]) ? 0 : nrrd->spaceOrigin[world];
+        for (int a = 0; a < count; a++)
+            affine.m[world][a] = has_direction(spatial[a]) ? spatial[a]->spaceDirection[world]
+                                 : isnan(spatial[a]->spacing)
+                                     ? affine.m[world][a]
+                                     : affine.m[world][a] * spatial[a]->spacing;
+    }
+    warn_of_unused_bounds(r, spatial, count);
+    r->image.placement.unnamed = UNNAMED_AS_LPS;
+    return reader_place(r, &affine, space_of(nrrd));
+}
+
+static bool place_along_axes(Reader *r, const NrrdAxisInfo *const *spatial)
+{
+    RtImage *image = &r->image;
     bool bounded = true;
     for (int a = 0; a < image->dim; a++)
         bounded &= !isnan(spatial[a]->min) && !isnan(spatial[a]->max);
@@ -79,7 +142,28 @@ static void place_along_axes(RtImage *image, const NrrdAxisInfo *const *spatial)
         } else if (!isnan(axis->spacing)) {
             image->axes[a][a] = axis->spacing;
         }
+        if (image->origin[a] != 0 || image->axes[a][a] < 0)
+            image->placement.unnamed = UNNAMED_AS_LPS;
     }
+    if (!bounded)
+        warn_of_unused_bounds(r, spatial, image->dim);
+    return reader_orient(r);
+}
+
+/* A frame that is not known is NaN, which differs from nothing. */
+static bool has_turned_frame(const Nrrd *nrrd)
+{
+    for (int i = 0; i < NRRD_SPACE_DIM_MAX; i++)
+        for (int j = 0; j < NRRD_SPACE_DIM_MAX; j++)
+            if (fabs(nrrd->measurementFrame[i][j] - (i == j)) > 0)
+                return true;
+    return false;
+}
+
+static void remove_axis(const NrrdAxisInfo **axes, int axis)
+{
+    for (int i = axis; i != NO_AXIS && i + 1 < NRRD_DIM_MAX; i++)
+        axes[i] = axes[i + 1];
 }
 
 bool nrrd_normalise(Reader *r, const Nrrd *nrrd)
@@ -96,22 +180,19 @@ bool nrrd_normalise(Reader *r, const Nrrd *nrrd)
         return false;
     if (r->as_sequence)
         return reader_fit(r, &axes, type);
-    if (axes.has_space && axes.first_is_unmarked && axes.component_axis == NO_AXIS &&
-        axes.count == (int)nrrd->spaceDim + 1)
-        axes.component_axis = 0;
-    axes.first_is_unmarked &= !axes.has_space;
-    if (!space_is_filled(r, nrrd, axes.count - (axes.component_axis != NO_AXIS)) ||
-        !reader_fit(r, &axes, type))
+    const int marked = axes.component_axis;
+    const int spatial = axes.count - (marked != NO_AXIS);
+    axes.first_is_unmarked &= !axes.has_space || spatial == (int)nrrd->spaceDim + 1;
+    axes.may_be_slice = spatial == MAX_DIM && r->type->image_dim == 2 &&
+                        (!axes.has_space || nrrd->spaceDim == MAX_DIM);
+    if (!space_is_filled(r, nrrd, &axes) || !reader_fit(r, &axes, type))
         return false;
 
-    for (int i = axes.component_axis; i != NO_AXIS && i + 1 < axes.count; i++)
-        kept[i] = kept[i + 1];
+    remove_axis(kept, marked != NO_AXIS ? marked : axes.component_axis);
+    if (r->image.components > 1 && has_turned_frame(nrrd))
+        reader_warn(r, "input data measurement frame lost: components are used as stored");
     if (axes.has_space)
-        place_in_space(&r->image, nrrd, kept);
-    else
-        place_along_axes(&r->image, kept);
-    if (!isnan(nrrd->measurementFrame[0][0]))
-        report_warn(r->report, r->name,
-                    "input data measurement frame lost: components are used as stored");
-    return reader_orient(r);
+        return place_in_space(r, nrrd, kept, r->image.dim + (r->flat_axis != NO_AXIS));
+    remove_axis(kept, r->flat_axis);
+    return place_along_axes(r, kept);
 }

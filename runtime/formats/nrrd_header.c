@@ -47,15 +47,6 @@ static const struct {
     {nrrdField_axis_maxs, REALS, true, false, "a number such as 1.5, or nan, for each axis"},
 };
 
-static char *trimmed(char *text)
-{
-    text += strspn(text, BLANKS);
-    char *end = text + strlen(text);
-    while (end > text && strchr(BLANKS, end[-1]))
-        *--end = '\0';
-    return text;
-}
-
 static bool starts_list(const char *text)
 {
     return strncmp(text, "LIST", 4) == 0 && text[4 + strspn(text + 4, BLANKS "0123456789")] == '\0';
@@ -133,11 +124,12 @@ static bool refuse_field(Fields *f, int field, const char *expected)
                        airEnumStr(nrrdField, field), f->text[field], expected);
 }
 
-/* A named space has its dimension, and either of them overrides the older ways to place axes. */
-static bool is_overridden(const Nrrd *nrrd, int rule)
+/* A named space has its dimension, and directions override the older ways to place axes. */
+static bool is_overridden(const Fields *f, int rule)
 {
-    return nrrd->spaceDim > 0 &&
-           (rules[rule].syntax == REALS || rules[rule].field == nrrdField_space_dimension);
+    if (rules[rule].field == nrrdField_space_dimension)
+        return f->header->nrrd->spaceDim > 0;
+    return rules[rule].syntax == REALS && f->text[nrrdField_space_directions];
 }
 
 static bool parse_fields(Fields *f, NrrdIoState *io)
@@ -148,7 +140,7 @@ static bool parse_fields(Fields *f, NrrdIoState *io)
         char *text = f->text[field];
         if (!text && rules[i].required)
             return reader_fail(f->r, "the header has no `%s` field", airEnumStr(nrrdField, field));
-        if (!text || is_overridden(nrrd, i))
+        if (!text || is_overridden(f, i))
             continue;
         for (char *c = text; *c; c++)
             *c = (char)tolower((unsigned char)*c);
@@ -199,6 +191,27 @@ static bool parse_storage(Fields *f, const NrrdIoState *io)
            parse_skip(f, nrrdField_byte_skip, -1, &header->byte_skip);
 }
 
+static bool is_identity(const char *text, unsigned dim)
+{
+    unsigned count = 0;
+    for (char *end; *(text += strspn(text, BLANKS "(),")); text = end, count++)
+        if (strtod(text, &end) != (count % (dim + 1) == 0) || end == text)
+            return false;
+    return count == dim * dim;
+}
+
+/* Neither is applied, so neither is worth refusing a file for. */
+static void note_frame_and_unit(const Fields *f)
+{
+    Nrrd *nrrd = f->header->nrrd;
+    const char *frame = f->text[nrrdField_measurement_frame];
+    if (frame && !is_identity(frame, nrrd->spaceDim))
+        nrrd->measurementFrame[0][0] = 0; /* all that matters is that it is no identity */
+    char *units = f->text[nrrd->spaceDim ? nrrdField_space_units : nrrdField_units];
+    const char *first = units ? strtok_r(units, BLANKS "\"", &units) : NULL;
+    f->r->image.placement.unit = first ? unit_named(first) : 0;
+}
+
 bool nrrd_header_read(Reader *r, Stream *file, NrrdHeader *header)
 {
     Fields f = {.r = r, .header = header};
@@ -207,8 +220,8 @@ bool nrrd_header_read(Reader *r, Stream *file, NrrdHeader *header)
     const bool read = io && header->nrrd
                           ? record_lines(&f, file) && parse_fields(&f, io) && parse_storage(&f, io)
                           : report_no_memory(r->report, r->name);
-    if (read && f.text[nrrdField_measurement_frame])
-        header->nrrd->measurementFrame[0][0] = 1; /* all that matters is that there is one */
+    if (read)
+        note_frame_and_unit(&f);
     header->data_file = f.text[nrrdField_data_file];
     header->data_file_line = f.line[nrrdField_data_file];
     for (int field = 0; field < COUNT_OF(f.text); field++)

@@ -1,11 +1,16 @@
-/* runtime/formats/png.c: PNG pictures, with their samples as stored: no gamma, no blending. */
-#include "runtime/files/reader.h"
-#include "runtime/files/writer.h"
+/* runtime/formats/png.c: PNG pictures, read with their samples as stored: no gamma, no blending. */
+#include "runtime/formats/format.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <png.h>
 #include <stdlib.h>
+
+static bool recognises(const Reader *r, Stream *file)
+{
+    (void)r;
+    return stream_starts_with(file, "\x89PNG");
+}
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -86,7 +91,7 @@ static bool read_guarded(Reader *r, Stream *file, png_structp png, png_infop inf
     return read_picture(r, file, png, info);
 }
 
-bool read_png(Reader *r, Stream *file)
+static bool read_png(Reader *r, Stream *file)
 {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, r, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
@@ -151,18 +156,23 @@ static void write_rows(const Writer *w, png_structp png, png_infop info, uint8_t
     static const int colours[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                   PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
     const OutputArray *array = w->array;
+    const bool as_stored = w->style->has_type && !w->style->has_range &&
+                           (array->type == SAMPLE_U8 || array->type == SAMPLE_U16);
+    const int64_t bytes = as_stored ? sample_bytes(array->type) : 1;
     const int64_t *size = output_sizes(array), row_length = size[0] * output_components(array);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_compression_level(png, 3); /* time matters more than the last few bytes */
-    png_set_IHDR(png, info, (png_uint_32)size[0], (png_uint_32)size[1], 8,
+    png_set_IHDR(png, info, (png_uint_32)size[0], (png_uint_32)size[1], 8 * (int)bytes,
                  colours[output_components(array) - 1], PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
-    const Range range = choose_range(w);
+    if (!machine_is_big_endian())
+        png_set_swap(png);
+    const Range range = as_stored ? (Range){0, 1} : choose_range(w);
     for (int64_t y = 0; y < size[1]; y++) {
-        for (int64_t i = 0; i < row_length; i++)
+        for (int64_t i = 0; !as_stored && i < row_length; i++)
             row[i] = shade(sample_value(array->type, array->data, y * row_length + i), range);
-        png_write_row(png, row);
+        png_write_row(png, as_stored ? (png_const_bytep)array->data + y * row_length * bytes : row);
     }
     png_write_end(png, NULL);
 }
@@ -176,7 +186,7 @@ static bool write_guarded(const Writer *w, FILE *to, png_structp png, png_infop 
     return true;
 }
 
-bool write_png(const Writer *w, FILE *to)
+static bool write_png(const Writer *w, FILE *to)
 {
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, (void *)w, on_write_error, on_warning);
@@ -187,3 +197,18 @@ bool write_png(const Writer *w, FILE *to)
     png_destroy_write_struct(&png, &info);
     return written;
 }
+
+static bool suits(const Writer *w)
+{
+    const int64_t components = output_components(w->array);
+    return output_dim(w->array) == 2 && components >= 1 && components <= 4;
+}
+
+const Format png_format = {
+    .recognises = recognises,
+    .read = read_png,
+    .extensions = {".png"},
+    .write = write_png,
+    .suits = suits,
+    .needs = "PNG holds a 2-D array with 1 to 4 components",
+};

@@ -1,9 +1,16 @@
-/* runtime/formats/pnm.c: PGM and PPM pictures, binary or plain, with samples as stored. */
-#include "runtime/files/reader.h"
-#include "runtime/files/writer.h"
+/* runtime/formats/pnm.c: PBM, PGM and PPM pictures, binary or plain, with samples as stored. */
+#include "runtime/formats/format.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+
+static bool recognises(const Reader *r, Stream *file)
+{
+    (void)r;
+    const uint8_t *start;
+    return stream_peek(file, 3, &start) >= 3 && start[0] == 'P' && start[1] >= '1' &&
+           start[1] <= '6' && (isspace(start[2]) || start[2] == '#');
+}
 
 /* The next number of the header, and the one blank after it; -1 if there is none. */
 static int64_t read_number(Stream *file)
@@ -18,38 +25,72 @@ static int64_t read_number(Stream *file)
     return isspace(c) || (c == '#' && stream_line(file)) ? number : -1;
 }
 
-bool read_pnm(Reader *r, Stream *file)
+/* A plain bitmap has a digit for each pixel, and a binary one starts each row on a new byte. */
+static bool read_bits(Reader *r, Stream *file, int64_t width, bool plain)
 {
-    char magic[2];
-    stream_read(file, magic, sizeof magic);
-    const bool plain = magic[1] == '2' || magic[1] == '3',
-               grey = magic[1] == '2' || magic[1] == '5';
-    const int64_t width = read_number(file), height = read_number(file), most = read_number(file);
-    if (width < 0 || height < 0 || most < 1 || most > UINT16_MAX)
-        return reader_fail(r,
-                           "the %s header is truncated or corrupt: expected a width, a height and "
-                           "a maximum up to 65535",
-                           grey ? "PGM" : "PPM");
-
-    FileAxes axes = {.count = 3, .size = {3, width, height}, .component_axis = 0};
-    if (grey)
-        axes = (FileAxes){2, {width, height}, NO_AXIS, .first_is_unmarked = true};
-    if (!reader_fit(r, &axes, most > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8))
+    const int64_t count = image_sample_count(&r->image);
+    if (count / 8 > stream_most_left(file))
+        return reader_fail(r, "is truncated: it is too short for %" PRId64 " pixels", count);
+    if (!reader_allocate(r))
         return false;
-    if (r->header_only)
-        return true;
-    r->swapped = !plain && !machine_is_big_endian();
-    Stream *data = plain ? stream_decode(file, ENCODING_TEXT, r->stored) : file;
-    const bool read = data && reader_take_all(r, data, 0);
-    if (plain)
-        stream_close(data);
-    return read;
+    uint8_t *pixels = r->image.samples;
+    int c = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int bit = (int)(i % width % 8);
+        for (bool more = plain || bit == 0; more; more = plain && isspace(c))
+            c = stream_byte(file);
+        if (c < 0 || (plain && c != '0' && c != '1'))
+            return reader_fail(r, "the PBM data is truncated or corrupt at pixel %" PRId64, i);
+        pixels[i] = plain ? c - '0' : c >> (7 - bit) & 1;
+    }
+    return stream_verify(file, !plain);
 }
 
-bool write_pnm(const Writer *w, FILE *to)
+static bool read_pnm(Reader *r, Stream *file)
+{
+    enum { BITS, GREY, COLOUR };
+    char magic[2];
+    stream_read(file, magic, sizeof magic);
+    const bool plain = magic[1] <= '3';
+    const int kind = (magic[1] - '1') % 3;
+    const int64_t width = read_number(file), height = read_number(file);
+    const int64_t most = kind == BITS ? 1 : read_number(file);
+    if (width < 0 || height < 0 || most < 1 || most > UINT16_MAX)
+        return reader_fail(
+            r, "the P%cM header is truncated or corrupt: expected a width and a height%s",
+            "BGP"[kind], kind == BITS ? "" : ", and a maximum up to 65535");
+
+    FileAxes axes = {.count = 3, .size = {3, width, height}, .component_axis = 0};
+    if (kind != COLOUR)
+        axes = (FileAxes){2, {width, height}, NO_AXIS, .first_is_unmarked = kind == GREY};
+    if (!reader_fit(r, &axes, most > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8))
+        return false;
+    r->swapped = !plain && !machine_is_big_endian();
+    return r->header_only ||
+           (kind == BITS ? read_bits(r, file, width, plain)
+                         : reader_take_encoded(r, file, plain ? ENCODING_TEXT : ENCODING_RAW));
+}
+
+static bool write_pnm(const Writer *w, FILE *to)
 {
     const int64_t *size = output_sizes(w->array);
     return fprintf(to, "P%d\n%" PRId64 " %" PRId64 "\n255\n",
                    output_components(w->array) == 1 ? 5 : 6, size[0], size[1]) > 0 &&
            write_raw(w, to);
 }
+
+static bool suits(const Writer *w)
+{
+    const int components = path_has_extension(w->path, ".pgm") ? 1 : 3;
+    return output_dim(w->array) == 2 && output_components(w->array) == components &&
+           w->array->type == SAMPLE_U8;
+}
+
+const Format pnm_format = {
+    .recognises = recognises,
+    .read = read_pnm,
+    .extensions = {".pgm", ".ppm"},
+    .write = write_pnm,
+    .suits = suits,
+    .needs = "PGM and PPM hold 2-D arrays of 1 and of 3 bytes, from `bool` or --type uint8",
+};

@@ -1,17 +1,9 @@
 /* runtime/formats/read.c: open a file, tell its format by its content, and have it read. */
 #include "runtime/formats/read.h"
-#include "runtime/files/reader.h"
+#include "runtime/formats/format.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-static bool starts_as_pnm(Stream *file)
-{
-    const uint8_t *start;
-    return stream_peek(file, 3, &start) >= 3 && start[0] == 'P' && start[1] && start[2] &&
-           strchr("2356", start[1]) && strchr(" \t\r\n#", start[2]);
-}
 
 static bool read_content(Reader *r, Stream *file)
 {
@@ -20,24 +12,18 @@ static bool read_content(Reader *r, Stream *file)
         return reader_fail(r, "is empty: it is truncated, or was never written");
     if (stream_starts_with(file, "\xef\xbb\xbf")) /* an editor's byte-order mark */
         stream_skip(file, 3);
-    if (stream_starts_with(file, "NRRD"))
-        return read_nrrd(r, file);
-    if (stream_starts_with(file, "\x89PNG"))
-        return read_png(r, file);
-    if (starts_as_pnm(file))
-        return read_pnm(r, file);
-    if (starts_as_nifti(file))
-        return read_nifti(r, file);
-    return !refuses_foreign_file(r, file) && read_text(r, file);
+    const Format *const *format = formats;
+    while (!(*format)->read || !(*format)->recognises(r, file))
+        format++;
+    return (*format)->read(r, file);
 }
 
 static bool read_path(Reader *r)
 {
-    struct stat status;
     if (strcmp(r->path, "-") == 0)
         r->name = "standard input";
-    else if (stat(r->path, &status) == 0 && S_ISDIR(status.st_mode))
-        return refuse_folder(r);
+    else if (names_folder(r->path))
+        return read_folder(r);
 
     Stream *file = stream_open(r->path, r->name, r->header_only, r->report);
     if (!file)
@@ -83,8 +69,11 @@ bool image_read_header(const char *path, const RtType *type, bool use_double, Rt
 }
 
 bool sequence_read(const char *path, const RtType *type, SampleType item, RtSequence *sequence,
-                   FileReport *report)
+                   PointFrame *frame, FileReport *report)
 {
     Reader r = {.type = type, .wanted = item, .as_sequence = true, .report = report};
-    return reader_finish_sequence(&r, read_file(&r, path), sequence);
+    const bool read = reader_finish_sequence(&r, read_file(&r, path), sequence);
+    if (frame)
+        *frame = (PointFrame){r.image.space, r.image.placement.unit};
+    return read;
 }

@@ -9,7 +9,8 @@
 #include "runtime/base/program.h"
 #include "runtime/files/array.h"
 
-/* An image that fits the declared `type`, of which image_dim, width and spelling are used. */
+/* An image that fits the declared `type`, of which image_dim, width, shape and spelling are used.
+ * The first two may be ANY_SIZE. */
 RtImage *image_read(const char *path, const RtType *type, bool use_double, FileReport *report);
 
 /* All that image_read would give but the samples; `header` needs no freeing. It fails at once on
@@ -25,9 +26,16 @@ static inline SampleType sample_type_of(ValueType item, bool use_double, bool lo
     return item == TY_BOOL ? SAMPLE_U8 : long_int ? SAMPLE_I64 : SAMPLE_I32;
 }
 
+/* What a file says of the points that it holds, as one of tracts does. Zero if nothing. */
+typedef struct {
+    ImageSpace space;
+    double unit; /* as in a Placement */
+} PointFrame;
+
 /* A dynamic sequence of bools, ints or reals, as items of the sample type `item`. Its length
- * counts items. The caller frees `sequence->items`, which has IMAGE_SLACK bytes after it. */
+ * counts items. The caller frees `sequence->items`, which has IMAGE_SLACK bytes after it.
+ * `frame` may be NULL. */
 bool sequence_read(const char *path, const RtType *type, SampleType item, RtSequence *sequence,
-                   FileReport *report);
+                   PointFrame *frame, FileReport *report);
 
 #endif

@@ -1,6 +1,5 @@
 /* runtime/formats/teem.c: to and from the `Nrrd` arrays that a library's clients hold. */
 #include "runtime/formats/teem.h"
-#include "runtime/files/writer.h"
 #include "runtime/formats/nrrd.h"
 
 #include <stdlib.h>
@@ -12,7 +11,7 @@ static bool copy_nrrd(Reader *r, const Nrrd *nrrd)
         return reader_fail(r, "the Nrrd holds no array");
     if (!nrrd_normalise(r, nrrd) || !reader_allocate(r))
         return false;
-    reader_place(r, nrrd->data, 0, image_sample_count(&r->image));
+    memcpy(r->image.samples, nrrd->data, image_sample_count(&r->image) * sample_bytes(r->stored));
     return true;
 }
 

@@ -4,8 +4,7 @@
  * Lines of words may come first, and `#` starts a comment. A comma is a decimal mark where
  * something else plainly parts the columns. Whatever could be read in two ways is refused. */
 #include "runtime/files/number.h"
-#include "runtime/files/reader.h"
-#include "runtime/files/writer.h"
+#include "runtime/formats/format.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -21,6 +20,9 @@ typedef struct {
     size_t used, room; /* in bytes */
     int64_t rows, columns, line;
     bool has_heading;
+    bool is_fsl;  /* a bvec or bval file, which has a column for each element */
+    int64_t gap;  /* a row of empty cells since the last numbers, or 0 */
+    bool has_gap; /* one has drawn a warning */
 
     /* The first line with each of these, or 0. */
     int64_t fraction, decimal_point, decimal_comma;
@@ -38,20 +40,53 @@ static int64_t count_words(const char *line, const char *separators)
     return count;
 }
 
+/* What R, pandas, databases and spreadsheets write for a value that is missing. */
+static bool is_missing_value(const char *word, size_t length)
+{
+    static const char *const marks[] = {"NA", "N/A", "<NA>", "NULL", "None", "?", "\\N"};
+    for (int i = 0; i < COUNT_OF(marks); i++)
+        if (strlen(marks[i]) == length && strncasecmp(word, marks[i], length) == 0)
+            return true;
+    return false;
+}
+
 /* Words only: none is a number, or a mistyped one that has a digit before any letter. */
 static bool is_heading(const char *line)
 {
     const char *const separators = BLANKS ",;\"";
+    bool has_name = false;
     for (; *(line += strspn(line, separators)); line += strcspn(line, separators)) {
         const char *end = line + strcspn(line, separators), *first = line;
-        while (first < end && !isalnum((unsigned char)*first))
+        while (first < end && !isalnum((unsigned char)*first) && *first != '_')
             first++;
         char *after_number;
         (void)strtod(line, &after_number);
         if (after_number == end || isdigit((unsigned char)*first))
             return false;
+        has_name |= !is_missing_value(line, end - line);
     }
-    return true;
+    return has_name;
+}
+
+/* NumPy-based tools list z first. */
+static void check_heading(const Table *t, const char *line)
+{
+    const char *const separators = BLANKS ",;\"";
+    char last = 0;
+    for (const char *at = line; *(at += strspn(at, separators)); at += strcspn(at, separators)) {
+        const size_t length = strcspn(at, separators);
+        const char axis = (char)tolower((unsigned char)at[length - 1]);
+        if (axis < 'x' || axis > 'z' || (length > 1 && !ispunct((unsigned char)at[length - 2])))
+            continue;
+        if (axis < last && t->r->as_sequence && t->r->type->width <= 4) {
+            reader_warn(t->r,
+                        "line %" PRId64 ": its columns are taken in order as x, y and z, though "
+                        "they are headed `%.60s`",
+                        t->line, line);
+            return;
+        }
+        last = axis;
+    }
 }
 
 /* Whether a comma lies between two digits, and blanks alone lie between two others. */
@@ -96,6 +131,9 @@ static bool refuse_word(Table *t, const char *word, NumberFit fit)
 {
     if (fit == NUMBER_TOO_LARGE)
         return refuse_line(t, "`%.40s` does not fit an int", word);
+    if (!*word || is_missing_value(word, strlen(word)))
+        return refuse_line(
+            t, "`%.40s` is not a number, but a missing value; write nan, or remove the row", word);
     if (strstr(word, "\u2212"))
         return refuse_line(t, "`%.40s` has a typographic minus sign; type -", word);
     if (strstr(word, "\u00a0"))
@@ -135,7 +173,7 @@ static bool add_number(Table *t, char *word)
 static bool check_columns(Table *t, const char *line, int64_t columns)
 {
     const RtType *type = t->r->type;
-    if (t->r->as_sequence && columns != type->width)
+    if (t->r->as_sequence && !t->is_fsl && columns != type->width)
         return refuse_line(t, "has %" PRId64 " number%s, but each element of %s has %d%s", columns,
                            columns == 1 ? "" : "s", type->spelling, type->width,
                            columns > type->width && strchr(line, ',')
@@ -157,6 +195,9 @@ static bool add_row(Table *t, char *line)
                            "cannot tell if the commas in `%.60s` are decimal marks; "
                            "write decimal points, or part the columns with semicolons",
                            line);
+    if (t->gap && !t->has_gap)
+        reader_warn(t->r, "line %" PRId64 " has no values, so the later rows move up", t->gap);
+    t->has_gap |= t->gap > 0;
     const char *ends = separator == ',' ? BLANKS "," : BLANKS ";";
     t->comma_is_certain |= strchr(line, ';') != NULL;
     int64_t columns = 0;
@@ -188,6 +229,16 @@ static bool is_spreadsheet_error(const char *hash)
            strncmp(hash, "#NV", length) == 0;
 }
 
+/* A row whose values are all missing has only separators or, in a CSV file of one column, nothing.
+ */
+static void note_gap(Table *t, const char *line, bool had_comment)
+{
+    const bool is_lone_cell = t->r->as_sequence && t->r->type->width == 1 && !had_comment &&
+                              path_has_extension(t->r->path, ".csv");
+    if (!t->gap && (strpbrk(line, ",;") || is_lone_cell))
+        t->gap = t->line;
+}
+
 static bool read_rows(Table *t, Stream *file)
 {
     for (char *line; (line = stream_line(file));) {
@@ -198,12 +249,15 @@ static bool read_rows(Table *t, Stream *file)
                                (int)strcspn(hash, ",;\t"), hash);
         if (hash)
             *hash = '\0';
-        if (!line[strspn(line, BLANKS ",;\"")])
-            continue;
-        if (t->rows == 0 && is_heading(line))
+        if (!line[strspn(line, BLANKS ",;\"")] && strcmp(line, "\"\"") != 0) {
+            note_gap(t, line, hash);
+        } else if (t->rows == 0 && is_heading(line)) {
             t->has_heading = true;
-        else if (!add_row(t, line))
+            t->gap = 0;
+            check_heading(t, line);
+        } else if (!add_row(t, line)) {
             return false;
+        }
     }
     return !t->r->report->error;
 }
@@ -239,8 +293,15 @@ static bool adopt_table(Table *t)
     FileAxes axes = {2, {t->columns, t->rows}, NO_AXIS, .first_is_unmarked = true};
     if (t->rows == 0)
         return true; /* an empty sequence */
+    const int width = r->type->width;
+    const bool by_columns = t->is_fsl && t->rows == width &&
+                            (t->columns != width || !path_has_extension(r->path, ".txt"));
+    if (by_columns)
+        axes = (FileAxes){2, {t->rows, t->columns}, NO_AXIS, .first_is_unmarked = true};
     if (!reader_fit(r, &axes, t->type))
         return false;
+    if (by_columns)
+        r->reversal = (Reversal){2, {t->rows, t->columns}, 1};
     if (r->header_only)
         return true;
     char *samples = realloc(t->numbers, t->used + IMAGE_SLACK);
@@ -252,26 +313,49 @@ static bool adopt_table(Table *t)
     return true;
 }
 
-bool read_text(Reader *r, Stream *file)
+static bool read_text(Reader *r, Stream *file)
 {
     Table t = {.r = r, .type = r->wanted == SAMPLE_U8 ? SAMPLE_F64 : r->wanted};
-    const bool read = read_rows(&t, file) && check_table(&t) && adopt_table(&t);
+    t.is_fsl = r->as_sequence &&
+               (strcasestr(basename(r->path), "bvec") || strcasestr(basename(r->path), "bval"));
+    const bool read =
+        !refuses_foreign_file(r, file) && read_rows(&t, file) && check_table(&t) && adopt_table(&t);
     free(t.numbers);
     return read;
 }
 
 /* ---- Writing ---- */
 
-bool write_text(const Writer *w, FILE *to)
+/* An empty list is one empty line, as a file of no bytes looks like a failure. */
+static bool write_text(const Writer *w, FILE *to)
 {
     const OutputArray *array = w->array;
     const int64_t count = output_sample_count(array);
-    const int64_t columns = array->axis_count == 2 ? array->size[0] : 1;
-    /* Enough digits to give the same number when read back. */
-    const int digits = array->type == SAMPLE_F32 ? 9 : array->type == SAMPLE_F64 ? 17 : 20;
-    for (int64_t i = 0; i < count; i++)
-        if (fprintf(to, "%.*Lg%c", digits, number_at(array->type, array->data, i),
-                    (i + 1) % columns ? ' ' : '\n') < 0)
-            return false;
+    const int64_t columns = array->axis_count == 2 || array->has_components ? array->size[0] : 1;
+    for (int64_t i = 0; i < count && !ferror(to); i++) {
+        print_sample(to, array, i);
+        fputc((i + 1) % columns ? ' ' : '\n', to);
+    }
+    return output_value_count(array) > 0 || fputc('\n', to) != EOF;
+}
+
+static bool suits(const Writer *w)
+{
+    return w->array->axis_count <= 2;
+}
+
+static bool recognises(const Reader *r, Stream *file)
+{
+    (void)r, (void)file;
     return true;
 }
+
+const Format text_format = {
+    .recognises = recognises,
+    .read = read_text,
+    .extensions = {".txt"},
+    .write = write_text,
+    .suits = suits,
+    .needs = "text holds at most 2 axes, counting the components",
+    .may_be_empty = true,
+};

@@ -1,70 +1,97 @@
-/* runtime/formats/write.c: which format a name asks for, and which arrays each format can hold. */
+/* runtime/formats/write.c: which format a name asks for, and whether an array suits it. */
 #include "runtime/formats/write.h"
-#include "runtime/files/writer.h"
+#include "runtime/files/number.h"
+#include "runtime/formats/format.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-static bool suits_header(const Writer *w)
+/* Any name that asks for no other gets a NRRD. */
+static const Format *find_format(const char *path, const char **extension)
 {
-    return !strpbrk(basename(w->path), "\r\n");
+    for (const Format *const *format = formats; *format; format++)
+        for (const char *const *known = (*format)->extensions; (*extension = *known); known++)
+            if (path_has_extension(path, *known))
+                return *format;
+    *extension = foreign_extension(path);
+    return &nrrd_format;
 }
-
-static bool suits_text(const Writer *w)
-{
-    return w->array->axis_count <= 2;
-}
-
-static bool suits_nifti(const Writer *w)
-{
-    return output_dim(w->array) <= 4 && output_components(w->array) >= 1;
-}
-
-static bool suits_png(const Writer *w)
-{
-    const int64_t components = output_components(w->array);
-    return output_dim(w->array) == 2 && components >= 1 && components <= 4;
-}
-
-static bool suits_pnm(const Writer *w)
-{
-    const int components = path_has_extension(w->path, ".pgm") ? 1 : 3;
-    return output_dim(w->array) == 2 && output_components(w->array) == components &&
-           w->array->type == SAMPLE_U8;
-}
-
-typedef struct {
-    const char *extension;
-    WriteFunction *write;
-    bool oriented;
-    bool (*suits)(const Writer *w); /* NULL if every array does */
-    const char *needs;
-} Format;
-
-static const char nifti_needs[] = "NIfTI holds at most 4 axes of strands, and at least 1 component";
-
-static const Format formats[] = {
-    {".nhdr", write_nrrd_header, true, suits_header,
-     "a detached header needs a name with no line break"},
-    {".nii", write_nifti, true, suits_nifti, nifti_needs},
-    {".nii.gz", write_nifti, true, suits_nifti, nifti_needs},
-    {".txt", write_text, false, suits_text, "text holds at most 2 axes, counting the components"},
-    {".png", write_png, false, suits_png,
-     "PNG holds a 2-D array of strands with 1 to 4 components"},
-    {".pgm", write_pnm, false, suits_pnm,
-     "PGM holds a 2-D array of bytes (`bool`); for numbers use .png"},
-    {".ppm", write_pnm, false, suits_pnm,
-     "PPM holds a 2-D array of 3 bytes (`bool[3]`); for numbers use .png"},
-    {"", write_nrrd, true, NULL, NULL},
-};
 
 static const Format *format_of(const char *path)
 {
-    const Format *format = formats;
-    while (!path_has_extension(path, format->extension))
-        format++;
-    return format;
+    return find_format(path, &(const char *){NULL});
 }
+
+const char *output_extension(const char *path)
+{
+    const char *extension;
+    find_format(path, &extension);
+    return extension;
+}
+
+bool output_holds_sequences(const char *path)
+{
+    return format_of(path)->holds_sequences;
+}
+
+bool output_holds_attributes(const char *path)
+{
+    return format_of(path)->holds_attributes;
+}
+
+/* ---- Paths ---- */
+
+/* Where a detached header's samples go; malloc'd. */
+static char *raw_path(const char *path, FileReport *report)
+{
+    char *raw = path_with_ending(path, strlen(path) - strlen(output_extension(path)), ".raw");
+    if (!raw)
+        report_error(report, path, "out of memory");
+    return raw;
+}
+
+bool output_reserve(OutputBatch *batch, const char *path, FileReport *report)
+{
+    const locale_t previous = locale_use_c();
+    bool writable = staging_reserve(batch, path, report);
+    if (writable && format_of(path)->is_detached) {
+        char *raw = raw_path(path, report);
+        writable = raw && staging_reserve(batch, raw, report);
+        free(raw);
+    }
+    locale_restore(previous);
+    return writable;
+}
+
+bool output_check_path(const char *path, FileReport *report)
+{
+    OutputBatch batch = {0};
+    const bool writable = output_reserve(&batch, path, report);
+    output_discard(&batch);
+    return writable;
+}
+
+static bool is_among(const char *path, const FileList *files, FileReport *report)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0)
+        return false;
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i].device == status.st_dev && files->items[i].inode == status.st_ino)
+            return !report_fail(report, path, "is an input of this run, so it is not written over");
+    return false;
+}
+
+bool output_spoils(const char *path, const FileList *files, FileReport *report)
+{
+    char *raw = format_of(path)->is_detached ? raw_path(path, report) : NULL;
+    const bool spoils = is_among(path, files, report) || (raw && is_among(raw, files, report));
+    free(raw);
+    return spoils || report->error;
+}
+
+/* ---- Arrays ---- */
 
 static bool is_in_space(const OutputArray *array)
 {
@@ -82,11 +109,13 @@ static Writer writer_for(const char *path, const OutputArray *array, const Outpu
                     .report = report};
 }
 
+/* One more axis after a volume's makes a series. */
 static bool matches_like(const Writer *w)
 {
     const int dim = output_dim(w->array);
     const int64_t *size = output_sizes(w->array);
-    if (!w->like || (dim == w->like->dim && memcmp(size, w->like->size, dim * sizeof *size) == 0))
+    if (!w->like || ((dim < MAX_DIM + 1 ? dim : dim - 1) == w->like->dim &&
+                     memcmp(size, w->like->size, w->like->dim * sizeof *size) == 0))
         return true;
     return writer_fail(w,
                        "--like %s: the image has the sizes %s, but the output has %s (the last "
@@ -99,77 +128,57 @@ static bool check_array(const Writer *w)
 {
     const OutputArray *array = w->array;
     const Format *format = format_of(w->path);
+    if (!matches_like(w))
+        return false;
     if (!format->suits || format->suits(w))
-        return matches_like(w);
+        return true;
     const int components = (int)output_components(array);
     const SizesText sizes = sizes_text(output_sizes(array), output_dim(array));
-    return writer_fail(w,
-                       "%s, but this output has %d component%s of type %s for each of %s strands; "
-                       "write it as .nrrd",
-                       format->needs, components, components == 1 ? "" : "s",
-                       sample_type_name(array->type),
-                       is_in_space(array) ? sizes.text : "a collection's");
+    return writer_fail(
+        w, "%s, but this output is %s%s and has %d component%s of type %s; write it as .nrrd",
+        format->needs,
+        is_in_space(array)  ? "an array of "
+        : array->lengths    ? "a sequence for each strand"
+        : output_dim(array) ? "a list"
+                            : "one value",
+        is_in_space(array) ? sizes.text : "", components, components == 1 ? "" : "s",
+        sample_type_name(array->type));
 }
 
-/* Where a detached header's samples go; malloc'd. */
-static char *raw_path(const char *path, FileReport *report)
+static OutputArray as_stored(const OutputArray *array, const OutputStyle *style)
 {
-    char *raw = path_with_ending(path, strlen(path) - strlen(".nhdr"), ".raw");
-    if (!raw)
-        report_error(report, path, "out of memory");
-    return raw;
-}
-
-bool output_reserve(OutputBatch *batch, const char *path, FileReport *report)
-{
-    const locale_t previous = locale_use_c();
-    bool writable = staging_reserve(batch, path, report);
-    if (writable && format_of(path)->write == write_nrrd_header) {
-        char *raw = raw_path(path, report);
-        writable = raw && staging_reserve(batch, raw, report);
-        free(raw);
-    }
-    locale_restore(previous);
-    return writable;
-}
-
-bool output_check_path(const char *path, FileReport *report)
-{
-    OutputBatch batch = {0};
-    const bool writable = output_reserve(&batch, path, report);
-    output_discard(&batch);
-    return writable;
+    OutputArray stored = *array;
+    stored.type = style->has_type ? style->type : array->type;
+    return stored;
 }
 
 bool output_check_array(const char *path, const OutputArray *array, const OutputStyle *style,
                         FileReport *report)
 {
     const locale_t previous = locale_use_c();
-    const Writer w = writer_for(path, array, style, report);
+    const OutputArray stored = as_stored(array, style);
+    const Writer w = writer_for(path, &stored, style, report);
     const bool suits = check_array(&w);
     locale_restore(previous);
     return suits;
 }
 
-/* Any unknown name gets a NRRD, which for these is surely a surprise. */
-static void warn_of_foreign_name(const Writer *w)
-{
-    static const char *const extensions[] = {".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif",
-                                             ".csv", ".npy",  ".vtk", ".mha",  ".dcm"};
-    for (int i = 0; i < COUNT_OF(extensions); i++)
-        if (path_has_extension(w->path, extensions[i]))
-            report_warn(w->report, w->name,
-                        "is written as a NRRD; the other formats are .nii, .nii.gz, .png and .txt");
-}
+/* ---- Writing ---- */
 
 static bool stage(OutputBatch *batch, const Writer *w)
 {
-    const Format *format = format_of(w->path);
-    warn_of_foreign_name(w);
-    if (w->like && !format->oriented)
-        report_warn(w->report, w->name,
-                    "--like has no effect, as only NRRD and NIfTI files hold an orientation");
-    if (format->write == write_nrrd_header) {
+    const char *extension;
+    const Format *format = find_format(w->path, &extension);
+    if (output_value_count(w->array) == 0 && !format->may_be_empty) {
+        writer_warn(w, "is not written, as the sequence is empty; a .csv or a .npy could hold it");
+        return true;
+    }
+    if (format == &nrrd_format && foreign_extension(w->path))
+        writer_warn(w, "is written as a NRRD, as %s files cannot be; --help lists those that can",
+                    extension);
+    if (w->like && w->style->like_name && !format->is_oriented)
+        writer_warn(w, "--like has no effect, as this format holds no orientation");
+    if (format->is_detached) {
         char *raw = raw_path(w->path, w->report);
         const bool staged = raw && staging_write(batch, raw, w, write_raw);
         free(raw);
@@ -183,10 +192,21 @@ bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array
                   const OutputStyle *style, FileReport *report)
 {
     const locale_t previous = locale_use_c();
-    const Writer w = writer_for(path, array, style, report);
-    const bool staged = check_array(&w) && stage(batch, &w);
+    OutputArray stored = as_stored(array, style);
+    const Writer w = writer_for(path, &stored, style, report);
+    bool staged = check_array(&w);
+    void *converted = NULL;
+    if (staged && stored.type != array->type) {
+        const int64_t count = output_sample_count(array);
+        stored.data = converted = samples_allocate(count * sample_bytes(stored.type));
+        staged = converted || report_no_memory(report, w.name);
+        if (staged)
+            numbers_saturate(converted, stored.type, array->data, array->type, count);
+    }
+    staged = staged && stage(batch, &w);
     if (!staged)
         output_discard(batch);
+    free(converted);
     locale_restore(previous);
     return staged;
 }

@@ -8,6 +8,16 @@
 
 #include "runtime/files/output.h"
 
+/* The ending by which `path` asks for a format, even one that is not written; or NULL. */
+const char *output_extension(const char *path);
+
+/* Whether that format holds a sequence for each strand in one file, and attributes of points. */
+bool output_holds_sequences(const char *path);
+bool output_holds_attributes(const char *path);
+
+/* Whether writing `path` would replace one of these files. If so, that is an error. */
+bool output_spoils(const char *path, const FileList *files, FileReport *report);
+
 /* Whether a file can be written at `path`. It changes nothing, and never waits for a pipe. */
 bool output_check_path(const char *path, FileReport *report);
 
@@ -20,7 +30,8 @@ bool output_check_array(const char *path, const OutputArray *array, const Output
  * batch is only for this check, and must be discarded. */
 bool output_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
-/* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch. */
+/* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch.
+ * An empty list, in a format that cannot hold one, only draws a warning. */
 bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
                   const OutputStyle *style, FileReport *report);
 

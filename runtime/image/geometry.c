@@ -58,17 +58,11 @@ const char *image_orient(RtImage *image)
     return NULL;
 }
 
-/* Whether the world's axis runs against that of RAS. */
-static bool is_reversed(ImageSpace space, int world)
-{
-    return world == 0 ? space != SPACE_RAS : world == 1 && space == SPACE_LPS;
-}
-
 /* Only signs change, so it is exact. Subtracting from 0 makes no -0. */
 void image_convert_space(RtImage *image, ImageSpace space)
 {
     for (int world = 0; world < image->dim; world++) {
-        if (is_reversed(image->space, world) == is_reversed(space, world))
+        if (space_sign(image->space, space, world) > 0)
             continue;
         image->origin[world] = 0 - image->origin[world];
         for (int axis = 0; axis < MAX_DIM; axis++) {

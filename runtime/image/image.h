@@ -9,8 +9,6 @@ enum { IMAGE_SLACK = 64 };
 
 #define MAX_IMAGE_BYTES (INT64_C(1) << 40)
 
-typedef enum { SPACE_UNNAMED, SPACE_RAS, SPACE_LAS, SPACE_LPS } ImageSpace;
-
 /* The samples again, with `margin` more on every side as a border control would give them. */
 typedef struct {
     void *samples; /* NULL if there is no such copy; it has IMAGE_SLACK too */

@@ -40,7 +40,7 @@ static void read_sequence(const char *path, ValueType item, int width)
     const RtType type = {.spelling = "sequence", .item = item, .width = width, .dynamic = true};
     FileReport report = {0};
     RtSequence sequence;
-    if (sequence_read(path, &type, sample_type_of(item, false, false), &sequence, &report)) {
+    if (sequence_read(path, &type, sample_type_of(item, false, false), &sequence, NULL, &report)) {
         require(sequence.length % width == 0);
         free(sequence.items);
     }

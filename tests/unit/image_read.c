@@ -262,7 +262,8 @@ static void point_lists_agree_however_saved(void)
         FileReport report = {0};
         RtSequence points;
         const RtType type = sequence_type(TY_REAL, 2);
-        CU_ASSERT_FATAL(sequence_read(scratch(lists[i]).path, &type, SAMPLE_F64, &points, &report));
+        CU_ASSERT_FATAL(
+            sequence_read(scratch(lists[i]).path, &type, SAMPLE_F64, &points, NULL, &report));
         const double *got = points.items;
         CU_ASSERT(points.length == 4 && got[0] == 0.1 && got[1] == -2.5 && got[2] == 3e-300 &&
                   got[3] == 4);
@@ -292,7 +293,7 @@ static void doubtful_point_lists_are_refused(void)
         RtSequence points;
         const RtType type = sequence_type(TY_REAL, 2);
         CU_ASSERT_FALSE(
-            sequence_read(scratch(cases[i][0]).path, &type, SAMPLE_F32, &points, &report));
+            sequence_read(scratch(cases[i][0]).path, &type, SAMPLE_F32, &points, NULL, &report));
         expect_error(&report, cases[i][1]);
     }
 }
@@ -303,19 +304,19 @@ static void items_are_converted_by_value(void)
     RtSequence s;
     RtType type = sequence_type(TY_INT, 1);
     const Scratch large = scratch("9007199254740993\n-2.75\n");
-    CU_ASSERT_FATAL(sequence_read(large.path, &type, SAMPLE_I64, &s, &report));
+    CU_ASSERT_FATAL(sequence_read(large.path, &type, SAMPLE_I64, &s, NULL, &report));
     CU_ASSERT(((int64_t *)s.items)[0] == 9007199254740993 && ((int64_t *)s.items)[1] == -2);
     CU_ASSERT_PTR_NOT_NULL(report.warning);
     free(s.items);
-    CU_ASSERT_FALSE(sequence_read(large.path, &type, SAMPLE_I32, &s, &report));
+    CU_ASSERT_FALSE(sequence_read(large.path, &type, SAMPLE_I32, &s, NULL, &report));
     expect_error(&report, "does not fit an int");
 
-    CU_ASSERT(sequence_read(scratch("# none found\n").path, &type, SAMPLE_I32, &s, &report));
+    CU_ASSERT(sequence_read(scratch("# none found\n").path, &type, SAMPLE_I32, &s, NULL, &report));
     CU_ASSERT_EQUAL(s.length, 0);
     free(s.items);
 
     type = sequence_type(TY_BOOL, 2);
-    CU_ASSERT_FATAL(sequence_read(scratch(RAW("")).path, &type, SAMPLE_U8, &s, &report));
+    CU_ASSERT_FATAL(sequence_read(scratch(RAW("")).path, &type, SAMPLE_U8, &s, NULL, &report));
     CU_ASSERT(s.length == 4 && memcmp(s.items, "\1\1\1\1", 4) == 0);
     free(s.items);
 }

@@ -90,7 +90,8 @@ static void headers_and_text_are_exact(void)
     array.axis_count = 2;
     CU_ASSERT(save("a.txt", &array, &plain) && starts_with("a.txt", "0 0.100000001\n2 3\n4 5\n"));
     CU_ASSERT_FALSE(save("a.png", &array, &plain));
-    const OutputArray bytes = {SAMPLE_U8, false, 2, {2, 1}, {AXIS_SPACE, AXIS_SPACE}, "\1\1"};
+    const OutputArray bytes = {SAMPLE_U8,     false, 2, {2, 1}, {AXIS_SPACE, AXIS_SPACE},
+                               .data = "\1\1"};
     CU_ASSERT(save("a.pgm", &bytes, &plain) && starts_with("a.pgm", "P5\n2 1\n255\n\1\1"));
     CU_ASSERT_EQUAL(sweep(), 3);
 }
