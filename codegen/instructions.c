@@ -154,6 +154,15 @@ static const char *items_of(Emitter *e, const Inst *inst, int from)
                   inst->args.count - from);
 }
 
+/* A packet that runs update after update remembers its state as it took it: see methods.c. */
+static const char *original_of(Emitter *e, const Inst *replace)
+{
+    const Value *original = replace->attr.original;
+    if (e->packets && !e->p->strand.stepped && state_in_place(e->p, original))
+        return FORMAT(e, "vsequence_lane(taken%d, lane)", original->id);
+    return operand(e, original);
+}
+
 static const char *new_sequence(Emitter *e, const Inst *inst)
 {
     const char *start =
@@ -164,7 +173,7 @@ static const char *new_sequence(Emitter *e, const Inst *inst)
     default:
         if (inst->attr.original)
             return FORMAT(e, "rt_overwrite(%s, %s, %s, %s)", start, arg(e, inst, 1),
-                          items_of(e, inst, 2), operand(e, inst->attr.original));
+                          items_of(e, inst, 2), original_of(e, inst));
         return FORMAT(e, "rt_replace(%s, %s, %s)", start, arg(e, inst, 1), items_of(e, inst, 2));
     }
 }
@@ -178,9 +187,9 @@ static void emit_new_sequence(Emitter *e, const Inst *inst)
         return;
     }
     explain_by_lane(e, inst, "each strand builds a sequence or string of its own");
-    write_line(&e->out, "vsequence %s = vsequence_splat(NULL);", name);
+    write_line(&e->out, "vsequence %s = %s;", name, operand_as(e, inst_arg(inst, 0), true));
     open_lanes(e, e->live);
-    write_line(&e->out, "vsequence_set(&%s, lane, %s);", name, new_sequence(e, inst));
+    write_line(&e->out, "vsequence_change(&%s, lane, %s);", name, new_sequence(e, inst));
     close_lanes(e);
 }
 

@@ -102,6 +102,9 @@ static void take_packet(Emitter *e, const Function *f, StateVars touched)
             &e->out,
             "%s %s = %s_load(queue.fresh ? batch->columns[%d] : parked%d, queue.source, live);",
             type, operand(e, param(f, var->index)), type, var->index, var->index);
+        if (var->in_place)
+            write_line(&e->out, "const vsequence taken%d = %s;", param(f, var->index)->id,
+                       operand(e, param(f, var->index)));
     }
 }
 

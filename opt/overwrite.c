@@ -4,6 +4,7 @@
  * Gives: `original` on each REPLACE of a chain. A chain is the versions of one sequence, from a
  *        loop's parameter to its yield, where each is made from the one before, only the newest is
  *        ever read, and none is kept by anything else.
+ *        A method's state has chains too, from its parameter to its yield: see StateVar.in_place.
  * Why:   a version then has either the items that the loop began with, which others may share, or
  *        a copy that the chain alone can see. So the first assignment copies, and no other does.
  *
@@ -52,7 +53,7 @@ static bool hands_on(const Follower *f, const Block *block, const Value *newest,
 {
     const int found = find_version(f, &block->yields);
     if (found == NO_VERSION)
-        return value_is_undefined(block->yields.items[k]);
+        return value_is_literal(block->yields.items[k]);
     return found == k && block->yields.items[k] == newest;
 }
 
@@ -131,11 +132,13 @@ static Value *follow_block(Follower *f, const Block *block, Value *newest)
 
 static void explain(const Program *p, const Inst *replace)
 {
+    const Value *original = replace->attr.original;
     diag_remark(p->compiler, TOPIC_SEQUENCES, replace->at, "`%s` %s%s",
                 source_excerpt(p->compiler, replace->at),
-                replace->attr.original
-                    ? "changes the sequence in place, after one copy for the whole loop"
-                    : "copies the whole sequence",
+                !original ? "copies the whole sequence"
+                : state_in_place(p, original)
+                    ? "changes the state in place, after one copy for each run of updates"
+                    : "changes the sequence in place, after one copy for the whole loop",
                 which_copies(p, replace->at));
 }
 
@@ -155,10 +158,30 @@ static void visit(Inst *inst, void *follower)
     }
 }
 
+/* The updates of a strand are a loop around all others. */
+static void visit_state(Follower *f, const Block *update)
+{
+    FOR_EACH (var, f->program->strand.state) {
+        Value *param = update->params.items[var->index];
+        f->start = param;
+        f->replaces.count = 0;
+        if (!type_is_sequence(var->type))
+            continue;
+        const Value *last = follow_block(f, update, add_version(f, param));
+        if (!last || !hands_on(f, update, last, var->index))
+            continue;
+        var->in_place = f->replaces.count > 0;
+        FOR_EACH (replace, f->replaces)
+            replace->attr.original = param;
+    }
+}
+
 void opt_overwrite(Program *p)
 {
     Arena scratch = {0};
     Follower f = {p, &scratch, NEW_ARRAY(&scratch, const Value *, p->value_count), NULL, {0}};
+    if (p->strand.update)
+        visit_state(&f, p->strand.update->body);
     FOR_EACH (function, p->functions)
         if (block_uses(function->body, OP_REPLACE))
             block_walk(function->body, visit, &f);

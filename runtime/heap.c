@@ -223,16 +223,6 @@ const RtSequence *rt_replace(RtWorker *w, ValueType type, const RtSequence *s, i
     return copy;
 }
 
-const RtSequence *rt_overwrite(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
-                               const void *items, int64_t count, const RtSequence *original)
-{
-    if (!has_items(s, at, count) || (original && original->items == s->items))
-        return rt_replace(w, type, s, at, items, count);
-    size_t item = item_size(w->program, type);
-    memcpy((char *)s->items + (size_t)at * item, items, (size_t)count * item);
-    return s;
-}
-
 bool rt_same_text(const RtSequence *a, const RtSequence *b)
 {
     int64_t length = rt_length(a);

@@ -88,15 +88,25 @@ typedef struct {
     const RtCell *cells;
 } Setting;
 
+static const RtSequence *sequence_of_cells(RtWorld *world, const RtType *type, const RtCell *cells)
+{
+    const size_t size = value_size(world->program, type->item);
+    RtSequence *s = rt_allocate(&world->host.public, type_of_sequence(type->item), type->width);
+    for (int i = 0; i < type->width; i++)
+        memcpy((char *)s->items + (size_t)i * size, &cells[i], size);
+    return s;
+}
+
 static void store_input(RtWorld *world, const void *argument)
 {
     const Setting *setting = argument;
     const RtInput *input = setting->input;
-    int width = input_is_file(input) ? 1 : input->type.width;
-    for (int i = 0; i < width; i++) {
+    for (int i = 0; i < type_slots(&input->type); i++) {
         ValueType type = world->program->global_types[input->global + i];
         RtCell cell = setting->cells[i], *global = &world->globals[input->global + i];
-        if (type_is_on_heap(type))
+        if (type_is_long(&input->type))
+            cell.sequence = sequence_of_cells(world, &input->type, setting->cells);
+        else if (type_is_on_heap(type))
             cell.sequence = copy_to_heap(world, type, cell.sequence);
         if (type == TY_IMAGE)
             world_drop_image(world, global->image);
@@ -184,4 +194,17 @@ void world_read_input_files(RtWorld *world)
 const RtCell *world_input(const RtWorld *world, int input)
 {
     return &world->globals[world->program->inputs[input].global];
+}
+
+RtCell world_input_item(const RtWorld *world, int input, int item)
+{
+    const RtType *type = &world->program->inputs[input].type;
+    const RtCell *cells = world_input(world, input);
+    if (!type_is_long(type))
+        return cells[item];
+    const size_t size = value_size(world->program, type->item);
+    RtCell cell = {.i64 = 0};
+    if (cells->sequence)
+        memcpy(&cell, (const char *)cells->sequence->items + (size_t)item * size, size);
+    return cell;
 }

@@ -133,12 +133,13 @@ static void output_of_global(RtWorld *world, const void *argument)
     const RtOutput *output = &world->program->outputs[request->output];
     Bytes *room = &world->results[request->output].data;
     WorldOutput *result = request->result;
-    const RtSequence *s = output->type.dynamic ? world->globals[output->slots[0]].sequence : NULL;
+    const bool has_items = output->type.dynamic || type_is_long(&output->type);
+    const RtSequence *s = has_items ? world->globals[output->slots[0]].sequence : NULL;
     *result = shape_of_global(world, output,
                               output->type.dynamic ? rt_length(s) / rt_stride(&output->type) : 1);
     if (result->grid)
         result->data.data = samples_as_reals(world, result->grid, result->data.type, room);
-    else if (output->type.dynamic)
+    else if (has_items)
         result->data.data = s ? s->items : NULL;
     else
         result->data.data = items_of_value(world, output, room);

@@ -47,10 +47,6 @@ const RtSequence *rt_append(RtWorker *w, ValueType type, const RtSequence *s, co
 const RtSequence *rt_replace(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
                              const void *items, int64_t count);
 
-/* The same, but it changes `s` itself, unless that shares its items with `original`. */
-const RtSequence *rt_overwrite(RtWorker *w, ValueType type, const RtSequence *s, int64_t at,
-                               const void *items, int64_t count, const RtSequence *original);
-
 /* A sequence whose items the caller fills in. */
 RtSequence *rt_allocate(RtWorker *w, ValueType type, int64_t length);
 

@@ -71,6 +71,9 @@ bool world_set_input_sequence(RtWorld *world, int input, const RtSequence *seque
 /* An input's cells as they are now, valid until the next call that changes the world. */
 const RtCell *world_input(const RtWorld *world, int input);
 
+/* One of the `type.width` items of an input that is no file. */
+RtCell world_input_item(const RtWorld *world, int input, int item);
+
 /* The value of RtProgram.images[index], after world_initialize; NULL if it has none. */
 const RtImage *world_image(const RtWorld *world, int index);
 

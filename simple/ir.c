@@ -154,6 +154,13 @@ bool state_changes(const Program *p, const StateVar *var)
            method_changes(p->strand.stabilize, var->index);
 }
 
+bool state_in_place(const Program *p, const Value *v)
+{
+    return v->kind == VALUE_PARAM &&
+           v->block == (p->strand.update ? p->strand.update->body : NULL) &&
+           p->strand.state.items[value_position(v)]->in_place;
+}
+
 const char *which_copies(const Program *p, Span at)
 {
     return table_get(&p->repeated, &at, sizeof at) ? " (in at least one copy of this code)" : "";

@@ -128,9 +128,11 @@ typedef struct {
     const char *name;
     Span at;
     ValueType type;
-    int index;   /* in Strand.state; see ir_number_slots */
-    bool output; /* part of an output */
-    bool shared; /* read through NEIGHBOUR, or part of the `pos` that SPHERE searches */
+    int index;     /* in Strand.state; see ir_number_slots */
+    bool output;   /* part of an output */
+    bool shared;   /* read through NEIGHBOUR, or part of the `pos` that SPHERE searches */
+    bool in_place; /* a sequence that nothing else holds once `update` has replaced an item, so
+                    * that the next update need not copy it again */
 } StateVar;
 
 typedef struct {
@@ -420,6 +422,9 @@ bool function_runs_on_host(const Program *p, const Function *f);
 
 /* Whether `start`, `update` or `stabilize` can change the variable. */
 bool state_changes(const Program *p, const StateVar *var);
+
+/* Whether it is the parameter of `update` for state that is `in_place`. */
+bool state_in_place(const Program *p, const Value *v);
 
 /* The ending for a remark about the code at `at`. If that code was inlined or unrolled, what a pass
  * found in one copy need not hold in another, and this says so. Otherwise it is empty. */

@@ -69,10 +69,25 @@ static inline int rt_stride(const RtType *type)
     return type->width > 0 ? type->width : 1;
 }
 
+/* Whether a fixed sequence is held as a dynamic one is, rather than as `width` separate values.
+ * `parts` is the number of its tensors, ints or bools. */
+static inline bool is_long_sequence(ValueType item, int parts, int width)
+{
+    return item <= TY_REAL && parts > 4 && width > 64;
+}
+
+static inline bool type_is_long(const RtType *type)
+{
+    int parts = 1;
+    for (int i = 0; i < type->depth; i++)
+        parts *= type->lengths[i];
+    return !type->dynamic && is_long_sequence(type->item, parts, type->width);
+}
+
 /* The columns or globals that hold one value. */
 static inline int type_slots(const RtType *type)
 {
-    return type->image_dim || type->dynamic ? 1 : type->width;
+    return type->image_dim || type->dynamic || type_is_long(type) ? 1 : type->width;
 }
 
 typedef struct {
@@ -81,7 +96,7 @@ typedef struct {
     RtType type;
     bool has_default;
     const char *default_file; /* for --help; NULL unless the default loads a literal name */
-    int global;               /* its first global: `type.width` of them, or one if from a file */
+    int global;               /* the first of its globals; see type_slots */
     int given; /* image or dynamic sequence: a bool global that the runtime sets, with `global`,
                 * when the user supplied it; if it stays false, `initialize` uses the default */
 } RtInput;

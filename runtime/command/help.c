@@ -46,7 +46,8 @@ static void print_default(const Command *cmd, int index, FILE *out)
         fputs("default", out);
         for (int i = 0; i < input->type.width; i++) {
             fputc(' ', out);
-            value_print(cmd->program, input->type.item, world_input(cmd->world, index)[i], out);
+            value_print(cmd->program, input->type.item, world_input_item(cmd->world, index, i),
+                        out);
         }
     }
 }

@@ -1,6 +1,8 @@
 /* runtime/cpu/export.c: copying a batch's outputs out of their columns. */
 #include "runtime/cpu/cpu.h"
 
+#include <string.h>
+
 static bool has_fixed_places(const Cpu *cpu, const RtOutput *output)
 {
     return cpu->world->program->strand.is_array && cpu->processes == 1 && !output->type.dynamic;
@@ -81,6 +83,12 @@ void batch_export(Runner *r, int index, Picked picked)
     char *to = has_fixed_places(r->cpu, output)
                    ? (char *)world->results[index].data.data + (size_t)r->first_id * size
                    : worker_extend(&r->worker, &sections[0], (size_t)picked.count * size);
+    if (type_is_long(&output->type)) {
+        const RtSequence *const *column = r->columns[output->slots[0]];
+        for (int32_t i = 0; i < picked.count; i++)
+            memcpy(to + (size_t)i * size, column[picked.rows[i]]->items, size);
+        return;
+    }
     for (int c = 0; c < output->type.width; c++)
         pick_values(to + (size_t)c * item, output->type.width, r->columns[output->slots[c]],
                     picked.rows, picked.count, item);

@@ -126,6 +126,12 @@ INLINE void vsequence_set(vsequence *v, int lane, sequence s)
     v->whole[lane] = s;
 }
 
+INLINE void vsequence_change(vsequence *v, int lane, sequence s)
+{
+    if (s != v->whole[lane])
+        vsequence_set(v, lane, s);
+}
+
 static inline vsequence vsequence_from(const sequence *each, Lanes lanes)
 {
     vsequence v;
@@ -142,7 +148,7 @@ OUT_OF_LINE vsequence vsequence_splat(sequence x)
 OUT_OF_LINE vsequence vsequence_select(vflag test, vsequence a, vsequence b)
 {
     FOR_LANES (lane, vflag_lanes(test))
-        vsequence_set(&b, lane, a.whole[lane]);
+        vsequence_change(&b, lane, a.whole[lane]);
     return b;
 }
 

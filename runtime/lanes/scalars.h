@@ -92,6 +92,21 @@ DEFINE_VALUE(image, image)
 #define sequence_equal rt_same_text
 #define sequence_length(s) ((integer)rt_length(s))
 
+/* As rt_replace, but it changes `s` itself, unless that shares its items with `original`. */
+INLINE sequence rt_overwrite(RtWorker *w, ValueType type, sequence s, integer at, const void *items,
+                             int count, sequence original)
+{
+    const size_t size = type == TY_BOOLS     ? sizeof(flag)
+                        : type == TY_INTS    ? sizeof(integer)
+                        : type == TY_REALS   ? sizeof(real)
+                        : type == TY_STRANDS ? sizeof(strand)
+                                             : sizeof(sequence);
+    if (at < 0 || at > rt_length(s) - count || (original && original->items == s->items))
+        return rt_replace(w, type, s, at, items, count);
+    __builtin_memcpy((char *)s->items + (size_t)at * size, items, (size_t)count * size);
+    return s;
+}
+
 static inline sequence sequence_concat(RtWorker *w, ValueType type, sequence a, sequence b)
 {
     return rt_length(b) ? rt_append(w, type, a, b->items, b->length) : a;

@@ -65,13 +65,13 @@ void rt_api_get_value(RtApi *api, int input, void *items)
         *(void **)items = NULL;
         return;
     }
-    const RtCell *cells = world_input(api->world, input);
     const size_t size = (size_t)sample_bytes(api_item_type(api, &in->type));
     for (int i = 0; i < in->type.width; i++) {
+        const RtCell cell = world_input_item(api->world, input, i);
         if (in->type.item == TY_STRING)
-            ((char **)items)[i] = keep_text(api, &api->texts[in->global + i], cells[i].sequence);
+            ((char **)items)[i] = keep_text(api, &api->texts[in->global + i], cell.sequence);
         else
-            memcpy((char *)items + (size_t)i * size, &cells[i], size);
+            memcpy((char *)items + (size_t)i * size, &cell, size);
     }
 }
 

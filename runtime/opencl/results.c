@@ -76,11 +76,11 @@ static void gather_sequences(Gpu *gpu, const RtOutput *output, Result *result, i
     const size_t size = output->type.width * value_size(gpu->world->program, output->type.item);
     uint64_t *heap = worker_resize(host, &gpu->items, gpu->control.heap_top * sizeof *heap);
     buffer_read(&gpu->device, &gpu->heap.buffer, 0, heap, gpu->items.size);
-    Extent *extents = worker_extend(host, &result->lengths, (size_t)count * sizeof *extents);
     for (int32_t i = 0; i < count; i++) {
         const uint64_t handle = handles[rows[i]];
         const int32_t length = (int32_t)HANDLE_LENGTH(handle) / rt_stride(&output->type);
-        extents[i] = (Extent){0, length};
+        if (output->type.dynamic)
+            worker_append(host, &result->lengths, &(Extent){0, length}, sizeof(Extent));
         if (length > 0)
             worker_append(host, &result->data, heap + HANDLE_PLACE(handle), (size_t)length * size);
     }
@@ -91,7 +91,7 @@ void gpu_gather(Gpu *gpu, int index, StrandSet set)
     const RtOutput *output = &gpu->world->program->outputs[index];
     Result *result = &gpu->world->results[index];
     const int32_t count = pick_rows(gpu, set);
-    if (output->type.dynamic) {
+    if (output->type.dynamic || type_is_long(&output->type)) {
         gather_sequences(gpu, output, result, count);
         return;
     }

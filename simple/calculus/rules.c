@@ -118,6 +118,17 @@ static Value *arc_slope(Site *s, Value *a)
     return over(s, one, TERM(s, OP_SQRT, mul(s, sub(s, one, a), add(s, one, a))));
 }
 
+/* 1 - v² would cancel to nothing far from 0, and 1 / cosh² overflows there when differentiated. */
+static Value *tanh_slope(Site *s, Value *v, Value *a)
+{
+    Value *one = number(s, 1);
+    Value *size = TERM(s, OP_ABS, a);
+    Value *fall = TERM(s, OP_EXP, mul(s, number(s, -2), size));
+    Value *sum = add(s, one, fall);
+    Value *far = over(s, mul(s, number(s, 4), fall), mul(s, sum, sum));
+    return choose(s, TERM(s, OP_LESS, size, one), sub(s, one, mul(s, v, v)), far);
+}
+
 static Value *bell(Site *s, double scale, Value *a)
 {
     return mul(s, number(s, scale), TERM(s, OP_EXP, neg(s, mul(s, a, a))));
@@ -139,6 +150,9 @@ static Value *slope(Site *s, Value *v, Value *a)
     case OP_ASIN: return arc_slope(s, a);
     case OP_ACOS: return neg(s, arc_slope(s, a));
     case OP_ATAN: return over(s, one, add(s, one, mul(s, a, a)));
+    case OP_SINH: return TERM(s, OP_COSH, a);
+    case OP_COSH: return TERM(s, OP_SINH, a);
+    case OP_TANH: return tanh_slope(s, v, a);
     case OP_ERF: return bell(s, M_2_SQRTPI, a);
     case OP_ERFC: return bell(s, -M_2_SQRTPI, a);
     default:
@@ -261,6 +275,7 @@ Value *rule_derive(Site *s, Value *v, Value *const *d)
     case OP_MAX: return choose(s, TERM(s, OP_LESS, a, b), d[1], d[0]);
     case OP_SELECT: return choose(s, a, d[1], d[2]);
     case OP_SQRT: return root_term(s, over(s, number(s, 0.5), v), a, d[0]);
+    case OP_CBRT: return root_term(s, over(s, number(s, 1.0 / 3), mul(s, v, v)), a, d[0]);
     case OP_POW: return derive_pow(s, v, a, b, d[0], d[1]);
     case OP_ATAN2:
         return over(s, sub(s, mul(s, b, d[0]), mul(s, a, d[1])),

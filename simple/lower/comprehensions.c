@@ -59,7 +59,7 @@ int64_t iteration_known_length(const Iteration *it)
 int iteration_unrolling(const Iteration *it, int body_size)
 {
     const int64_t count = iteration_known_length(it);
-    if (!it->sequence.leaves && count > UNROLL_RANGE)
+    if ((!it->sequence.leaves || has_items(it->type)) && count > UNROLL_RANGE)
         return -1;
     return count * body_size <= UNROLL_SIZE ? (int)count : -1;
 }
@@ -125,10 +125,7 @@ static Flat append_one(Lowering *l, Op op, Flat sequence, Flat element)
 Value *stream_collect(Lowering *l, const Stream *s, const Type *type)
 {
     if (!s->variable && s->it.sequence.leaves)
-        return type->kind == TYPE_DYNAMIC
-                   ? s->it.sequence.leaves[0]
-                   : convert(l, type, type_dynamic(l->arena, type->element), s->it.sequence)
-                         .leaves[0];
+        return convert(l, type, type_dynamic(l->arena, type->element), s->it.sequence).leaves[0];
     return stream_fold(l, s, append_one, OP_APPEND, flat_zero(l, type)).leaves[0];
 }
 

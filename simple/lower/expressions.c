@@ -109,8 +109,9 @@ static Flat lower_items(Lowering *l, const Expr *e)
     if (e->items.count == 0)
         return flat_zero(l, e->type);
     const Flats items = lower_exprs(l, e->items);
-    return e->type->kind == TYPE_FIELD ? field_operation(l, e, items)
-                                       : flat_join(l, items.count, items.items);
+    if (e->type->kind == TYPE_FIELD)
+        return field_operation(l, e, items);
+    return sequence_of(l, e->type, flat_join(l, items.count, items.items));
 }
 
 static Flat lower_slice(Lowering *l, const Expr *e)

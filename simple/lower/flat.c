@@ -32,6 +32,9 @@ Flat flat_of(Lowering *l, Value *leaf)
 
 Flat flat_zero(Lowering *l, const Type *type)
 {
+    if (is_in_memory(type))
+        return flat_of(l, sequence_filled(l, ir_int(l->program, type_width(type)),
+                                          ir_zero(l->program, item_type(type))));
     return flat_filled(l, type_width(type), ir_zero(l->program, leaf_type(type)));
 }
 

@@ -166,7 +166,7 @@ static Input define_input(Lowering *l, const Variable *variable)
                    .at = variable->at,
                    .type = *runtime_type(l, type),
                    .has_default = variable->init != NULL};
-    for (int i = 0; i < type_width(type); i++)
+    for (int i = 0; i < leaf_count(type); i++)
         LIST_PUSH(l->arena, input.globals,
                   new_input_global(l, leaf_type(type), leaf_name(l, variable, i), input.at));
     if (comes_from_file(type)) {

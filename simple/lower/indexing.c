@@ -1,15 +1,14 @@
 /* simple/lower/indexing.c: reading and replacing a part of a tensor or a sequence.
  *
- * Tensors and fixed sequences are not in memory, so an index that is known only at run time picks
- * among their scalars, and an assignment through one is a select for each. */
+ * Tensors and short fixed sequences are not in memory, so an index that is known only at run time
+ * picks among their scalars, and an assignment through one is a select for each. */
 #include "simple/lower/lowering.h"
 
 /* One index on the way from a variable to the part that is assigned. */
 typedef struct {
     Flat whole;
-    const Type *dynamic; /* the type of `whole`, if it is a dynamic sequence */
-    int outer, length;   /* otherwise: see take_part */
-    Value *index;
+    int outer, length; /* see take_part; both are 0 if `whole` has items */
+    Value *index;      /* and then this counts in those */
 } Step;
 
 typedef LIST(Step) Steps;
@@ -78,9 +77,13 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
     if (type->kind != TYPE_TENSOR) {
         Value *index = lower_scalar(l, subscript->indices.items[0]);
         require_in_range(l, index, sequence_length(l, type, whole));
-        const Type *dynamic = type->kind == TYPE_DYNAMIC ? type : NULL;
-        LIST_PUSH(l->arena, *steps, (Step){whole, dynamic, 1, type->length, index});
-        return sequence_element(l, type, whole, index);
+        if (!has_items(type)) {
+            LIST_PUSH(l->arena, *steps, (Step){whole, 1, type->length, index});
+            return sequence_element(l, type, whole, index);
+        }
+        Value *first = first_item(l, type, index);
+        LIST_PUSH(l->arena, *steps, (Step){whole, 0, 0, first});
+        return read_items(l, type->element, whole.leaves[0], first);
     }
     for (int axis = 0, outer = 1; axis < type->shape.rank; axis++) {
         const int length = type->shape.sizes[axis];
@@ -90,7 +93,7 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
         }
         Value *index = lower_scalar(l, subscript->indices.items[axis]);
         require_in_range(l, index, ir_int(l->program, length));
-        LIST_PUSH(l->arena, *steps, (Step){whole, NULL, outer, length, index});
+        LIST_PUSH(l->arena, *steps, (Step){whole, outer, length, index});
         whole = take_part(l, whole, outer, length, index);
     }
     return whole;
@@ -107,8 +110,8 @@ Flat lower_assigned_value(Lowering *l, const Stmt *s)
     Flat value = lower_expr(l, s->assign.value);
     for (int i = steps.count - 1; i >= 0; i--) {
         const Step *step = &steps.items[i];
-        value = step->dynamic ? sequence_replace(l, step->dynamic, step->whole, step->index, value)
-                              : put_part(l, step, value);
+        value = step->outer ? put_part(l, step, value)
+                            : flat_of(l, write_items(l, step->whole.leaves[0], step->index, value));
     }
     return value;
 }

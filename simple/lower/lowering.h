@@ -112,6 +112,7 @@ typedef struct {
     Callee *callees;     /* by AstFunction.id */
     Table helpers;       /* by function and the forms of its arguments */
     Table forms;
+    Table excerpts;       /* see sequences.c */
     Table samples;        /* the indices of the positions that lie on a grid */
     LIST(Output) outputs; /* of globals, which wait for the strand's */
     LIST(Function *) finished;
@@ -165,6 +166,18 @@ void key_add_flat(Lowering *l, Key *key, Flat value);
 void **key_place(Lowering *l, Table *table, const Key *key);
 
 /* ---- types.c ---- */
+
+/* Whether it is a fixed sequence so long that it is held as a dynamic one is. */
+bool is_in_memory(const Type *type);
+
+/* Whether it is a sequence that is one leaf, and the type of its items if so. */
+static inline bool has_items(const Type *type)
+{
+    return type->kind == TYPE_DYNAMIC || is_in_memory(type);
+}
+
+ValueType item_type(const Type *type);
+int leaf_count(const Type *type);
 
 /* All the leaves of a value that has no form are of one type. */
 ValueType leaf_type(const Type *type);
@@ -323,13 +336,17 @@ Flat lower_assigned_value(Lowering *l, const Stmt *s);
 Flat sequence_of(Lowering *l, const Type *type, Flat items);
 Value *sequence_append(Lowering *l, Value *sequence, Flat element);
 
-/* These two count in items. The second gives `to`, with some of `from` written over it. */
+/* Where an element starts, in a sequence that has items. The next four count in those. */
+Value *first_item(Lowering *l, const Type *type, Value *index);
+Flat read_items(Lowering *l, const Type *type, Value *sequence, Value *first);
+Value *write_items(Lowering *l, Value *sequence, Value *first, Flat element);
 Value *sequence_filled(Lowering *l, Value *count, Value *item);
+
+/* `to`, with some of `from` written over it. */
 Value *sequence_copy(Lowering *l, Value *to, Value *at, Value *from, Value *first, Value *count);
 
 Value *sequence_length(Lowering *l, const Type *type, Flat sequence);
 Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index);
-Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index, Flat element);
 Flat convert(Lowering *l, const Type *from, const Type *to, Flat value);
 Flat apply_sequence_builtin(Lowering *l, const Expr *e, const Flat *args);
 

@@ -19,6 +19,8 @@ static const Op scalar_ops[] = {
     [BUILTIN_TRUNC] = OP_TRUNC, [BUILTIN_ROUND] = OP_ROUND,   [BUILTIN_ATAN2] = OP_ATAN2,
     [BUILTIN_POW] = OP_POW,     [BUILTIN_FMOD] = OP_FMOD,     [BUILTIN_MAX] = OP_MAX,
     [BUILTIN_MIN] = OP_MIN,     [BUILTIN_TO_INT] = OP_TO_INT, [BUILTIN_RANDOM] = OP_RANDOM,
+    [BUILTIN_SINH] = OP_SINH,   [BUILTIN_COSH] = OP_COSH,     [BUILTIN_TANH] = OP_TANH,
+    [BUILTIN_CBRT] = OP_CBRT,
 };
 
 static Value *one(Lowering *l)

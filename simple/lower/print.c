@@ -50,7 +50,7 @@ static void print_fixed(Printer *out, const Type *type, Flat sequence)
     }
 }
 
-static void print_dynamic(Printer *out, const Type *type, Flat sequence)
+static void print_items(Printer *out, const Type *type, Flat sequence)
 {
     Lowering *l = out->l;
     flush(out);
@@ -69,10 +69,10 @@ static void print_value(Printer *out, const Type *type, Flat value)
         return;
     }
     put(out, text(out, "{"));
-    if (type->kind == TYPE_FIXED)
+    if (!has_items(type))
         print_fixed(out, type, value);
     else
-        print_dynamic(out, type, value);
+        print_items(out, type, value);
     put(out, text(out, "}"));
 }
 

@@ -1,8 +1,14 @@
 /* simple/lower/sequences.c: making sequences, and reading and replacing their elements.
  *
- * A fixed sequence is the leaves of its elements, one after another. A dynamic one is a single
- * leaf: a run of items in which each element takes the same number. */
+ * A short fixed sequence is the leaves of its elements, one after another. A dynamic one is a
+ * single leaf: a run of items in which each element takes the same number. So is a long fixed one,
+ * which would otherwise cost a select for each of its leaves wherever a variable indexes it. */
 #include "simple/lower/lowering.h"
+
+/* Where a long element was copied from. */
+typedef struct {
+    Value *sequence, *first;
+} Excerpt;
 
 /* An element with no leaves, such as `{}`, takes one item all the same, so that it is counted. */
 static int stride_of(const Type *sequence)
@@ -16,14 +22,24 @@ static Flat items_of(Lowering *l, ValueType sequence, Flat element)
     return element.count ? element : flat_of(l, ir_zero(l->program, type_of_item(sequence)));
 }
 
-static Value *first_item(Lowering *l, const Type *type, Value *index)
+Value *first_item(Lowering *l, const Type *type, Value *index)
 {
     const int stride = stride_of(type);
     return stride == 1 ? index : EMIT(l, MUL, index, ir_int(l->program, stride));
 }
 
+static bool is_long(Flat element)
+{
+    return element.count && type_is_sequence(element.leaves[0]->type);
+}
+
 Value *sequence_append(Lowering *l, Value *sequence, Flat element)
 {
+    if (is_long(element)) {
+        for (int i = 0; i < element.count; i++)
+            sequence = EMIT(l, CONCAT, sequence, element.leaves[i]);
+        return sequence;
+    }
     const Flat parts[] = {flat_of(l, sequence), items_of(l, sequence->type, element)};
     const Flat args = flat_join(l, 2, parts);
     return ir_apply(&l->b, OP_APPEND, args.count, args.leaves);
@@ -31,7 +47,7 @@ Value *sequence_append(Lowering *l, Value *sequence, Flat element)
 
 Flat sequence_of(Lowering *l, const Type *type, Flat items)
 {
-    if (type->kind == TYPE_FIXED)
+    if (!has_items(type))
         return items;
     Value *empty = ir_zero(l->program, leaf_type(type));
     return flat_of(l, items.count ? sequence_append(l, empty, items) : empty);
@@ -65,26 +81,83 @@ Value *sequence_length(Lowering *l, const Type *type, Flat sequence)
     return stride == 1 ? items : EMIT(l, QUOT, items, ir_int(l->program, stride));
 }
 
-Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index)
+/* ---- Elements ----
+ * In a[i][j], a long a[i] is copied out of `a`. What then reads or replaces a part of the copy goes
+ * straight to `a` instead, which leaves the copy dead. */
+
+static Value *copy_out(Lowering *l, Value *sequence, Value *first, int count)
 {
-    if (type->kind == TYPE_FIXED)
-        return type->length ? take_part(l, sequence, 1, type->length, index)
-                            : flat_zero(l, type->element);
-    Value *first = first_item(l, type, index);
-    const Flat element = flat_new(l, type_width(type->element));
+    const Loop loop = loop_below(l, ir_int(l->program, count));
+    Value *copy = loop_carry(l, &loop, ir_zero(l->program, sequence->type));
+    Value *item = EMIT(l, ITEM, sequence, EMIT(l, ADD, first, loop.counter));
+    copy = loop_yield(&loop, copy, EMIT(l, APPEND, copy, item));
+    loop_close(l, &loop);
+    return copy;
+}
+
+Flat read_items(Lowering *l, const Type *type, Value *sequence, Value *first)
+{
+    if (is_in_memory(type)) {
+        Value *copy = copy_out(l, sequence, first, type_width(type));
+        *value_place(l->arena, &l->excerpts, copy) =
+            arena_copy(l->arena, &(Excerpt){sequence, first}, 1, sizeof(Excerpt));
+        return flat_of(l, copy);
+    }
+    for (const Excerpt *from; (from = value_entry(&l->excerpts, sequence));
+         sequence = from->sequence)
+        first = EMIT(l, ADD, from->first, first);
+    const Flat element = flat_new(l, type_width(type));
     for (int i = 0; i < element.count; i++) {
         Value *place = i ? EMIT(l, ADD, first, ir_int(l->program, i)) : first;
-        element.leaves[i] = EMIT(l, ITEM, sequence.leaves[0], place);
+        element.leaves[i] = EMIT(l, ITEM, sequence, place);
     }
     return element;
 }
 
-Flat sequence_replace(Lowering *l, const Type *type, Flat sequence, Value *index, Flat element)
+/* Whether `part` is the items of `sequence` from `first` on, but for one REPLACE. */
+static bool is_edited_excerpt(const Lowering *l, const Value *part, const Value *sequence,
+                              const Value *first)
 {
-    const Flat parts[] = {sequence, flat_of(l, first_item(l, type, index)),
-                          items_of(l, leaf_type(type), element)};
+    const Excerpt *from =
+        value_is(part, OP_REPLACE) ? value_entry(&l->excerpts, inst_arg(part->def, 0)) : NULL;
+    return from && from->sequence == sequence && from->first == first;
+}
+
+Value *write_items(Lowering *l, Value *sequence, Value *first, Flat element)
+{
+    if (is_long(element)) {
+        Value *part = element.leaves[0];
+        if (!is_edited_excerpt(l, part, sequence, first))
+            return sequence_copy(l, sequence, first, part, ir_int(l->program, 0),
+                                 EMIT(l, LENGTH, part));
+        const Values *edit = &part->def->args;
+        first = EMIT(l, ADD, first, edit->items[1]);
+        element = (Flat){NULL, edit->count - 2, edit->items + 2};
+    }
+    const Flat parts[] = {flat_of(l, sequence), flat_of(l, first),
+                          items_of(l, sequence->type, element)};
     const Flat args = flat_join(l, 3, parts);
-    return flat_of(l, ir_apply(&l->b, OP_REPLACE, args.count, args.leaves));
+    return ir_apply(&l->b, OP_REPLACE, args.count, args.leaves);
+}
+
+Flat sequence_element(Lowering *l, const Type *type, Flat sequence, Value *index)
+{
+    if (has_items(type))
+        return read_items(l, type->element, sequence.leaves[0], first_item(l, type, index));
+    return type->length ? take_part(l, sequence, 1, type->length, index)
+                        : flat_zero(l, type->element);
+}
+
+/* ---- Conversions and built-ins ---- */
+
+static Value *items_as_reals(Lowering *l, Value *ints)
+{
+    const Loop loop = loop_below(l, EMIT(l, LENGTH, ints));
+    Value *reals = loop_carry(l, &loop, ir_zero(l->program, TY_REALS));
+    Value *item = EMIT(l, TO_REAL, EMIT(l, ITEM, ints, loop.counter));
+    reals = loop_yield(&loop, reals, EMIT(l, APPEND, reals, item));
+    loop_close(l, &loop);
+    return reals;
 }
 
 Flat convert(Lowering *l, const Type *from, const Type *to, Flat value)
@@ -96,10 +169,13 @@ Flat convert(Lowering *l, const Type *from, const Type *to, Flat value)
     }
     if (from->kind != TYPE_FIXED)
         return value;
-    const int width = type_width(from->element);
+    if (has_items(from) && has_items(to))
+        return item_type(from) == item_type(to) ? value
+                                                : flat_of(l, items_as_reals(l, value.leaves[0]));
     Flat *elements = NEW_ARRAY(l->arena, Flat, (size_t)from->length);
     for (int i = 0; i < from->length; i++) {
-        elements[i] = convert(l, from->element, to->element, flat_range(value, i * width, width));
+        elements[i] = convert(l, from->element, to->element,
+                              sequence_element(l, from, value, ir_int(l->program, i)));
         if (to->kind == TYPE_DYNAMIC)
             elements[i] = items_of(l, leaf_type(to), elements[i]);
     }

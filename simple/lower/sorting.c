@@ -189,7 +189,8 @@ static Value *median_of_many(Lowering *l, Value *sequence)
 static Flat few_elements(Lowering *l, const Stream *s)
 {
     const int64_t count = iteration_known_length(&s->it);
-    if (s->test || count < 0 || count > LONGEST_NETWORK || count * stream_size(l, s) > NETWORK_SIZE)
+    if (s->test || (!s->variable && is_in_memory(s->it.type)) || count < 0 ||
+        count > LONGEST_NETWORK || count * stream_size(l, s) > NETWORK_SIZE)
         return (Flat){0};
     const Flat values = flat_new(l, (int)count);
     for (int i = 0; i < values.count; i++)

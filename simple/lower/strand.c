@@ -95,7 +95,7 @@ Flat lower_state(Lowering *l, const Expr *e)
     Value *strand = lower_scalar(l, e->state.strand);
     if (l->b.block->function->kind == FUNCTION_REDUCER)
         return lookup(l, variable);
-    const Flat value = flat_new(l, type_width(variable->type));
+    const Flat value = flat_new(l, leaf_count(variable->type));
     for (int i = 0; i < value.count; i++) {
         Inst *read = ir_emit(&l->b, OP_NEIGHBOUR, 1, &strand);
         read->attr.state = state_leaf(l, variable, i);

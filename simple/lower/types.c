@@ -1,6 +1,27 @@
 /* simple/lower/types.c: what the source's types mean for leaves, and for the runtime. */
 #include "simple/lower/lowering.h"
 
+#include "runtime/base/program.h"
+
+bool is_in_memory(const Type *type)
+{
+    int parts = 1;
+    const Type *part = type;
+    for (; part->kind == TYPE_FIXED; part = part->element)
+        parts *= part->length;
+    return part != type && is_long_sequence(leaf_type(part), parts, type_width(type));
+}
+
+int leaf_count(const Type *type)
+{
+    return is_in_memory(type) ? 1 : type_width(type);
+}
+
+ValueType item_type(const Type *type)
+{
+    return leaf_type(type_innermost(type));
+}
+
 ValueType leaf_type(const Type *type)
 {
     switch (type->kind) {
@@ -9,8 +30,9 @@ ValueType leaf_type(const Type *type)
     case TYPE_STRING: return TY_STRING;
     case TYPE_STRAND: return TY_STRAND;
     case TYPE_IMAGE: return TY_IMAGE;
-    case TYPE_FIXED: return leaf_type(type->element);
-    case TYPE_DYNAMIC: return type_of_sequence(leaf_type(type->element));
+    case TYPE_FIXED:
+        return is_in_memory(type) ? type_of_sequence(item_type(type)) : leaf_type(type->element);
+    case TYPE_DYNAMIC: return type_of_sequence(item_type(type));
     default: return TY_REAL;
     }
 }
@@ -19,7 +41,7 @@ const char *leaf_name(Lowering *l, const Variable *variable, int index)
 {
     const char *name = variable->name;
     const Type *type = variable->type;
-    for (; type->kind == TYPE_FIXED; type = type->element) {
+    for (; type->kind == TYPE_FIXED && !is_in_memory(type); type = type->element) {
         const int width = type_width(type->element);
         name = arena_format(l->arena, "%s[%d]", name, index / width);
         index %= width;
@@ -45,7 +67,7 @@ const RtType *runtime_type(Lowering *l, const Type *type)
         type = type->element;
     const bool image = type->kind == TYPE_IMAGE;
     rt->image_dim = image ? type->dim : 0;
-    rt->item = image ? TY_REAL : leaf_type(type);
+    rt->item = image ? TY_REAL : item_type(type);
     rt->width = image ? shape_count(type->shape) : type_width(type);
     LIST(int) lengths = {0};
     for (; type->kind == TYPE_FIXED; type = type->element)

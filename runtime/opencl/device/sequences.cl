@@ -114,7 +114,7 @@ INLINE sequence rt_append(RtWorker *w, ValueType type, sequence s, const void *i
     return fill(w, type, lengthen(w, item_size(type), s, count), HANDLE_LENGTH(s), items, count);
 }
 
-/* As in runtime/services.h. Items that `original` does not share were made in this attempt. */
+/* As in runtime/lanes/scalars.h. Items that `original` does not share were made in this attempt. */
 INLINE sequence rt_overwrite(RtWorker *w, ValueType type, sequence s, integer at, const void *items,
                              int count, sequence original)
 {
