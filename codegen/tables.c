@@ -85,8 +85,9 @@ static void emit_strands(Emitter *e, const RtProgram *rt)
     FOR_EACH (f, e->p->functions) {
         if (f->kind != FUNCTION_REDUCER)
             continue;
-        write_line(&e->out, "{%d, %d, %s, %s},", r->reduction, r->set, type_constant(r->type),
-                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true));
+        write_line(&e->out, "{%d, %d, %s, %s, %s},", r->reduction, r->set, type_constant(r->type),
+                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true),
+                   truth(r->steady));
         r++;
     }
     write_close_table(&e->out);
@@ -136,6 +137,7 @@ static void emit_description(Emitter *e, const RtProgram *rt)
     TABLE(modules, module_count);
     FLAG(use_double);
     FLAG(long_int);
+    write_line(&e->out, ".lanes = LANES,");
     FLAG(snapshots);
     FLAG(sequential);
     FLAG(one_space);

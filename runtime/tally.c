@@ -124,10 +124,9 @@ static void add_integers(Tally *tally, const RtProgram *program, const RtReducer
     tally->integer = total;
 }
 
-void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
-               const void *elements, int32_t count)
+static void add_each(Tally *tally, const RtProgram *program, const RtReducer *reducer,
+                     const void *elements, int32_t count)
 {
-    tally->count += count;
     if (reducer->type != TY_REAL) {
         add_integers(tally, program, reducer, elements, count);
     } else if (!reduction_adds(reducer->reduction)) {
@@ -141,6 +140,67 @@ void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
     } else {
         add_floats(tally, elements, count);
     }
+}
+
+/* Loops of a fixed length, which the C compiler turns into vector code. */
+#define FOLD_LANES(T, first, combined)                                              \
+    do {                                                                            \
+        T all[RT_MAX_LANES];                                                        \
+        for (int lane = 0; lane < RT_MAX_LANES; lane++)                             \
+            all[lane] = (first);                                                    \
+        for (int32_t at = 0; at < count; at += RT_MAX_LANES)                        \
+            _Pragma("GCC unroll 4") for (int lane = 0; lane < RT_MAX_LANES; lane++) \
+            {                                                                       \
+                const T a = all[lane], x = ((const T *)elements + at)[lane];        \
+                all[lane] = (combined);                                             \
+            }                                                                       \
+        memcpy(lanes, all, sizeof all);                                             \
+    } while (0)
+
+/* Reduces whole packets to one, in the common cases; false in the others. */
+static bool fold_packets(void *lanes, const RtProgram *program, const RtReducer *reducer,
+                         const void *elements, int32_t count)
+{
+    const bool ints = reducer->type == TY_INT && !program->long_int;
+    const bool floats = reducer->type == TY_REAL && !program->use_double;
+    const Reduction how = reducer->reduction;
+    if (how == REDUCE_ALL)
+        FOLD_LANES(uint8_t, 1, a & x);
+    else if (how == REDUCE_EXISTS)
+        FOLD_LANES(uint8_t, 0, a | x);
+    else if (ints && how == REDUCE_SUM)
+        FOLD_LANES(uint32_t, 0, a + x);
+    else if (ints && how == REDUCE_MIN)
+        FOLD_LANES(int32_t, INT32_MAX, x < a ? x : a);
+    else if (ints && how == REDUCE_MAX)
+        FOLD_LANES(int32_t, INT32_MIN, x > a ? x : a);
+    else if (floats && how == REDUCE_MIN)
+        FOLD_LANES(float, INFINITY, x < a ? x : a);
+    else if (floats && how == REDUCE_MAX)
+        FOLD_LANES(float, -INFINITY, x > a ? x : a);
+    else
+        return false;
+    return true;
+}
+
+void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
+               const void *elements, int32_t count)
+{
+    union {
+        float floats[RT_MAX_LANES];
+        int32_t ints[RT_MAX_LANES];
+    } lanes;
+    int32_t folded = count - count % RT_MAX_LANES;
+    if (folded > 0 && fold_packets(&lanes, program, reducer, elements, folded))
+        add_each(tally, program, reducer, &lanes, RT_MAX_LANES);
+    else
+        folded = 0;
+    if (reducer->type == TY_REAL && tally->real == 0) /* the lanes may have kept the wrong sign */
+        folded = 0;
+    const size_t size = reducer->type == TY_BOOL ? 1 : sizeof(float);
+    add_each(tally, program, reducer, (const char *)elements + size * (size_t)folded,
+             count - folded);
+    tally->count += count;
 }
 
 void tally_merge(Tally *tally, const RtReducer *reducer, const Tally *other)

@@ -40,8 +40,10 @@ RtWorld *world_create(const RtProgram *program)
     world->leader = true;
     world->max_turns = DEFAULT_MAX_TURNS;
     world->images.converts = program->one_space;
-    world->cores = world->workers = program->sequential ? 1 : usable_cores();
-    world->memory_limit = memory_limit();
+    const Allowance allowance = find_allowance("");
+    world->cores = world->workers =
+        program->sequential ? 1 : usable_cores(&allowance, &allowance, 1);
+    world->memory_limit = allowance.memory;
     if (!world_guard(world, furnish, NULL)) {
         world_destroy(world);
         return NULL;

@@ -81,13 +81,30 @@ static void describe_strands(Program *p, RtProgram *rt)
     rt->strand.iterators = iterators;
 }
 
+static void note_unsteady(Inst *inst, void *unsteady)
+{
+    *(bool *)unsteady |= inst->op == OP_PRINT || inst->op == OP_COUNT ||
+                         (inst->op == OP_GLOBAL && inst->attr.global->changes);
+}
+
+/* If it calls a helper, it is taken to call them all. */
+static bool is_steady(const Program *p, const Function *reducer)
+{
+    const bool calls = block_uses(reducer->body, OP_CALL);
+    bool unsteady = false;
+    FOR_EACH (f, p->functions)
+        if (f == reducer || (calls && f->kind == FUNCTION_HELPER))
+            block_walk(f->body, note_unsteady, &unsteady);
+    return !unsteady;
+}
+
 static void describe_reducers(Program *p, RtProgram *rt)
 {
     RtReducer *reducers = NEW_ARRAY(p->arena, RtReducer, (size_t)p->functions.count);
     FOR_EACH (f, p->functions)
         if (f->kind == FUNCTION_REDUCER)
-            reducers[rt->strand.reducer_count++] =
-                (RtReducer){f->reduction, f->set, f->body->yields.items[0]->type, NULL};
+            reducers[rt->strand.reducer_count++] = (RtReducer){
+                f->reduction, f->set, f->body->yields.items[0]->type, .steady = is_steady(p, f)};
     rt->strand.reducers = reducers;
 }
 
@@ -144,7 +161,7 @@ RtProgram *describe_program(Program *p)
         .source_path = p->compiler->source.path,
         .use_double = settings->use_double,
         .long_int = settings->long_int,
-        .strand = {p->strand.name, p->strand.is_array, p->strand.stepped},
+        .strand = {p->strand.name, p->strand.is_array, .stepped = p->strand.stepped},
         .snapshots = settings->snapshot,
         .sequential = settings->target == TARGET_SEQUENTIAL,
         .one_space = p->one_space,

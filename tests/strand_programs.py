@@ -55,6 +55,41 @@ SILENT_COLONY = (
     .replace("step += 1;", "if (step == 5) { print(product { c.weight | c in Cell.all }); } step += 1;")
 )
 
+# A few walkers among the many stable strands that they leave, which they see and are counted with.
+FRONT = """#version 2.0
+input int walkers = 3;
+input int steps = 500;
+int step = 0;
+real total = 0;
+strand Step(int seed, vec2 at) {
+    output vec2 pos = at;
+    output real felt = 0;
+    int[] past = { seed };
+    update {
+        foreach (Step other in sphere(0.05*(1 + seed % 3))) { felt = 0.9*felt + other.felt/64 + other.past[0] % 7; }
+        past = past @ step;
+        if (seed % 1000 == 0) print(seed, " feels ", felt, "\\n");
+        if (seed < 0) die;
+        if (random(seed, step) < 0.8) {
+            real turn = 6.3*random(seed, -1);
+            new Step((seed*31 + step) % 99991, pos + 0.02*[cos(turn), sin(turn)]);
+            if (seed % 5 == 0) new Step(-1, pos);
+            stabilize;
+        }
+    }
+}
+update {
+    total += sum { s.felt | s in Step.all } + max { s.pos[0] | s in Step.stable };
+    total += product { 1 + s.pos[1]/64 | s in Step.active };
+    print(total, " ", numStable(), " ", sum { s.felt*step | s in Step.all }, "\\n");
+    if (step % 200 == 0) print(product { 1 + s.pos[1]/4096 | s in Step.all }, "\\n");
+    step += 1;
+    if (step == steps) { print(total, "\\n"); stabilize; }
+}
+create_collection { Step(i + 1, [0.1*i, 0]) | i in 0..walkers-1 }
+"""
+SILENT_FRONT = re.sub(r"if \(seed % 1000[^;]*;", "", FRONT)
+
 # Strands that do not interact, stop at different times and leave sequences of different lengths.
 WALKS = """#version 2.0
 input int rows = 37;

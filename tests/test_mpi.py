@@ -1,9 +1,20 @@
 """Several MPI processes give the bytes that one does, and fail with one message."""
 
+import os
 import shutil
 
 import pytest
-from strand_programs import COLONY, FAILING, FAILING_ERROR, FAILING_TEXT, SILENT_COLONY, WALKS, take_outputs
+from strand_programs import (
+    COLONY,
+    FAILING,
+    FAILING_ERROR,
+    FAILING_TEXT,
+    FRONT,
+    SILENT_COLONY,
+    SILENT_FRONT,
+    WALKS,
+    take_outputs,
+)
 
 pytestmark = [
     pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
@@ -44,6 +55,21 @@ def test_interacting_strands(work):
 def test_interacting_strands_in_spatial_order(work):
     program = work.build(SILENT_COLONY, "--target=mpi", "--snapshot")
     assert_same_as_alone(work, program, [2, 3], "-count", 1500, "-s", 7)
+
+
+@pytest.mark.parametrize("source", [FRONT, SILENT_FRONT], ids=["printing", "silent"])
+def test_few_active_strands_among_many(work, source):
+    assert_same_as_alone(work, work.build(source, "--target=mpi"), [2], "-walkers", 12, "-steps", 150)
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names two x86 CPUs")
+def test_processes_with_packets_of_different_widths(work):
+    """Each may be built for its own machine. With 150 columns, tiles of different heights would cut different chunks."""
+    wide, narrow = work.build(WALKS, "--target=mpi"), work.build(WALKS, "--target=mpi", "--march=x86-64", name="narrow")
+    work.run(narrow, "-columns", 150)
+    alone = take_outputs(work)
+    launch(work, 1, wide, "-columns", 150, ":", "-n", 1, narrow, "-columns", 150)
+    assert take_outputs(work) == alone
 
 
 def test_independent_strands(work):

@@ -11,7 +11,9 @@ from strand_programs import (
     FAILING,
     FAILING_ERROR,
     FAILING_TEXT,
+    FRONT,
     SILENT_COLONY,
+    SILENT_FRONT,
     WALKS,
     endless_with_late_failure,
     take_outputs,
@@ -141,6 +143,36 @@ def test_too_many_strands_are_refused(work):
         create_array { S(i, j) | i in 1..100000, j in 1..100000 }"""
     error = work.interpret(source, status=1).stderr
     assert "asks for 10000000000, and the limit is 2000000000" in error
+
+
+@pytest.mark.parametrize("source", [FRONT, SILENT_FRONT], ids=["printing", "silent"])
+def test_passing_over_stable_strands_changes_no_result(work, source):
+    """A snapshot puts every row back in the list, so with one in each step none is ever passed over."""
+    runs = []
+    for period in (0, 1):
+        text = work.interpret(source, "-steps", 300, "-s", period, flags=["--snapshot"]).stdout
+        runs.append((text, output(work, "pos", "f4").tobytes(), output(work, "felt", "f4").tobytes()))
+    assert runs[0] == runs[1] and len(runs[0][2]) > 4 * 700
+
+
+def test_a_step_costs_nothing_for_stable_strands(work):
+    """Going through them all in each step, 5e10 in all, would run far past the time allowed."""
+    source = """#version 2.0
+        int most = 0;
+        strand S(int i) {
+            real pos = i;
+            output int seen = 0;
+            update {
+                if (i < 0) die;
+                foreach (S other in sphere(2.5)) { seen += 1 if other.pos >= 0 else 0; }
+                if (i < 300000) { new S(i + 1); new S(-9); }
+                stabilize;
+            }
+        }
+        update { most = sum { s.seen | s in S.all }; if (numActive() == 0) print(most); }
+        create_collection { S(i) | i in 0..0 }"""
+    assert work.run(work.build(source), timeout=60).stdout == "599999"
+    assert output(work, "seen", "i4").tolist() == [0, 1] + [2] * 299999
 
 
 def test_a_crowd_just_out_of_reach_is_not_quadratic(work):

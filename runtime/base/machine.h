@@ -3,14 +3,27 @@
 #define RUNTIME_BASE_MACHINE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Seconds from a fixed time in the past. */
 double seconds_now(void);
 
-/* The cores that this process may run on. */
-int usable_cores(void);
+enum { MOST_CORES = 8192 }; /* Linux's limit */
 
-/* The most memory that this process could ever be given: the machine's, or its container's. */
-size_t memory_limit(void);
+/* What a process may use, by its affinity and by its cgroup and those above it. It holds no
+ * pointer, so it can be sent to another process. */
+typedef struct {
+    uint64_t cores[MOST_CORES / 64]; /* a bit for each that it may run on */
+    double quota;                    /* how many it may keep busy; infinite if there is no limit */
+    uint64_t quota_group;            /* the same for all processes that share that quota */
+    size_t memory;                   /* the most that it could ever be given */
+} Allowance;
+
+/* `root` comes before each path that is read, so it is "" but in a test. */
+Allowance find_allowance(const char *root);
+
+/* The threads that are worth starting: at least 1. `all` are the allowances of the processes that
+ * will work side by side on this machine, `mine` among them. */
+int usable_cores(const Allowance *mine, const Allowance *all, int count);
 
 #endif

@@ -130,6 +130,7 @@ typedef struct {
     StrandSet set;
     ValueType type;   /* of the elements and the result */
     RtMethod *method; /* fills `elements` for the rows in `set` */
+    bool steady;      /* it prints nothing, and a stable strand's element never changes */
 } RtReducer;
 
 /* Some rows of a stage's grid, all in one plane. */
@@ -202,6 +203,7 @@ struct RtProgram {
     const RtModule *modules;
     int module_count;
     bool use_double, long_int;
+    int lanes;               /* in a packet of its code; 0 if it is interpreted */
     bool snapshots;          /* --snapshot */
     bool sequential;         /* one thread, and no --nworkers */
     bool one_space;          /* by default, all images are placed in the space of the first */

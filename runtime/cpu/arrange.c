@@ -1,7 +1,16 @@
 /* runtime/cpu/arrange.c: moving the store's rows. */
 #include "runtime/cpu/cpu.h"
 
+#include <string.h>
+
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+enum {
+    FEWEST_TO_SETTLE = 64,
+    MOVING_COST = 16, /* of a row, where going through it in a step costs 1 */
+    LAYERS_COST = 16, /* of a search among settled strands, where indexing a strand costs 1 */
+    ROWS_A_DEAD = 16, /* the dead may stay while they are rarer than this */
+};
 
 static int32_t row_count(const Bytes *rows)
 {
@@ -24,7 +33,7 @@ static bool move_part(void *context, int worker, int64_t part)
     return true;
 }
 
-/* The store becomes the rows in `numbers`. */
+/* The live rows become those in `numbers`. */
 static void move_rows(Cpu *cpu)
 {
     Worker *host = &cpu->world->host;
@@ -35,18 +44,22 @@ static void move_rows(Cpu *cpu)
         worker_resize(host, &cpu->spare[c], store->sizes[c] * (size_t)count);
     pool_run(cpu->pool,
              &(PoolJob){move_part, cpu, copying_parts(count), .workers = cpu->world->workers});
-    for (int c = 0; c < store->width; c++)
-        bytes_swap(&store->columns[c], &cpu->spare[c]);
-    store_resize(host, store, count);
+    for (int c = 0; c < store->width; c++) {
+        if (store->settled == 0)
+            bytes_swap(&store->columns[c], &cpu->spare[c]);
+        else
+            memcpy(store_at(store, c, store->settled), cpu->spare[c].data, cpu->spare[c].size);
+    }
+    store_resize(host, store, store->settled + count);
 }
 
 static bool compact_column(void *context, int worker, int64_t column)
 {
     (void)worker;
     Cpu *cpu = context;
-    void *values = cpu->store.columns[column].data;
-    pick_values(values, 1, values, cpu->numbers.data, row_count(&cpu->numbers),
-                cpu->store.sizes[column]);
+    const Store *store = &cpu->store;
+    pick_values(store_at(store, (int)column, store->settled), 1, store->columns[column].data,
+                cpu->numbers.data, row_count(&cpu->numbers), store->sizes[column]);
     return true;
 }
 
@@ -54,23 +67,61 @@ static bool compact_column(void *context, int worker, int64_t column)
 
 static int32_t list_living(Cpu *cpu)
 {
-    const Store *store = &cpu->store;
-    int32_t living = count_rows(store_status(store), store->count, SET_ALL);
-    find_rows(worker_resize(&cpu->world->host, &cpu->numbers, sizeof(int32_t) * (size_t)living),
-              store_status(store), store->count, SET_ALL);
-    return living;
+    const size_t size = sizeof(int32_t) * (size_t)store_count_live(&cpu->store, SET_ALL);
+    return store_find_live(&cpu->store, SET_ALL,
+                           worker_resize(&cpu->world->host, &cpu->numbers, size));
 }
 
 void cpu_remove_dead(Cpu *cpu)
 {
     Store *store = &cpu->store;
-    if (count_rows(store_status(store), store->count, SET_ALL) == store->count)
+    if (store->settled + store_count_live(store, SET_ALL) == store->count)
         return;
     int32_t living = list_living(cpu);
     pool_run(cpu->pool,
              &(PoolJob){compact_column, cpu, store->width,
                         .workers = living < ROWS_WORTH_A_THREAD ? 1 : cpu->world->workers});
-    store_resize(&cpu->world->host, store, living);
+    store_resize(&cpu->world->host, store, store->settled + living);
+}
+
+/* Settles the first `count` stable rows. The other living ones keep their order. */
+static void settle_rows(Cpu *cpu, int32_t count, int32_t living)
+{
+    Store *store = &cpu->store;
+    const uint8_t *status = store_status(store);
+    int32_t *rows = worker_resize(&cpu->world->host, &cpu->numbers, sizeof *rows * (size_t)living);
+    for (int32_t row = store->settled, settled = 0, live = count; row < store->count; row++)
+        if (status[row] != STRAND_DEAD)
+            rows[status[row] == STRAND_STABLE && settled < count ? settled++ : live++] = row;
+    move_rows(cpu);
+    store->settled += count;
+    cpu->waste = 0;
+}
+
+/* Rows are moved only once leaving them has cost as much, so no run is much the slower for it. */
+void cpu_tidy(Cpu *cpu)
+{
+    const Store *store = &cpu->store;
+    const int32_t live = store->count - store->settled,
+                  stable = store_count_live(store, SET_STABLE);
+    const int32_t active = store_count_live(store, SET_ACTIVE), dead = live - stable - active;
+    cpu->waste += stable;
+    const bool pays = stable >= FEWEST_TO_SETTLE && cpu->waste / MOVING_COST >= live &&
+                      (!cpu->space || stable / LAYERS_COST >= active);
+    const bool fits = (size_t)store->count * store->row_size < cpu->world->memory_limit / 4;
+    if (pays && fits && cpu->world->active > 0)
+        settle_rows(cpu, stable - stable % RT_MAX_LANES, stable + active);
+    else if (dead > (cpu->space ? 0 : live / ROWS_A_DEAD))
+        cpu_remove_dead(cpu);
+}
+
+void cpu_unsettle(Cpu *cpu)
+{
+    cpu->store.shuffled = !store_is_in_list_order(&cpu->store);
+    cpu->waste = cpu->store.settled > 0 ? 0 : cpu->waste;
+    cpu->store.settled = cpu->published = 0;
+    for (int i = 0; i < cpu->world->program->strand.reducer_count; i++)
+        cpu->tallies[i].rows = 0;
 }
 
 void cpu_regroup(Cpu *cpu, int32_t published)
@@ -79,14 +130,15 @@ void cpu_regroup(Cpu *cpu, int32_t published)
     Store *store = &cpu->store;
     if (!tour || cpu->world->program->strand.prints)
         return;
-    int32_t *rows =
-        worker_resize(&cpu->world->host, &cpu->numbers, sizeof *rows * (size_t)store->count);
-    for (int32_t count = 0; count < published; tour++) {
-        rows[count] = *tour;
-        count += *tour < published;
+    const int32_t first = store->settled, toured = published - first;
+    int32_t *rows = worker_resize(&cpu->world->host, &cpu->numbers,
+                                  sizeof *rows * (size_t)(store->count - first));
+    for (int32_t count = 0; count < toured; tour++) {
+        rows[count] = first + *tour;
+        count += *tour < toured;
     }
     for (int32_t row = published; row < store->count; row++)
-        rows[row] = row;
+        rows[row - first] = row;
     move_rows(cpu);
     store->shuffled = true;
 }
@@ -96,7 +148,7 @@ void cpu_sort_rows(Cpu *cpu, Bytes *rows)
 {
     const int64_t *ids = store_ids(&cpu->store);
     int32_t count = row_count(rows);
-    for (int shift = 0; cpu->next_id >> shift > 0; shift += DIGIT_BITS) {
+    for (int shift = 0; count > 1 && cpu->next_id >> shift > 0; shift += DIGIT_BITS) {
         const int32_t *from = rows->data;
         int32_t *to = worker_resize(&cpu->world->host, &cpu->sorting, rows->size);
         int32_t starts[DIGITS + 1] = {0};
@@ -110,8 +162,10 @@ void cpu_sort_rows(Cpu *cpu, Bytes *rows)
     }
 }
 
-void cpu_restore_list_order(Cpu *cpu)
+void cpu_restore_list_order(Cpu *cpu, StrandSet set)
 {
+    if (set & STRAND_STABLE)
+        cpu_unsettle(cpu);
     if (!cpu->store.shuffled)
         return;
     list_living(cpu);

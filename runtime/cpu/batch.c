@@ -31,19 +31,18 @@ static void discard_doomed(Runner *r)
             r->batch.status[row] = STRAND_DEAD;
 }
 
-static bool any_row(const Runner *r, unsigned set)
+static bool has_rows(const Runner *r, unsigned set)
 {
-    return count_rows(r->batch.status, r->batch.count, set) > 0;
+    return any_row(r->batch.status, r->batch.count, set);
 }
 
 static void mark_stable(uint8_t *status, int32_t count)
 {
     _Static_assert(STRAND_STABLE == 2 * STRAND_STABILIZING, "adding the bit makes the next one");
-    for (int32_t row = 0; row < count; row += 8) {
-        uint64_t eight;
-        memcpy(&eight, status + row, sizeof eight);
-        eight += eight & 0x0101010101010101U * STRAND_STABILIZING;
-        memcpy(status + row, &eight, sizeof eight);
+#pragma GCC unroll 4
+    for (int32_t row = 0; row < count; row += RT_MAX_LANES) {
+        Statuses *packet = (Statuses *)(status + row);
+        *packet += *packet & STRAND_STABILIZING;
     }
 }
 
@@ -51,7 +50,7 @@ static void mark_stable(uint8_t *status, int32_t count)
 static void settle(Runner *r)
 {
     discard_doomed(r);
-    if (program_of(r)->strand.stabilize && any_row(r, STRAND_STABILIZING)) {
+    if (program_of(r)->strand.stabilize && has_rows(r, STRAND_STABILIZING)) {
         program_of(r)->strand.stabilize(&r->worker.public, &r->batch);
         discard_doomed(r);
     }
@@ -157,13 +156,13 @@ void batch_create(Runner *r)
 void batch_start(Runner *r)
 {
     r->phase = PHASE_START;
-    if (program_of(r)->strand.start && any_row(r, STRAND_NEWBORN))
+    if (program_of(r)->strand.start && has_rows(r, STRAND_NEWBORN))
         run_method(r, program_of(r)->strand.start);
 }
 
 void batch_step(Runner *r)
 {
-    if (any_row(r, STRAND_ACTIVE))
+    if (has_rows(r, STRAND_ACTIVE))
         run_method(r, program_of(r)->strand.update);
 }
 
@@ -251,7 +250,7 @@ void batch_update(Runner *r, uint64_t limit)
     r->batch.budget =
         worker_resize(&r->worker, &r->budget, sizeof(uint32_t) * whole_packets(count));
     uint64_t given = 0;
-    for (uint32_t slice; (slice = next_slice(given, limit)) > 0 && any_row(r, STRAND_ACTIVE);) {
+    for (uint32_t slice; (slice = next_slice(given, limit)) > 0 && has_rows(r, STRAND_ACTIVE);) {
         if (given > 0)
             runner_scout_ahead(r);
         fill_budgets(r->batch.budget, count, slice);

@@ -11,16 +11,17 @@ enum { STEPS_BETWEEN_REGROUPINGS = 4 };
 bool cpu_publishes(const Cpu *cpu, int column)
 {
     const RtProgram *program = cpu->world->program;
-    return column < program->strand.column_count ? program->strand.columns[column].shared
-                                                 : column == store_id_column(&cpu->store) &&
-                                                       cpu->store.shuffled && cpu->processes > 1;
+    return column < program->strand.column_count
+               ? program->strand.columns[column].shared
+               : column == store_id_column(&cpu->store) && !store_is_in_list_order(&cpu->store) &&
+                     cpu->processes > 1;
 }
 
 /* NULL while the rows are in the order of their ids. */
 static const int64_t *visible_ids(const Cpu *cpu)
 {
     const Store *store = &cpu->store;
-    if (!store->shuffled)
+    if (store_is_in_list_order(store))
         return NULL;
     return cpu->processes > 1 ? cpu->shared[store_id_column(store)] : store_ids(store);
 }
@@ -40,7 +41,8 @@ static bool copy_shared(void *context, int worker, int64_t part)
 {
     (void)worker;
     Cpu *cpu = context;
-    size_t first = (size_t)part * ROWS_WORTH_A_THREAD, left = (size_t)cpu->store.count - first;
+    size_t first = (size_t)(cpu->published + part * ROWS_WORTH_A_THREAD);
+    size_t left = (size_t)cpu->store.count - first;
     size_t rows = left < ROWS_WORTH_A_THREAD ? left : ROWS_WORTH_A_THREAD;
     for (int c = 0; c < cpu->store.width; c++)
         if (cpu_publishes(cpu, c))
@@ -65,14 +67,18 @@ void cpu_publish(Cpu *cpu)
                              : NULL;
     if (program->strand.position_dim > 1 && !program->use_double)
         worker_resize(&world->host, &cpu->positions, sizeof(Position) * (size_t)store->count);
-    pool_run(cpu->pool,
-             &(PoolJob){copy_shared, cpu, copying_parts(store->count), .workers = world->workers});
-    Points points = {
-        .count = store->count, .population = world_count(world, SET_ALL), .ids = visible_ids(cpu)};
+    pool_run(cpu->pool, &(PoolJob){copy_shared, cpu, copying_parts(store->count - cpu->published),
+                                   .workers = world->workers});
+    Points points = {.count = store->count,
+                     .population = world_count(world, SET_ALL),
+                     .ids = visible_ids(cpu),
+                     .settled = store->settled,
+                     .kept = cpu->published};
     for (int axis = 0; axis < program->strand.position_dim; axis++)
         points.axes[axis] = cpu->shared[program->strand.position_columns[axis]];
     if (!space_reset(cpu->space, &points, cpu->pool, world->workers))
         worker_out_of_memory(&world->host);
+    cpu->published = store->settled;
 }
 
 /* ---- Births ---- */
@@ -118,22 +124,24 @@ void cpu_forget_births(Cpu *cpu)
         cpu->runners[i].births.size = cpu->runners[i].settled_births = 0;
 }
 
-/* The row for each parent's first child. */
+/* By live row: the row for its first child. */
 static int32_t *plan_births(Cpu *cpu, int32_t first_row)
 {
     Worker *host = &cpu->world->host;
-    int32_t *rows = worker_resize(host, &cpu->numbers, sizeof *rows * (size_t)first_row);
+    const int32_t settled = cpu->store.settled;
+    int32_t *rows =
+        worker_resize(host, &cpu->numbers, sizeof *rows * (size_t)(first_row - settled));
     memset(rows, 0, cpu->numbers.size);
     cpu->parents.size = 0;
     for (const Runner *r = cpu->runners; r < cpu->runners + cpu->runner_count; r++)
         for (size_t i = 0, count = birth_count(r); i < count; i++)
-            if (rows[birth_at(r, i)->parent]++ == 0)
+            if (rows[birth_at(r, i)->parent - settled]++ == 0)
                 worker_append(host, &cpu->parents, &birth_at(r, i)->parent, sizeof *rows);
     cpu_sort_rows(cpu, &cpu->parents);
     const int32_t *parents = cpu->parents.data;
     for (size_t i = 0; i < cpu->parents.size / sizeof *parents; i++) {
-        int32_t children = rows[parents[i]];
-        rows[parents[i]] = first_row;
+        int32_t children = rows[parents[i] - settled];
+        rows[parents[i] - settled] = first_row;
         first_row += children;
     }
     return rows;
@@ -154,7 +162,8 @@ int32_t cpu_append_births(Cpu *cpu)
         for (const Runner *r = cpu->runners; r < end; r++)
             for (size_t i = 0, count = birth_count(r); i < count; i++)
                 if (birth_at(r, i)->phase == phase)
-                    place_birth(cpu, birth_at(r, i), next_row[birth_at(r, i)->parent]++);
+                    place_birth(cpu, birth_at(r, i),
+                                next_row[birth_at(r, i)->parent - cpu->store.settled]++);
     cpu_forget_births(cpu);
     return (int32_t)births;
 }
@@ -164,7 +173,6 @@ int32_t cpu_append_births(Cpu *cpu)
 void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
 {
     RtWorld *world = cpu->world;
-    bool some_died = cpu->outcome.active + cpu->outcome.stable < world_count(world, SET_ALL);
     cpu_take_counts(cpu);
     world->active += births;
     check_population(cpu, world_count(world, SET_ALL));
@@ -172,15 +180,14 @@ void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
     cpu->has_newborn = births > 0 && world->program->strand.start;
     if (world->steps % STEPS_BETWEEN_REGROUPINGS == 0)
         cpu_regroup(cpu, cpu->store.count - own_births);
-    if (some_died)
-        cpu_remove_dead(cpu);
+    cpu_tidy(cpu);
 }
 
 void cpu_kill_all(RtWorld *world)
 {
     Cpu *cpu = world->engine_state;
     uint8_t *status = store_status(&cpu->store);
-    for (int32_t row = 0; row < cpu->store.count; row++)
+    for (int32_t row = cpu->store.settled; row < cpu->store.count; row++)
         status[row] &= SET_STABLE;
     cpu_remove_dead(cpu);
     world->active = 0;
@@ -190,6 +197,7 @@ size_t cpu_trace(RtWorld *world)
 {
     Cpu *cpu = world->engine_state;
     size_t roots = store_trace(&world->host, COLLECT_OLD, &cpu->store, 0, cpu->store.count);
+    cpu->published = cpu->holds_heap_values ? 0 : cpu->published;
     for (int i = 0; i < cpu->runner_count; i++)
         heap_end_collection(&cpu->runners[i].worker, COLLECT_OLD);
     return roots;

@@ -109,6 +109,7 @@ struct Pass {
     bool ordered;       /* it fills sections other than the text */
     bool endless;       /* a strand may run for ever, so the earliest must go first */
     int32_t chunk_size; /* or 0 for the usual */
+    int32_t first, end; /* the store's rows; if `end` is 0, the live ones */
     int32_t tile_width, tile_height;
     Phase phase; /* the last that it runs, if any */
 
@@ -117,6 +118,12 @@ struct Pass {
     int output;
     StrandSet set;
 };
+
+/* A reducer's tally of the first so many settled rows. */
+typedef struct {
+    Tally tally;
+    int32_t rows;
+} SettledTally;
 
 struct Cpu {
     RtWorld *world;
@@ -131,6 +138,8 @@ struct Cpu {
     Store store;
     int64_t next_id;
     bool has_newborn;
+    int64_t waste;         /* stable rows that steps have gone through since any were settled */
+    SettledTally *tallies; /* by reducer */
     Bytes numbers, parents, sorting; /* scratch: a number for each row */
     Bytes *spare;                    /* by column, for moving the rows */
 
@@ -138,7 +147,8 @@ struct Cpu {
      * ids are here too, and other processes' strands follow the store's. */
     Bytes *visible;
     const void **shared;
-    Bytes positions; /* for RtBatch */
+    Bytes positions;   /* for RtBatch */
+    int32_t published; /* settled rows whose copies there, and places in `space`, still hold */
     Space *space;
 
     /* This is process `rank` of `processes`. If there are others, text is kept, not delivered. */
@@ -151,7 +161,7 @@ struct Cpu {
     _Atomic int64_t tiles_done;
 
     const Pass *pass;
-    int64_t rows; /* in the pass, in all processes if it streams */
+    int64_t rows; /* where the pass ends; in all processes if it streams */
     Outcome outcome;
     pthread_mutex_t mishap_lock;
 };
@@ -161,7 +171,7 @@ struct Cpu {
 void cpu_open(Cpu *cpu, RtWorld *world); /* `cpu` is zero; close it even if this jumps */
 void cpu_close(Cpu *cpu);
 
-int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows);
+int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows); /* the same in every process */
 void cpu_run_pass(Cpu *cpu, const Pass *request);
 
 /* Record a failure, if it is the earliest. An error stops the strands that come after it. */
@@ -241,7 +251,7 @@ void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births);
 /* ---- The order of the rows (arrange.c) ----
  * Strands that look for neighbours run much faster if those that are near in space are near in
  * memory, so the store is shuffled to suit. No result depends on it. Text comes out row by row, so
- * a program that prints keeps its rows in list order. */
+ * a program that prints keeps its live rows in list order. */
 
 static inline int64_t copying_parts(int64_t rows)
 {
@@ -250,9 +260,13 @@ static inline int64_t copying_parts(int64_t rows)
 
 void cpu_remove_dead(Cpu *cpu);
 
+/* Between steps: removes the dead and settles the stable, if they have come to cost enough. */
+void cpu_tidy(Cpu *cpu);
+void cpu_unsettle(Cpu *cpu);
+
 /* The first `published` rows, which have not moved since, take the order of the last search. */
 void cpu_regroup(Cpu *cpu, int32_t published);
-void cpu_restore_list_order(Cpu *cpu);
+void cpu_restore_list_order(Cpu *cpu, StrandSet set); /* at least for those strands */
 
 /* Sorts some of the store's rows by id. */
 void cpu_sort_rows(Cpu *cpu, Bytes *rows);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Enough chunks to keep many cores evenly busy, each long enough to fill some packets. */
-enum { WANTED_CHUNKS = 256, SMALLEST_CHUNK = 32, LARGEST_CHUNK = 1024 };
+enum { WANTED_CHUNKS = 256, CHUNKS_FOR_A_WORKER = 16, SMALLEST_CHUNK = 32, LARGEST_CHUNK = 1024 };
 
 static size_t section_count(const RtProgram *program)
 {
@@ -24,13 +24,15 @@ static Bytes *destination(Cpu *cpu, size_t section)
 static int64_t chunk_start(const Cpu *cpu, int64_t chunk)
 {
     const Pass *pass = cpu->pass;
-    return (pass->streams ? chunk * cpu->processes + cpu->rank : chunk) * pass->chunk_size;
+    return pass->first +
+           (pass->streams ? chunk * cpu->processes + cpu->rank : chunk) * pass->chunk_size;
 }
 
 /* Whether the whole chunk comes after a strand that has failed. */
 static bool is_after_error(const Cpu *cpu, int64_t chunk)
 {
-    if (cpu->outcome.error.moment == NEVER || cpu->store.shuffled)
+    if (cpu->outcome.error.moment == NEVER || cpu->store.shuffled ||
+        cpu->pass->first < cpu->store.settled)
         return false;
     int64_t start = chunk_start(cpu, chunk);
     int64_t id = cpu->pass->streams ? start : store_ids(&cpu->store)[start];
@@ -69,6 +71,7 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     cpu->pool = world->pool = worker_need(host, pool_create(world->cores));
     store_open(host, &cpu->store);
     cpu->spare = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
+    cpu->tallies = worker_calloc(host, (size_t)program->strand.reducer_count, sizeof(SettledTally));
     cpu->visible = worker_calloc(host, (size_t)cpu->store.width, sizeof(Bytes));
     cpu->shared = worker_calloc(host, (size_t)cpu->store.width, sizeof(void *));
     if (program->strand.position_dim > 0)
@@ -129,6 +132,7 @@ void cpu_close(Cpu *cpu)
     free(cpu->runners);
     space_destroy(cpu->space);
     free(cpu->shared);
+    free(cpu->tallies);
     bytes_free_all(cpu->visible, (size_t)cpu->store.width);
     bytes_free_all(cpu->spare, (size_t)cpu->store.width);
     free_nested(&cpu->kept_items);
@@ -271,8 +275,10 @@ static void close_batch(Runner *r)
         rt_drop_temporaries(&r->worker.public);
     else
         batch_collect(r, COLLECT_PROMOTE);
-    r->active += count_rows(r->batch.status, r->batch.count, SET_ACTIVE);
-    r->stable += count_rows(r->batch.status, r->batch.count, SET_STABLE);
+    if (!cpu->pass->reducer) {
+        r->active += count_rows(r->batch.status, r->batch.count, SET_ACTIVE);
+        r->stable += count_rows(r->batch.status, r->batch.count, SET_STABLE);
+    }
     batch_take_text(r, 0, r->batch.count);
     if (needs_order(cpu))
         order_submit(&cpu->order, r->chunk, r->sections, pulse_of(r));
@@ -330,26 +336,43 @@ static bool run_chunk(void *context, int worker, int64_t chunk)
     return is_worth_going_on(cpu, chunk);
 }
 
-int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows)
+static int32_t chunk_size_for(const Cpu *cpu, int64_t rows, int chunks)
 {
     int64_t largest = cpu->world->program->strand.prints ? MOST_PRINTING_ROWS : LARGEST_CHUNK;
-    int64_t size = whole_packets(rows / WANTED_CHUNKS);
+    int64_t size = whole_packets(rows / chunks);
     return (int32_t)(size < SMALLEST_CHUNK ? SMALLEST_CHUNK : size < largest ? size : largest);
+}
+
+int32_t cpu_chunk_size(const Cpu *cpu, int64_t rows)
+{
+    return chunk_size_for(cpu, rows, WANTED_CHUNKS);
+}
+
+/* A single update is often so short that the cost of each chunk shows. */
+static int chunks_wanted(const Cpu *cpu, const Pass *pass)
+{
+    const int workers = cpu->world->workers, few = workers > 1 ? CHUNKS_FOR_A_WORKER * workers : 1;
+    return pass->endless || few > WANTED_CHUNKS ? WANTED_CHUNKS : few;
 }
 
 void cpu_run_pass(Cpu *cpu, const Pass *request)
 {
     Pass pass = *request;
     cpu->pass = &pass;
-    cpu->rows = pass.streams ? cpu->world->created : cpu->store.count;
+    if (pass.end == 0) {
+        pass.first = cpu->store.settled;
+        pass.end = cpu->store.count;
+    }
+    cpu->rows = pass.streams ? cpu->world->created : pass.end;
     if (pass.chunk_size == 0)
-        pass.chunk_size = cpu_chunk_size(cpu, cpu->rows);
-    int64_t chunks = (cpu->rows + pass.chunk_size - 1) / pass.chunk_size;
+        pass.chunk_size = chunk_size_for(cpu, cpu->rows - pass.first, chunks_wanted(cpu, &pass));
+    int64_t chunks = (cpu->rows - pass.first + pass.chunk_size - 1) / pass.chunk_size;
     if (pass.streams)
         chunks = (chunks + cpu->processes - 1 - cpu->rank) / cpu->processes;
 
     Outcome *outcome = &cpu->outcome;
-    outcome->active = outcome->stable = 0;
+    outcome->active = 0;
+    outcome->stable = cpu->store.settled;
     outcome->steps = 1;
     order_restart(&cpu->order);
     pool_run(cpu->pool, &(PoolJob){.task = run_chunk,

@@ -35,28 +35,85 @@ void store_resize(Worker *w, Store *store, int64_t count)
     store->count = (int32_t)count;
 }
 
-int32_t find_rows(int32_t *rows, const uint8_t *status, int32_t count, unsigned set)
+int32_t store_find_live(const Store *store, unsigned set, int32_t *rows)
 {
+    const uint8_t *status = store_status(store);
     int32_t found = 0;
-    for (int32_t row = 0; row < count; row++) {
+    for (int32_t row = store->settled, end = store->count; row < end; row++) {
         rows[found] = row;
         found += (status[row] & set) != 0;
     }
     return found;
 }
 
-/* Eight rows at a time: the dead rows after the last make that safe. A status has at most one of
- * its four low bits set, so adding 15 carries into bit 4 exactly when it is in the set. */
+int32_t store_count_live(const Store *store, unsigned set)
+{
+    return count_rows(store_status(store) + store->settled, store->count - store->settled, set);
+}
+
+/* The same packet as two words. */
+typedef uint64_t Words __attribute__((vector_size(RT_MAX_LANES)));
+
+/* All ones in the byte of each row that is in `set`. */
+static Words members(const uint8_t *status, unsigned set)
+{
+    return (Words)((*(const Statuses *)status & (uint8_t)set) != 0);
+}
+
 int32_t count_rows(const uint8_t *status, int32_t count, unsigned set)
 {
-    const uint64_t ones = 0x0101010101010101;
+    enum { ROWS_A_SUM = 127 * RT_MAX_LANES }; /* so that two bytes can be added */
+    const uint64_t pairs = 0x0001000100010001;
     int32_t found = 0;
-    for (int32_t row = 0; row < count; row += 8) {
-        uint64_t eight;
-        memcpy(&eight, status + row, sizeof eight);
-        found += (int32_t)((((eight & set * ones) + 15 * ones) >> 4 & ones) * ones >> 56);
+    for (int32_t row = 0; row < count;) {
+        const int32_t end = count - row < ROWS_A_SUM ? count : row + ROWS_A_SUM;
+        Statuses sums = {0};
+#pragma GCC unroll 4
+        for (; row < end; row += RT_MAX_LANES)
+            sums -= (Statuses)members(status + row, set);
+        const uint64_t bytes = ((Words)sums)[0] + ((Words)sums)[1];
+        found += (int32_t)(((bytes & 0xff * pairs) + (bytes >> 8 & 0xff * pairs)) * pairs >> 48);
     }
     return found;
+}
+
+bool any_row(const uint8_t *status, int32_t count, unsigned set)
+{
+    for (int32_t row = 0; row < count; row += RT_MAX_LANES) {
+        const Words in = members(status + row, set);
+        if (in[0] | in[1])
+            return true;
+    }
+    return false;
+}
+
+static inline __attribute__((always_inline)) int32_t
+keep_sized(char *values, size_t size, const uint8_t *status, int32_t count, unsigned set)
+{
+    char *to = values;
+    for (int32_t row = 0; row < count; row += RT_MAX_LANES) {
+        const Words in = members(status + row, set);
+        const char *from = values + (size_t)row * size;
+        if ((in[0] & in[1]) == UINT64_MAX) {
+            char packet[RT_MAX_LANES * sizeof(double)];
+            memcpy(to, memcpy(packet, from, RT_MAX_LANES * size), RT_MAX_LANES * size);
+            to += RT_MAX_LANES * size;
+        } else if (in[0] | in[1]) {
+#pragma GCC unroll 16
+            for (int lane = 0; lane < RT_MAX_LANES; lane++) {
+                memmove(to, from + (size_t)lane * size, size);
+                to += status[row + lane] & set ? size : 0;
+            }
+        }
+    }
+    return (int32_t)((size_t)(to - values) / size);
+}
+
+int32_t keep_values(void *values, size_t size, const uint8_t *status, int32_t count, unsigned set)
+{
+    return size == 1   ? keep_sized(values, 1, status, count, set)
+           : size == 4 ? keep_sized(values, 4, status, count, set)
+                       : keep_sized(values, 8, status, count, set);
 }
 
 size_t store_trace(Worker *w, Collection kind, const Store *store, int32_t first, int32_t count)

@@ -6,15 +6,23 @@
 
 /* After the program's columns come two more: each strand's StrandStatus, and its id. Ids count the
  * strands in the order of their creation, which is also the order of the list. Rows past `count`,
- * up to a multiple of RT_MAX_LANES, are zero and so STRAND_DEAD. */
+ * up to a multiple of RT_MAX_LANES, are zero and so STRAND_DEAD.
+ *
+ * The first rows may be *settled*: whole packets of stable strands, in no order, which steps pass
+ * over. The others are *live*. */
 typedef struct {
-    int32_t count;
-    bool shuffled; /* the rows may not be in list order */
+    int32_t count, settled;
+    bool shuffled; /* the live rows may not be in list order */
     int width;     /* the number of columns, those two included */
     Bytes *columns;
     size_t *sizes; /* of one value in each */
     size_t row_size;
 } Store;
+
+static inline bool store_is_in_list_order(const Store *store)
+{
+    return !store->shuffled && store->settled == 0;
+}
 
 static inline uint8_t *store_status(const Store *store)
 {
@@ -47,9 +55,18 @@ void store_close(Store *store);
 /* New rows are not cleared. */
 void store_resize(Worker *w, Store *store, int64_t count);
 
-/* The rows whose status is in `set`, and their number. `rows` has room for one more. */
-int32_t find_rows(int32_t *rows, const uint8_t *status, int32_t count, unsigned set);
+/* The live rows whose status is in `set`, and their number. `rows` has room for one more. */
+int32_t store_find_live(const Store *store, unsigned set, int32_t *rows);
+int32_t store_count_live(const Store *store, unsigned set);
+
+/* The statuses of a packet. The dead rows after the last make it safe to read whole ones. */
+typedef uint8_t Statuses __attribute__((vector_size(RT_MAX_LANES), aligned(1), may_alias));
+
 int32_t count_rows(const uint8_t *status, int32_t count, unsigned set);
+bool any_row(const uint8_t *status, int32_t count, unsigned set);
+
+/* Brings the values of the rows in `set` to the front, in order, and gives their number. */
+int32_t keep_values(void *values, size_t size, const uint8_t *status, int32_t count, unsigned set);
 
 /* Move what the living rows in `first`..`first + count - 1` hold on the heap. Dead rows forget it.
  * Returns the number of roots. */

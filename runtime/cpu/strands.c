@@ -1,7 +1,7 @@
 /* runtime/cpu/strands.c: the passes that a run is made of. */
 #include "runtime/cpu/cpu.h"
 
-enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, LIGHT_CHUNK = 1024 };
+enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, HIGHEST_TILE = 4, LIGHT_CHUNK = 1024 };
 
 /* ---- Streaming ---- */
 
@@ -19,29 +19,21 @@ static void stream_batch(Runner *r, const Pass *pass)
                       &(Span){r->first_id, picked.count}, sizeof(Span));
 }
 
-/* Sixteen lanes make a tile of 4 by 4; eight make one of 4 by 2. */
-static int32_t tile_height(const RtProgram *program)
-{
-#ifdef __x86_64__
-    const bool wide_vectors = __builtin_cpu_supports("avx512f");
-#else
-    const bool wide_vectors = false;
-#endif
-    return wide_vectors && !program->use_double ? 4 : 2;
-}
-
 /* Neighbours in a grid do alike, so packets that are nearly square keep more lanes busy than long
- * ones. A chunk is then a whole number of bands of lines, and still a run of the list. */
-static void plan_tiles(const RtWorld *world, Pass *pass)
+ * ones. A chunk is then a whole number of bands of lines, and still a run of the list.
+ * Sixteen lanes make a tile of 4 by 4, and eight one of 4 by 2. Processes must agree on the chunks,
+ * even if each was built for its own CPU. */
+static void plan_tiles(const Cpu *cpu, Pass *pass)
 {
+    const RtWorld *world = cpu->world;
     int iterators = world->program->strand.iterator_count;
     int64_t width = iterators >= 2 ? world->extents[iterators - 1] : 0;
     if (world->program->strand.prints || width < NARROWEST_TILED || width > WIDEST_TILED ||
         world->created / width < RT_MAX_LANES)
         return;
     pass->tile_width = (int32_t)width;
-    pass->tile_height = tile_height(world->program);
-    int32_t band = pass->tile_height * pass->tile_width;
+    pass->tile_height = world->program->lanes >= 16 ? HIGHEST_TILE : 2;
+    int32_t band = (cpu->processes > 1 ? HIGHEST_TILE : pass->tile_height) * pass->tile_width;
     pass->chunk_size = (pass->chunk_size + band - 1) / band * band;
 }
 
@@ -51,7 +43,7 @@ Pass cpu_plan_stream(Cpu *cpu, uint64_t limit)
     Pass pass = {stream_batch, .streams = true, .endless = true, .phase = PHASE_UPDATE,
                  .limit = limit};
     pass.chunk_size = cpu_chunk_size(cpu, world->created);
-    plan_tiles(world, &pass);
+    plan_tiles(cpu, &pass);
     for (int i = 0; i < world->program->strand.output_count; i++)
         pass.ordered |= !cpu_prepare_output(cpu, i);
     return pass;
@@ -127,7 +119,7 @@ static void gather_batch(Runner *r, const Pass *pass)
 
 void cpu_gather(Cpu *cpu, int output, StrandSet set)
 {
-    cpu_restore_list_order(cpu);
+    cpu_restore_list_order(cpu, SET_ALL);
     cpu_run_pass(cpu, &(Pass){gather_batch, .ordered = !cpu_prepare_output(cpu, output),
                               .chunk_size = light_chunk(cpu), .output = output, .set = set});
 }
@@ -140,29 +132,46 @@ static void tally_batch(Runner *r, const Pass *pass)
     void *elements = worker_resize(w, &r->elements, size * whole_packets(r->batch.count));
     r->batch.elements = elements;
     reducer->method(&w->public, &r->batch);
-    Picked picked = batch_pick(r, reducer->set);
-    if (picked.count < r->batch.count)
-        pick_values(elements, 1, elements, picked.rows, picked.count, size);
+    const int32_t count =
+        keep_values(elements, size, r->batch.status, r->batch.count, reducer->set);
     if (pass->ordered)
-        worker_append(w, &r->sections[SECTION_FACTORS], elements, size * picked.count);
+        worker_append(w, &r->sections[SECTION_FACTORS], elements, size * count);
     else
-        tally_add(&r->tally, w->public.program, reducer, elements, picked.count);
+        tally_add(&r->tally, w->public.program, reducer, elements, count);
+}
+
+/* Adds the rows from `first` up to `end`. */
+static void tally_rows(Cpu *cpu, const RtReducer *reducer, int32_t first, int32_t end, Tally *tally)
+{
+    if (first == end)
+        return;
+    int32_t chunk = light_chunk(cpu);
+    int64_t most = (end - first) / chunk + 1;
+    int workers = most < cpu->world->workers ? (int)most : cpu->world->workers;
+    for (int i = 0; i < workers; i++)
+        tally_clear(&cpu->runners[i].tally, cpu->world->program, reducer);
+    cpu_run_pass(cpu, &(Pass){tally_batch, .ordered = reducer_needs_order(reducer),
+                              .chunk_size = chunk, .first = first, .end = end, .reducer = reducer});
+    for (int i = 0; i < workers; i++)
+        tally_merge(tally, reducer, &cpu->runners[i].tally);
 }
 
 void cpu_tally(Cpu *cpu, const RtReducer *reducer, Tally *tally)
 {
     const RtProgram *program = cpu->world->program;
-    int32_t chunk = light_chunk(cpu);
-    int64_t most = cpu->store.count / chunk + 1;
-    int workers = most < cpu->world->workers ? (int)most : cpu->world->workers;
-    if (reducer_needs_order(reducer))
-        cpu_restore_list_order(cpu);
-    tally_clear(tally, program, reducer);
-    for (int i = 0; i < workers; i++)
-        cpu->runners[i].tally = *tally;
+    const Store *store = &cpu->store;
+    if (reducer_needs_order(reducer) || (program->strand.prints && !reducer->steady))
+        cpu_restore_list_order(cpu, reducer->set);
     cpu->kept[SECTION_FACTORS].size = 0;
-    cpu_run_pass(cpu, &(Pass){tally_batch, .ordered = reducer_needs_order(reducer),
-                              .chunk_size = chunk, .reducer = reducer});
-    for (int i = 0; i < workers; i++)
-        tally_merge(tally, reducer, &cpu->runners[i].tally);
+    SettledTally *known = &cpu->tallies[reducer - program->strand.reducers];
+    if (known->rows == 0 || !reducer->steady) {
+        tally_clear(&known->tally, program, reducer);
+        known->rows = 0;
+    }
+    if (reducer->set & STRAND_STABLE) {
+        tally_rows(cpu, reducer, known->rows, store->settled, &known->tally);
+        known->rows = store->settled;
+    }
+    *tally = known->tally;
+    tally_rows(cpu, reducer, store->settled, store->count, tally);
 }

@@ -8,7 +8,7 @@
 enum { MOST_GUESSES = 4 };
 
 /* Rows that are together in the store are mostly together in space, so few groups meet a border. */
-enum { GROUP_ROWS = 128, GROUPS_WORTH_A_THREAD = ROWS_WORTH_A_THREAD / GROUP_ROWS };
+enum { GROUP_ROWS = 128, BAND_GROUPS = ROWS_WORTH_A_THREAD / GROUP_ROWS };
 
 static const double GENEROSITY = 1.25, FORGETTING = 0.9;
 
@@ -58,7 +58,13 @@ static int32_t group_end(const Node *node, int32_t group)
     return group + 1 < group_count(node) ? (group + 1) * GROUP_ROWS : node->cpu.store.count;
 }
 
-static bool bound_groups(void *context, int worker, int64_t part)
+/* The boxes of earlier groups hold from the last step. */
+static int32_t first_stale_group(const Node *node)
+{
+    return node->cpu.published / GROUP_ROWS;
+}
+
+static bool bound_band(void *context, int worker, int64_t part)
 {
     (void)worker;
     const Node *node = context;
@@ -67,31 +73,62 @@ static bool bound_groups(void *context, int worker, int64_t part)
     const void *axes[MAX_DIM] = {0};
     for (int axis = 0; axis < program->strand.position_dim; axis++)
         axes[axis] = cpu->store.columns[program->strand.position_columns[axis]].data;
-    Box *boxes = node->groups.data;
-    int32_t first = (int32_t)part * GROUPS_WORTH_A_THREAD;
-    for (int32_t g = first; g < first + GROUPS_WORTH_A_THREAD && g < group_count(node); g++)
-        boxes[g] = space_bound(cpu->space, axes, g * GROUP_ROWS, group_end(node, g));
+    const int32_t band = first_stale_group(node) / BAND_GROUPS + (int32_t)part;
+    Box *boxes = node->groups.data, all = empty_box();
+    for (int32_t g = band * BAND_GROUPS; g < (band + 1) * BAND_GROUPS && g < group_count(node);
+         g++) {
+        if (g >= first_stale_group(node))
+            boxes[g] = space_bound(cpu->space, axes, g * GROUP_ROWS, group_end(node, g));
+        box_include(&all, boxes[g].low, boxes[g].high);
+    }
+    ((Box *)node->bands.data)[band] = all;
     return true;
+}
+
+static void bound_home(Node *node)
+{
+    RtWorld *world = node->cpu.world;
+    const int64_t count = copying_parts(node->cpu.store.count);
+    worker_resize(&world->host, &node->groups, sizeof(Box) * (size_t)group_count(node));
+    const Box *bands = worker_resize(&world->host, &node->bands, sizeof(Box) * (size_t)count);
+    pool_run(node->cpu.pool,
+             &(PoolJob){bound_band, node, count - first_stale_group(node) / BAND_GROUPS,
+                        .workers = world->workers});
+    node->home = empty_box();
+    for (int64_t band = 0; band < count; band++)
+        box_include(&node->home, bands[band].low, bands[band].high);
+}
+
+static Box bound_active(const Node *node)
+{
+    const Store *store = &node->cpu.store;
+    Box box = empty_box();
+    for (int32_t row = store->settled; row < store->count; row++) {
+        double point[MAX_DIM];
+        node_position(node, row, point);
+        if (store_status(store)[row] & SET_ACTIVE && is_finite_point(point))
+            box_include(&box, point, point);
+    }
+    return box;
+}
+
+static size_t live_bytes(const Store *store, int column)
+{
+    return store->sizes[column] * (size_t)(store->count - store->settled);
 }
 
 void border_begin_step(Node *node)
 {
-    RtWorld *world = node->cpu.world;
     const Store *store = &node->cpu.store;
-    const Box *boxes =
-        worker_resize(&world->host, &node->groups, sizeof(Box) * (size_t)group_count(node));
-    pool_run(node->cpu.pool, &(PoolJob){bound_groups, node, copying_parts(store->count),
-                                        .workers = world->workers});
-    node->home = empty_box();
-    for (int32_t group = 0; group < group_count(node); group++)
-        box_include(&node->home, boxes[group].low, boxes[group].high);
-    node->known = widened(node->home, GENEROSITY * node->overhang);
+    bound_home(node);
+    node->busy = store->settled > 0 ? bound_active(node) : node->home;
+    node->known = widened(node->busy, GENEROSITY * node->overhang);
     for (int c = 0; c < store->width; c++) {
         node->backup[c].size = 0;
         /* The copy that other strands see serves as a published column's backup. */
         if (can_change(node, c) && !cpu_publishes(&node->cpu, c))
-            worker_append(&node->cpu.world->host, &node->backup[c], store->columns[c].data,
-                          store->columns[c].size);
+            worker_append(&node->cpu.world->host, &node->backup[c],
+                          store_at(store, c, store->settled), live_bytes(store, c));
     }
 }
 
@@ -101,6 +138,10 @@ static void offer_rows(Node *node, int process, Box wanted)
     int32_t *rows =
         worker_resize(&node->cpu.world->host, &node->rows, sizeof *rows * (size_t)total);
     for (int32_t group = 0; group < group_count(node); group++) {
+        if (!overlap((const Box *)node->bands.data + group / BAND_GROUPS, &wanted)) {
+            group += BAND_GROUPS - 1;
+            continue;
+        }
         if (!overlap((const Box *)node->groups.data + group, &wanted))
             continue;
         for (int32_t row = group * GROUP_ROWS, end = group_end(node, group); row < end; row++) {
@@ -149,7 +190,7 @@ static Box reach_of_queries(const Cpu *cpu)
 bool border_was_enough(Node *node)
 {
     Box reach = reach_of_queries(&node->cpu);
-    double overhang = excess(&reach, &node->home);
+    double overhang = excess(&reach, &node->busy);
     node->overhang = fmax(FORGETTING * node->overhang, isfinite(overhang) ? overhang : 0);
     return excess(&reach, &node->known) == 0;
 }
@@ -158,11 +199,13 @@ void border_undo_step(Node *node, int attempts)
 {
     Cpu *cpu = &node->cpu;
     Store *store = &cpu->store;
-    for (int c = 0; store->count > 0 && c < store->width; c++)
+    for (int c = 0; store->count > store->settled && c < store->width; c++)
         if (can_change(node, c))
-            memcpy(store->columns[c].data,
-                   cpu_publishes(cpu, c) ? cpu->shared[c] : node->backup[c].data,
-                   store->sizes[c] * (size_t)store->count);
+            memcpy(store_at(store, c, store->settled),
+                   cpu_publishes(cpu, c)
+                       ? (const char *)cpu->shared[c] + store->sizes[c] * (size_t)store->settled
+                       : node->backup[c].data,
+                   live_bytes(store, c));
     cpu_forget_births(cpu);
     cpu->kept[SECTION_TEXT].size = cpu->kept[SECTION_TEXT_SPANS].size = 0;
     cpu->outcome.error.moment = cpu->outcome.nan.moment = NEVER;

@@ -84,15 +84,17 @@ void cluster_leave(Cluster *cluster)
 /* ---- Messages ----
  * Memory is found before a roll call, never between it and the messages that it guards. */
 
-int cluster_local_size(Cluster *cluster)
+const void *cluster_gather_locally(Cluster *cluster, const void *mine, size_t size, int *count)
 {
+    void *all =
+        worker_resize(&cluster->world->host, &cluster->gathered, size * (size_t)cluster->size);
     MPI_Comm local;
-    int size;
     check_all_present(cluster);
     MPI_Comm_split_type(cluster->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
-    MPI_Comm_size(local, &size);
+    MPI_Comm_size(local, count);
+    MPI_Allgather(mine, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, local);
     MPI_Comm_free(&local);
-    return size;
+    return all;
 }
 
 const void *cluster_gather(Cluster *cluster, const void *mine, size_t size)

@@ -31,11 +31,11 @@ bool cluster_is_launched(void);
 void cluster_join(Cluster *cluster, RtWorld *world);
 void cluster_leave(Cluster *cluster);
 
-/* The processes on this machine. */
-int cluster_local_size(Cluster *cluster);
-
 /* Every process's `size` bytes, by rank. They last until the next call. */
 const void *cluster_gather(Cluster *cluster, const void *mine, size_t size);
+
+/* The same for the `count` processes on this machine. */
+const void *cluster_gather_locally(Cluster *cluster, const void *mine, size_t size, int *count);
 
 /* Each process's outgoing[p] becomes process p's incoming[rank], and is emptied. */
 void cluster_exchange(Cluster *cluster);

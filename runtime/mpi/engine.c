@@ -5,7 +5,7 @@
 #include "runtime/mpi/node.h"
 
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 enum { STEPS_BETWEEN_MOVES = 16 };
 
@@ -18,8 +18,9 @@ static void close_engine(RtWorld *world)
     Node *node = world->engine_state;
     if (!node)
         return;
-    Bytes *arrays[] = {&node->spans, &node->byte_spans, &node->merged, &node->cursors, &node->rows,
-                       &node->cuts,  &node->samples,    &node->owners, &node->groups};
+    Bytes *arrays[] = {&node->spans,  &node->byte_spans, &node->merged,  &node->cursors,
+                       &node->rows,   &node->cuts,       &node->samples, &node->owners,
+                       &node->groups, &node->bands};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         bytes_free(arrays[i]);
     bytes_free_all(node->backup, (size_t)node->cpu.store.width);
@@ -37,6 +38,30 @@ static void run_alone(RtWorld *world)
     world->engine->open(world);
 }
 
+static void share_cores(Node *node)
+{
+    RtWorld *world = node->cluster.world;
+    const Allowance mine = find_allowance("");
+    int count;
+    const Allowance *all = cluster_gather_locally(&node->cluster, &mine, sizeof mine, &count);
+    world->cores = world->workers = usable_cores(&mine, all, count);
+}
+
+/* Our own code is the same on any CPU that can run it, but the C library's is not. */
+static void compare_cpus(Node *node)
+{
+#ifdef __x86_64__
+    const bool fuses = __builtin_cpu_supports("fma") && __builtin_cpu_supports("avx2");
+#else
+    const bool fuses = true;
+#endif
+    const bool *all = cluster_gather(&node->cluster, &fuses, sizeof fuses);
+    if (memchr(all, !fuses, (size_t)node->cluster.size) && !getenv("GLIBC_TUNABLES"))
+        world_warn(node->cluster.world, 0,
+                   "only some of these CPUs have FMA, so the C library's functions may differ in "
+                   "the last bit; set GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4 in every process");
+}
+
 static void open_engine(RtWorld *world)
 {
     if (!cluster_is_launched()) {
@@ -49,10 +74,8 @@ static void open_engine(RtWorld *world)
         run_alone(world);
         return;
     }
-    /* Processes that are not bound to cores of their own share the machine's. */
-    long share = sysconf(_SC_NPROCESSORS_ONLN) / cluster_local_size(&node->cluster);
-    if (share < world->cores)
-        world->cores = world->workers = share > 1 ? (int)share : 1;
+    share_cores(node);
+    compare_cpus(node);
     world->leader = node->cluster.rank == 0;
     cpu_open(&node->cpu, world);
     node->cpu.rank = node->cluster.rank;
@@ -206,11 +229,23 @@ static void number_births(Node *node, int32_t count)
     }
 }
 
+/* It goes through every strand, so it waits for as many updates. */
+static bool is_time_to_rebalance(Node *node)
+{
+    const RtWorld *world = node->cpu.world;
+    node->updates += world->active;
+    if (!(node->cpu.space || world->program->strand.spawns) ||
+        world->steps % STEPS_BETWEEN_MOVES != 0 || node->updates < world_count(world, SET_ALL))
+        return false;
+    node->updates = 0;
+    return true;
+}
+
 static Report run_steps(Node *node, uint64_t limit)
 {
     Cpu *cpu = &node->cpu;
     const RtProgram *program = cpu->world->program;
-    if ((cpu->space || program->strand.spawns) && cpu->world->steps % STEPS_BETWEEN_MOVES == 0)
+    if (is_time_to_rebalance(node))
         rebalance(node);
     if (cpu->space)
         return run_with_borders(node, cpu_step);

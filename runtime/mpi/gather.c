@@ -86,7 +86,7 @@ void span_stored_strands(Node *node, StrandSet set)
     const int64_t *ids = store_ids(store);
     Span *span = NULL;
     node->spans.size = 0;
-    for (int32_t row = 0; row < store->count; row++) {
+    for (int32_t row = set & STRAND_STABLE ? 0 : store->settled; row < store->count; row++) {
         if (!(store_status(store)[row] & set))
             continue;
         if (!span || span->id + span->count != ids[row]) {

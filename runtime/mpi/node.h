@@ -13,6 +13,7 @@ typedef struct {
     Cpu cpu; /* first, for the entries that the two engines share */
     Cluster cluster;
     double next_poll; /* in seconds */
+    int64_t updates;  /* of all processes, since the strands were last shared out */
 
     Bytes spans, byte_spans, merged, cursors; /* gather.c */
     Bytes rows;                               /* those to be sent */
@@ -21,9 +22,11 @@ typedef struct {
     /* border.c */
     Box home;        /* holds this process's strands */
     Bytes groups;    /* a Box for each few of them */
+    Bytes bands;     /* and for each few groups */
+    Box busy;        /* holds those that are active */
     Box known;       /* every strand within it is visible here */
-    double overhang; /* how far beyond `home` queries have lately reached */
-    Bytes *backup;   /* by column: what a step can change and others cannot see, as it was */
+    double overhang; /* how far beyond `busy` queries have lately reached */
+    Bytes *backup;   /* by column: what a step can change in live rows and others cannot see */
 } Node;
 
 /* ---- Collecting at the leader (gather.c) ---- */

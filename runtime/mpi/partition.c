@@ -109,6 +109,8 @@ static void send_away(Node *node, const int *owners, int process)
 void rebalance(Node *node)
 {
     Cpu *cpu = &node->cpu;
+    cpu_unsettle(cpu);
+    cpu_remove_dead(cpu);
     const int *owners = choose_owners(node);
     for (int p = 0; p < node->cluster.size; p++)
         if (p != node->cluster.rank)
@@ -116,5 +118,5 @@ void rebalance(Node *node)
     cpu_remove_dead(cpu);
     receive_rows(node, false);
     if (cpu->world->program->strand.prints)
-        cpu_restore_list_order(cpu);
+        cpu_restore_list_order(cpu, SET_ALL);
 }

@@ -75,6 +75,41 @@ static inline void end_results(Worker *w, int32_t *end)
     w->heap.young.next = (char *)end + (uintptr_t)end % sizeof(void *);
 }
 
+/* The same for one result. */
+static inline int32_t *begin_result(Worker *w, size_t most)
+{
+    return (int32_t *)(begin_results(w, 1, most) + 1);
+}
+
+static inline const RtSequence *end_result(Worker *w, int32_t *found, int32_t count)
+{
+    RtStaticSequence *result = (RtStaticSequence *)found - 1;
+    *result = (RtStaticSequence){{count, found}, NULL};
+    end_results(w, found + count);
+    return &result->sequence;
+}
+
+/* ---- layer.c: some of a space's points, with their own indexes and slots ---- */
+
+typedef struct Layer Layer;
+
+Layer *layer_create(int dim, bool use_double, bool use_simd);
+void layer_destroy(Layer *layer);
+
+/* Unless the cloud has the same points as before, rebuild the layer too. */
+void layer_point_at(Layer *layer, Cloud cloud, int64_t population);
+bool layer_rebuild(Layer *layer, Pool *pool, int workers);
+
+const int32_t *layer_tour(const Layer *layer);
+void layer_search(Layer *layer, Searcher *searcher, Worker *w, const Queries *queries);
+int layer_class(const Layer *layer, const Queries *queries, int lane); /* see scale_class */
+
+/* ---- ranks.c ---- */
+
+/* Into the order that a grid of `class` would have given. */
+void put_in_order(const Cloud *cloud, Searcher *searcher, Worker *w, int class, int32_t *slots,
+                  size_t count);
+
 /* ---- scan.c ---- */
 
 typedef struct {

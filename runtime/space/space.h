@@ -22,6 +22,8 @@ typedef struct {
     int32_t count;
     int64_t population; /* in all processes */
     const int64_t *ids; /* all different; or NULL if they would rise from each point to the next */
+    int32_t settled;    /* so many of the first are likely to stay as they are */
+    int32_t kept;       /* so many of those were settled at the last reset, and are unchanged */
 } Points;
 
 typedef struct {
@@ -55,7 +57,8 @@ bool space_reset(Space *space, const Points *points, Pool *pool, int workers);
 /* The box round the finite ones of any points, which need not be in the space. */
 Box space_bound(const Space *space, const void *const *axes, int32_t first, int32_t end);
 
-/* Every point, in an order that keeps near ones together; or NULL if no search has needed one. */
+/* The points after the settled ones, counted from there, in an order that keeps near ones together;
+ * or NULL if no search has needed one. */
 const int32_t *space_tour(const Space *space);
 
 /* Results are temporaries in the worker's young region. */

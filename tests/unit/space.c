@@ -166,7 +166,8 @@ static bool is_same_in_reverse(const Scene *scene, Worker *w, Pool *pool,
                 real_value(scene->axes[axis], scene->use_double, ids[i]));
         put(scene, reversed->radii, i, real_value(scene->radii, scene->use_double, ids[i]));
     }
-    Points points = {{reversed->axes[0], reversed->axes[1], reversed->axes[2]}, COUNT, COUNT, ids};
+    Points points = {
+        {reversed->axes[0], reversed->axes[1], reversed->axes[2]}, COUNT, COUNT, .ids = ids};
     Space *space = space_create(scene->dim, scene->use_double, true);
     bool same = true;
     for (int round = 0; round < 2; round++) {
@@ -184,12 +185,35 @@ static bool is_same_in_reverse(const Scene *scene, Worker *w, Pool *pool,
     return same;
 }
 
+/* Whether they get the same answers while more and more of them settle, and then none. */
+static bool is_same_in_layers(const Scene *scene, Worker *w, Pool *pool,
+                              const RtSequence *const *whole)
+{
+    static const int32_t settled[] = {1600, 1900, 1950, 2400, COUNT, 0};
+    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, .population = COUNT};
+    Space *space = space_create(scene->dim, scene->use_double, true);
+    bool same = true;
+    for (int round = 0; round < 6; round++) {
+        const RtSequence *found[COUNT];
+        points.kept = settled[round] ? points.settled : 0;
+        points.settled = settled[round];
+        same &= space_reset(space, &points, pool, THREADS);
+        if (round % 2 == 1 && points.settled)
+            continue;
+        search_all(scene, space, w, false, found);
+        for (int i = 0; i < COUNT; i++)
+            same &= are_equal(found[i], whole[i]);
+    }
+    space_destroy(space);
+    return same;
+}
+
 static void check_scene(const Scene *scene)
 {
     RtWorld world = {.memory_limit = SIZE_MAX};
     Worker w = {.world = &world};
     Pool *pool = pool_create(THREADS);
-    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, COUNT, NULL};
+    Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, .population = COUNT};
     const RtSequence *plain[COUNT], *fast[COUNT];
 
     Space *space = space_create(scene->dim, scene->use_double, false);
@@ -210,6 +234,8 @@ static void check_scene(const Scene *scene)
     }
     CU_ASSERT_EQUAL(wrong, 0);
     CU_ASSERT(is_same_in_reverse(scene, &w, pool, plain));
+    if (scene->dim == (scene->use_double ? 2 : 3))
+        CU_ASSERT(is_same_in_layers(scene, &w, pool, plain));
     space_destroy(space);
     pool_rest(pool);
     pool_destroy(pool);

@@ -59,6 +59,40 @@ static void special_values_do_not_depend_on_order(void)
     CU_ASSERT(reduce(true, REDUCE_MIN, NULL, 0) == INFINITY);
 }
 
+/* Whole packets are folded in lanes, so each place in turn holds the element that decides. */
+static void every_element_counts_in_a_long_run(void)
+{
+    enum { COUNT = 53 };
+    const RtProgram program = {0};
+    for (int at = 0; at < COUNT; at++) {
+        float floats[COUNT];
+        int32_t ints[COUNT];
+        bool flags[COUNT];
+        for (int i = 0; i < COUNT; i++) {
+            floats[i] = i == at ? -0.0F : i % 3 ? 0.0F : NAN;
+            ints[i] = i == at ? INT32_MIN : -2;
+            flags[i] = i == at;
+        }
+        CU_ASSERT(signbit(reduce(false, REDUCE_MIN, floats, COUNT)));
+        floats[at] = 3;
+        CU_ASSERT_EQUAL(reduce(false, REDUCE_MAX, floats, COUNT), 3);
+        const RtReducer reducers[] = {{REDUCE_MIN, .type = TY_INT},
+                                      {REDUCE_MAX, .type = TY_INT},
+                                      {REDUCE_SUM, .type = TY_INT},
+                                      {REDUCE_EXISTS, .type = TY_BOOL},
+                                      {REDUCE_ALL, .type = TY_BOOL}};
+        const int32_t wanted[] = {INT32_MIN, -2, INT32_MAX - 2 * (COUNT - 1) + 1, true, false};
+        for (int i = 0; i < 5; i++) {
+            const bool of_ints = reducers[i].type == TY_INT;
+            Tally tally;
+            tally_clear(&tally, &program, &reducers[i]);
+            tally_add(&tally, &program, &reducers[i], of_ints ? (void *)ints : flags, COUNT);
+            const RtCell result = tally_result(&tally, &program, &reducers[i]);
+            CU_ASSERT_EQUAL(of_ints ? result.i32 : result.flag, wanted[i]);
+        }
+    }
+}
+
 int main(void)
 {
     if (CU_initialize_registry() != CUE_SUCCESS)
@@ -67,6 +101,7 @@ int main(void)
     CU_ADD_TEST(suite, sums_lose_nothing_to_cancellation);
     CU_ADD_TEST(suite, sums_are_rounded_once);
     CU_ADD_TEST(suite, special_values_do_not_depend_on_order);
+    CU_ADD_TEST(suite, every_element_counts_in_a_long_run);
     CU_basic_run_tests();
     const unsigned failures = CU_get_number_of_failures();
     CU_cleanup_registry();
