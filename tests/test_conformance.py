@@ -8,7 +8,7 @@ import pytest
 from conftest import DIDEROTC, ROOT
 
 FOLDER = ROOT / "tests" / "conformance"
-CASES = sorted((FOLDER / "cases").rglob("*.diderot"))
+CASES = sorted(FOLDER.glob("cases*/*/*.diderot"))
 RUNNABLE = [case for case in CASES if "// error:" not in case.read_text()]
 SAMPLE_STEP = 12
 
