@@ -31,6 +31,7 @@ enum {
     OPTION_MARCH,
     OPTION_NAMESPACE,
     OPTION_RUN,
+    OPTION_SIZES,
     OPTION_SNAPSHOT,
     OPTION_STATIC,
     OPTION_STDIN,
@@ -64,6 +65,7 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"run", no_argument, NULL, OPTION_RUN},
     {"scalar", no_argument, NULL, OPTION_IGNORED},
+    {"sizes", no_argument, NULL, OPTION_SIZES},
     {"snapshot", no_argument, NULL, OPTION_SNAPSHOT},
     {"static", no_argument, NULL, OPTION_STATIC},
     {"stats", no_argument, NULL, OPTION_IGNORED},
@@ -113,7 +115,7 @@ void options_print_usage(bool full, FILE *out)
     if (full)
         fputs("\n"
               "  --march=CPU        the CPU to build for; the default is this one\n"
-              "  -g, --debug        add debugging information, and report a NaN in an output\n"
+              "  -g, --debug        add debugging information, and report the first NaN\n"
               "  --force-bsp        run in super-steps even if the strands do not interact\n"
               "  --namespace=P      the prefix of the library's C names; the default is Diderot\n"
               "  --json             also describe the library in STEM.json\n"
@@ -122,6 +124,8 @@ void options_print_usage(bool full, FILE *out)
               "  --guess=NAME=TYPE  expect the image input NAME to hold uint8, float, ...\n"
               "  --stdin            read the source from standard input; FILE only names it\n"
               "  --doc              print the file's declarations and comments, as Markdown\n"
+              "  --sizes            list the sizes that come from the data, as --run would take "
+              "them\n"
               "  --emit-c           keep the generated C, as STEM.c\n"
               "  --list-passes      list the passes\n"
               "  --dump=PASS,...    print the program after these passes, or after all\n"
@@ -251,6 +255,7 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_EXEC: ask_for(o, ACTION_EXEC); break;
     case OPTION_RUN: ask_for(o, ACTION_RUN); break;
     case OPTION_CHECK: ask_for(o, ACTION_CHECK); break;
+    case OPTION_SIZES: ask_for(o, ACTION_SIZES); break;
     case OPTION_DOC: ask_for(o, ACTION_DOC); break;
     case OPTION_LIST_PASSES: ask_for(o, ACTION_LIST_PASSES); break;
     case OPTION_ABOUT: ask_for(o, ACTION_ABOUT); break;
@@ -293,7 +298,7 @@ static int read_words(Compiler *c, Options *o, int argc, char **argv)
             break;
         if (!take_option(c, o, option, word))
             return -1;
-        runs |= option == OPTION_RUN;
+        runs |= option == OPTION_RUN || option == OPTION_SIZES;
     }
     while (next < argc && !(runs && o->source)) /* after "--" */
         if (!set_source(c, o, argv[next++]))

@@ -10,6 +10,7 @@ typedef enum {
     ACTION_EXEC,
     ACTION_RUN,
     ACTION_CHECK,
+    ACTION_SIZES,
     ACTION_DOC,
     ACTION_LIST_PASSES,
     ACTION_ABOUT,
@@ -28,7 +29,8 @@ typedef struct {
     char *const *argv;
     bool explain, emit_c, verbose, json, static_library, cached, from_stdin;
     PassSet dumped, disabled;
-    LIST(char *) program_words; /* for --run: the program's argv, with a NULL after them */
+    LIST(char *)
+    program_words; /* for --run and --sizes: the program's argv, with a NULL after them */
 } Options;
 
 /* Fill in `o` and `c->settings`, or report what is wrong. */

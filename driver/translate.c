@@ -87,6 +87,19 @@ static void compile_program(Job *job, const AstProgram *tree)
             eval_run(p, job->options->program_words.count, job->options->program_words.items);
 }
 
+/* A size that no file tells is no fault here, and warnings can wait for the build. */
+static void list_sizes(Job *job, const AstProgram *tree)
+{
+    Compiler *c = job->compiler;
+    diag_withdraw(c, "unknown-size");
+    if (c->error_count)
+        return;
+    c->printed = c->diagnostics.count;
+    FOR_EACH (size, tree->data_sizes)
+        printf("%s %d %s %d %d\n", size.name, size.value, size.input, size.dim, size.others);
+    job->status = EXIT_SUCCESS;
+}
+
 static void compile(Job *job)
 {
     Compiler *c = job->compiler;
@@ -99,9 +112,12 @@ static void compile(Job *job)
         return;
     }
     expect_values(job, tree);
-    if (!frontend_check(c, tree) || c->error_count)
+    const bool sound = frontend_check(c, tree) && !c->error_count;
+    if (job->options->action == ACTION_SIZES)
+        list_sizes(job, tree);
+    else if (!sound)
         return;
-    if (tree->is_module)
+    else if (tree->is_module)
         job->status = EXIT_SUCCESS;
     else
         compile_program(job, tree);

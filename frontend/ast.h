@@ -267,6 +267,14 @@ typedef struct {
     Exprs args;
 } AstCreation;
 
+/* A constant with no value in the source, which is a size in an image input's shape. */
+typedef struct {
+    const char *name, *input;
+    int dim;
+    int others; /* the product of the shape's other sizes */
+    int value;  /* 0 if no file told it */
+} DataSize;
+
 typedef struct Module Module;
 
 typedef struct {
@@ -286,6 +294,7 @@ typedef struct {
     AstStrand strand;
     AstCreation creation;
 
+    LIST(DataSize) data_sizes;
     int variable_count;
     bool stepped; /* strands must run in super-steps: there is a global `update`, a `new`, a
                    * `sphere`, a count that the strand may read, or Settings.force_steps */

@@ -18,6 +18,8 @@ static void check_const(Checker *k, const Syntax *s)
     const char *what = arena_format(k->arena, "the value of `%s`", name->text);
     Expr *value = part(s, 2) ? check_constant(k, part(s, 2), type, what) : NULL;
     Expr *given = check_fixed_value(k, name, type, false);
+    if (!value && !given && k->program->revision && type->kind == TYPE_INT)
+        value = size_from_data(k, name);
     if (!value && !given) {
         diag_error(k->c, name->at, "unassigned", "the constant `%s` has no value", name->text);
         diag_note(k->c, name->at, "give it one here, or compile with --C%s=VALUE", name->text);
@@ -25,6 +27,7 @@ static void check_const(Checker *k, const Syntax *s)
     }
     Binding *b = declare(k, VAR_CONSTANT, name, type);
     b->variable->init = given ? given : value;
+    b->is_open = !part(s, 2);
     b->folded = fold(k, b->variable->init);
     LIST_PUSH(k->arena, k->program->constants, b->variable);
 }
@@ -58,6 +61,8 @@ static void check_input(Checker *k, const Syntax *s)
         refuse_type(k, s, type, "an input");
         type = &type_error;
     }
+    if (type->kind == TYPE_IMAGE)
+        type = with_size_name(k, part(s, 0), type);
     k->in_default = true;
     Expr *init = value ? check_default(k, value, type, name->text) : NULL;
     k->in_default = false;
@@ -170,7 +175,9 @@ static void warn(Checker *k)
     if (k->has_strand && !k->strands_end) {
         Span at = k->program->strand.at;
         diag_warning(k->c, at, "endless", "these strands can neither stabilize nor die");
-        diag_note(k->c, at, "the program will run until the step limit that its option -l sets");
+        diag_note(k->c, at,
+                  "the program will run until the step limit that its option -l sets, and then no "
+                  "output is written for its strands but snapshots");
     }
 }
 

@@ -54,6 +54,7 @@ static const Type *check_derivative(Checker *k, const Expr *field, const Type *r
 static bool fold_exponent(Checker *k, Exprs args)
 {
     Expr *exponent = args.items[1];
+    suspect_int_as_real(k, exponent);
     Expr *known = exponent->type->kind == TYPE_INT ? fold(k, exponent) : NULL;
     if (known)
         args.items[1] = known;
@@ -128,6 +129,7 @@ Expr *apply_builtin(Checker *k, const Syntax *name, Exprs args, Span at)
     Expr *e = expr_new(k, EXPR_BUILTIN, at, within_limits(k, at, type));
     e->builtin.id = o.builtin;
     e->builtin.args = args;
+    suspect_builtin(k, e);
     return e;
 }
 
@@ -185,9 +187,56 @@ static Expr *check_probe(Checker *k, const Syntax *s, const Type *hope)
     return e;
 }
 
+static bool is_derivative_symbol(const Syntax *s)
+{
+    return s->kind == SYN_OPERATOR && strncmp(part(s, 0)->text, "∇", strlen("∇")) == 0;
+}
+
+static bool may_give_field(const Checker *k, const Syntax *name)
+{
+    if (name->kind != SYN_WORD || find_variable(k, name->text))
+        return false;
+    const Callee *callee = find_function(k, name->text);
+    if (!callee)
+        return has_builtin(k, name->text);
+    while (callee && callee->function->result->kind != TYPE_FIELD)
+        callee = callee->overload;
+    return callee != NULL;
+}
+
+static Syntax *with_part(Checker *k, const Syntax *s, int index, Syntax *replacement)
+{
+    Syntax *copy = arena_copy(k->arena, s, 1, sizeof *s);
+    copy->parts.items =
+        arena_copy(k->arena, s->parts.items, (size_t)s->parts.count, sizeof(Syntax *));
+    copy->parts.items[index] = replacement;
+    return copy;
+}
+
+/* `∇f(x)` parses as a probe of `∇f`, but if f is a function it can only mean `∇(f(x))`. Gives that,
+ * or NULL. `head` is the call's first part, or what is left of it under some of its derivatives. */
+static Syntax *derivative_of_call(Checker *k, const Syntax *call, Syntax *head)
+{
+    Syntax *made = NULL;
+    if (is_derivative_symbol(head)) {
+        Syntax *inner = derivative_of_call(k, call, head->parts.items[1]);
+        made = inner ? with_part(k, head, 1, inner) : NULL;
+    } else if (head != part(call, 0) && may_give_field(k, head)) {
+        made = with_part(k, call, 0, head);
+    }
+    if (made) {
+        made->at = (Span){head->at.start, call->at.end};
+        made->has_load = call->has_load;
+    }
+    return made;
+}
+
 Expr *check_apply(Checker *k, const Syntax *s, const Type *hope)
 {
     const Syntax *name = part(s, 0);
+    const Syntax *derived = derivative_of_call(k, s, s->parts.items[0]);
+    if (derived)
+        return check_operator(k, derived, hope);
     int order;
     const Syntax *function = called_function(k, s, &order);
     if (function)

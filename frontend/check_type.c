@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BAD_NUMBER = -1 };
-
 const Type *within_limits(Checker *k, Span at, const Type *t)
 {
     double width = 1; /* cannot overflow */
@@ -52,7 +50,12 @@ static int check_size(Checker *k, const Syntax *s, const char *what, int least, 
     return BAD_NUMBER;
 }
 
-static int check_axis(Checker *k, const Syntax *size)
+int check_dimension(Checker *k, const Syntax *s)
+{
+    return check_size(k, s, "the dimension", 1, MAX_DIM);
+}
+
+int check_axis(Checker *k, const Syntax *size)
 {
     return check_size(k, size, "the size of an axis", 2, LIMIT_WIDTH);
 }
@@ -147,7 +150,7 @@ static const Type *check_suffix(Checker *k, const Type *element, const Syntax *b
 static const Type *check_spatial_type(Checker *k, const Syntax *s)
 {
     int last = s->parts.count - 1;
-    int dim = check_size(k, part(s, last - 1), "the dimension", 1, MAX_DIM);
+    int dim = check_dimension(k, part(s, last - 1));
     const Type *range = check_tensor_type(k, part(s, last));
     if (dim == BAD_NUMBER || range->kind == TYPE_ERROR)
         return &type_error;

@@ -49,6 +49,7 @@ struct Binding {
     Binding *hidden; /* the outer variable of the same name */
     Certainty certainty;
     Certainty in_arm; /* scratch, for flow_join */
+    bool is_open;     /* a constant that has no value in the source */
     bool excused;     /* already reported as having no value */
     Weight weight;    /* of a field's definition */
     Usage *usage;     /* NULL unless it is at the top level */
@@ -173,6 +174,14 @@ const Module *module_defining(const Checker *k, const char *name);
 bool has_builtin(const Checker *k, const char *name);
 void warn_of_unused(Checker *k);
 
+/* suspects.c: warnings of what is legal, but nearly always a mistake. */
+void suspect_builtin(Checker *k, const Expr *e);
+void suspect_int_as_real(Checker *k, const Expr *e);
+
+/* sizes.c: `const int N;` from an input's file. NULL if no input's shape has that size. */
+Expr *size_from_data(Checker *k, const Syntax *name);
+const Type *with_size_name(Checker *k, const Syntax *s, const Type *image);
+
 /* usage.c: leaving out what the program does not use. */
 void usage_begin(Checker *k, const Syntax *declaration);
 void usage_note(Checker *k, Usage *used);
@@ -199,6 +208,9 @@ void flow_end_loop(Checker *k, const Loop *loop, Arm body, bool endless);
 const Type *check_type(Checker *k, const Syntax *s);
 const Type *check_tensor_type(Checker *k, const Syntax *sizes);
 const Type *check_square_type(Checker *k, const Syntax *size);
+enum { BAD_NUMBER = -1 };
+int check_axis(Checker *k, const Syntax *size);
+int check_dimension(Checker *k, const Syntax *s);
 int check_continuity(Checker *k, const Syntax *s);
 const Type *within_limits(Checker *k, Span at, const Type *t);
 
@@ -292,6 +304,7 @@ void check_creation(Checker *k, const Syntax *s);
 void check_shared_state(Checker *k);
 
 /* fixed.c: --CNAME=VALUE. The value given for the name, or NULL if there is none. */
+const char *fixed_text(const Checker *k, const char *name, bool is_input);
 Expr *check_fixed_value(Checker *k, const Syntax *name, const Type *type, bool is_input);
 void warn_of_unknown_fixed(Checker *k);
 

@@ -57,6 +57,8 @@ Expr *coerce(Checker *k, Expr *e, const Type *to, const char *what)
         *e = (Expr){EXPR_REAL, e->at, to, .real = round_real(k, (double)e->integer)};
         return e;
     }
+    if (e->type->kind == TYPE_INT)
+        suspect_int_as_real(k, e);
     if (type_is_unsettled(e->type) || e->kind == EXPR_SEQUENCE)
         e = retype(k, e, to);
     if (type_equal(e->type, to))

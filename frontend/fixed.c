@@ -45,10 +45,16 @@ static bool is_meant(const Checker *k, const char *name, bool is_input)
     return true;
 }
 
+const char *fixed_text(const Checker *k, const char *name, bool is_input)
+{
+    const char *text = given_value(k, name);
+    return text && is_meant(k, name, is_input) ? text : NULL;
+}
+
 Expr *check_fixed_value(Checker *k, const Syntax *name, const Type *type, bool is_input)
 {
-    const char *text = given_value(k, name->text);
-    if (!text || !is_meant(k, name->text, is_input))
+    const char *text = fixed_text(k, name->text, is_input);
+    if (!text)
         return NULL;
     *table_place(k->arena, &k->fixed, name->text, strlen(name->text)) = k;
     bool numbers = type->kind == TYPE_DYNAMIC && type_innermost(type)->kind != TYPE_STRING;

@@ -32,8 +32,6 @@ static const ForeignWord foreign_words[] = {
     {"while", 0, "`while` belongs to version 2.1: " NEEDS_RECENT},
     {"break", 0, "`break` belongs to version 2.1: " NEEDS_RECENT},
     {"import", 0, "`import` belongs to version 2.1: " NEEDS_RECENT},
-    {"include", 0,
-     "a module is read with `import name;` or `import \"file.diderot\";`, under `#version 2.1`"},
     {"void", 0, "there is no `void`: every function returns a value"},
     {"float", 0, "the floating-point type is `real`"},
     {"double", 0, "the floating-point type is `real`; the option --double makes it 64 bits"},
@@ -49,6 +47,44 @@ const char *foreign_word_hint(const char *word, int version)
         if ((w->version == 0 || w->version == version) && strcmp(w->word, word) == 0)
             return w->hint;
     }
+    return NULL;
+}
+
+/* Functions of NumPy, C and GLSL. A guess from the spelling would offer `sqrt` for `sqr`. */
+static const struct {
+    const char *names, *hint;
+} foreign_functions[] = {
+    {" clip saturate ", "it is `clamp(low, high, x)`, with the value last"},
+    {" mix interp ", "it is `lerp(a, b, t)`"},
+    {" norm mag magnitude hypot distance ", "the length of a vector is `|v|`"},
+    {" len count ", "a sequence has a `length`, and an image a `size`"},
+    {" range arange ", "a range is written `0..n-1`"},
+    {" sqr square ", "a power is written `x^2`"},
+    {" fabs ", "it is `abs(x)`"},
+    {" ln log1p ", "the natural logarithm is `log`"},
+    {" exp2 exp10 expm1 ", "there are `exp(x)` and `b^x`"},
+    {" arcsin arccos arctan arctan2 ", "these are `asin`, `acos`, `atan` and `atan2`"},
+    {" asinh acosh atanh cot sec csc sinc sind cosd tand ",
+     "it is not built in; define it with `function`"},
+    {" mod rem ", "it is `a % b` for ints, and `fmod(x, y)` for reals"},
+    {" fract frac ", "write `x - floor(x)`"},
+    {" rint ", "it is `round(x)`, or `int(round(x))` for an int"},
+    {" isinf ", "write `|x| == inf`"},
+    {" rand randn ", "`random(seed, n)` is uniform in [0, 1)"},
+    {" any ", "it is `exists`"},
+    {" eig eigh eigvals eigvalsh ", "there are `evals(m)` and `evecs(m)`"},
+    {" inverse ", "it is `inv(m)`"},
+    {" laplacian laplace ", "write `∇•∇F`"},
+    {" hessian ", "write `∇⊗∇F`"},
+    {" gaussian gaussian_filter ", "in version 2.1 it is `blur(img, σ)`"},
+};
+
+const char *foreign_function_hint(Arena *a, const char *name)
+{
+    const char *word = arena_format(a, " %s ", name);
+    for (size_t i = 0; i < sizeof foreign_functions / sizeof *foreign_functions; i++)
+        if (strstr(foreign_functions[i].names, word))
+            return foreign_functions[i].hint;
     return NULL;
 }
 

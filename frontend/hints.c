@@ -115,6 +115,22 @@ static const char *misuse_hint(const Checker *k, const char *name, NameUse use)
     return foreign_word_hint(name, k->program->version);
 }
 
+static void note_guess(Checker *k, const Syntax *name, NameUse use)
+{
+    const char *word = name->text, *nearest = nearest_name(k, word, use);
+    const char *foreign = use == NAME_OF_FUNCTION ? foreign_function_hint(k->arena, word) : NULL;
+    const Binding *after_delta =
+        strncmp(word, "Δ", strlen("Δ")) == 0 ? find_variable(k, word + strlen("Δ")) : NULL;
+    if (after_delta && after_delta->variable->type->kind == TYPE_FIELD)
+        diag_note(k->c, name->at, "the Laplacian is written `∇•∇%s`", after_delta->name);
+    else if (foreign)
+        diag_note(k->c, name->at, "%s", foreign);
+    else if (nearest)
+        diag_note(k->c, name->at, "did you mean `%s`?", nearest);
+    else if (k->place == IN_CREATION && k->scope == 0)
+        diag_note(k->c, name->at, "one iterator cannot use another's variable");
+}
+
 void report_unknown(Checker *k, const Syntax *name, NameUse use)
 {
     static const char *const nouns[] = {"variable", "function", "type", "state variable"};
@@ -131,11 +147,7 @@ void report_unknown(Checker *k, const Syntax *name, NameUse use)
         diag_note(k->c, name->at, "%s", hint);
     } else if (use == NAME_OF_TYPE || !(note_hidden_declaration(k, name, use) ||
                                         (use != NAME_OF_MEMBER && note_missing_import(k, name)))) {
-        const char *nearest = nearest_name(k, name->text, use);
-        if (nearest)
-            diag_note(k->c, name->at, "did you mean `%s`?", nearest);
-        else if (k->place == IN_CREATION && k->scope == 0)
-            diag_note(k->c, name->at, "one iterator cannot use another's variable");
+        note_guess(k, name, use);
     }
 }
 

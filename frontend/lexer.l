@@ -127,6 +127,8 @@ ANY      .|[\xc0-\xff][\x80-\xbf]+
 "µ"                 token_look_alike(p, TOK_YYerror, "the micro sign", "μ");
 "∆"                 token_look_alike(p, TOK_YYerror, "the increment sign", "Δ");
 "𝜋"                 token_look_alike(p, TOK_REAL, "an italic pi", "π");
+"∇"("²"|"^2")     { token_refuse(p, (int)yyleng, "bad-character", "there is no symbol for the Laplacian",
+                                   "write `∇•∇F`, or `trace(∇⊗∇F)`"); }
 "²"                 token_look_alike(p, TOK_YYerror, "a superscript", "^2");
 "³"                 token_look_alike(p, TOK_YYerror, "a superscript", "^3");
 "′"|"’"             token_look_alike(p, TOK_YYerror, "a curly quote or a prime", "'");

@@ -118,7 +118,7 @@ static const Type *loaded_type(Checker *k, const Syntax *keyword, const Type *ho
     bool complete = hope->dim >= 1 && hope->dim <= MAX_DIM && hope->shape.rank >= 0;
     if (!complete || is_word(keyword, "load_sequence"))
         return NULL;
-    return type_image(k->arena, hope->dim, hope->shape);
+    return hope->size_name ? hope : type_image(k->arena, hope->dim, hope->shape);
 }
 
 Expr *check_load(Checker *k, const Syntax *s, const Type *hope)

@@ -138,5 +138,6 @@ void report_too_recent(Compiler *c, Span at, const char *what);
 
 /* Advice for a word that belongs to another version, or to another language; or NULL. */
 const char *foreign_word_hint(const char *word, int version);
+const char *foreign_function_hint(Arena *a, const char *name);
 
 #endif

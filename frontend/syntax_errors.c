@@ -132,6 +132,19 @@ static bool report_false_keyword(Parser *p, const Token *found)
     return true;
 }
 
+static const char *directive_hint(const Token *hash)
+{
+    const char *word = hash[1].at.start == hash->at.end ? hash[1].text : "";
+    if (!strcmp(word, "include") || !strcmp(word, "import"))
+        return "version 2.1 reads a module with `import name;` or `import \"file.diderot\";`";
+    if (!strcmp(word, "define"))
+        return "there are no macros; a constant is `const int N = 3;`";
+    if (!strcmp(word, "ifdef") || !strcmp(word, "ifndef") || !strcmp(word, "if") ||
+        !strcmp(word, "endif"))
+        return "there is no preprocessor; test a `const` with `if`, and set it with --CNAME=VALUE";
+    return "a comment starts with `//`";
+}
+
 static const char *hint_from_symbols(Parser *p, const Token *found, Expected expected)
 {
     int before = found > p->tokens.items ? found[-1].kind : 0;
@@ -154,8 +167,8 @@ static const char *hint_from_symbols(Parser *p, const Token *found, Expected exp
         return "to count up or down, write `i += 1;` or `i -= 1;`";
     if (found->kind == '=' && expects(expected, "=="))
         return "equality is tested with `==`";
-    if (found->kind == '#' && expects(expected, "function"))
-        return "a comment starts with `//`";
+    if (found->kind == '#' && (expects(expected, "function") || starts_item(p, found)))
+        return directive_hint(found);
     if (found->kind == TOK_OUTPUT)
         return "outputs are declared at the top level, or among the strand's state";
     if (found->kind == '(' && expects(expected, "a name") && (before == '|' || before == ','))

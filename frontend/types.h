@@ -37,9 +37,11 @@ struct Type {
     int dim;        /* of an image's or a field's domain: 1 to 3 */
     int continuity; /* of a kernel or a field */
     int leeway; /* how much smoother older compilers take the field to be; equality ignores it */
-    const Type *element; /* of a sequence: a value type, or strands */
-    int length;          /* of a fixed sequence; may be 0 */
-    const char *name;    /* of the strand type */
+    const Type *element;   /* of a sequence: a value type, or strands */
+    int length;            /* of a fixed sequence; may be 0 */
+    const char *name;      /* of the strand type */
+    const char *size_name; /* an image input's open constant, which is `size_value` in its shape; */
+    int size_value;        /* or NULL. Equality ignores them */
 };
 
 extern const Type type_error, type_bool, type_int, type_real, type_string;

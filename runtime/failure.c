@@ -160,7 +160,7 @@ static void describe(const RtWorld *world, const Failure *failure, FILE *out)
         fprintf(out, "index %" PRId64 " is out of range for a length of %" PRId64, failure->a,
                 failure->b);
         break;
-    case FAULT_NAN: fputs("NaN stored in an output", out); break;
+    case FAULT_NAN: fputs("the first NaN appears here", out); break;
     }
     if (failure->strand < 0)
         return;

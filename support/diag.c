@@ -70,6 +70,21 @@ void diag_fatal(Compiler *c, Span at, const char *name, const char *format, ...)
     longjmp(*c->give_up, 1);
 }
 
+void diag_withdraw(Compiler *c, const char *name)
+{
+    int kept = 0;
+    bool withdrawn = false;
+    FOR_EACH (d, c->diagnostics) {
+        if (d.name) {
+            withdrawn = d.severity == SEVERITY_ERROR && strcmp(d.name, name) == 0;
+            c->error_count -= withdrawn;
+        }
+        if (!withdrawn)
+            c->diagnostics.items[kept++] = d;
+    }
+    c->diagnostics.count = kept;
+}
+
 void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...)
 {
     va_list args;

@@ -25,6 +25,9 @@ void diag_note(Compiler *c, Span at, const char *format, ...) PRINTF_LIKE(3);
 _Noreturn void diag_fatal(Compiler *c, Span at, const char *name, const char *format, ...)
     PRINTF_LIKE(4);
 
+/* Takes back the errors of this name, with their notes. Nothing may have been printed. */
+void diag_withdraw(Compiler *c, const char *name);
+
 /* Record, in the programmer's own names, something that a pass did or could not do. */
 void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
 

@@ -47,6 +47,8 @@ ACCEPTED = {
     "keywords of 1.0 are names in 2.0": program("int global = 1; int load = global;"),
     "actor as a name": old("real{} actor = {1.0}; function real f(real actor) = actor;"),
     "large literals as reals": program("real x = 10000000000; int least = -2147483648;"),
+    "divisions that are meant": program("const int N = 5; int n = 7/2; vec4 v = [n/2, N/2, 6/2, 1.0/2];"),
+    "bounds that vary": method("out = clamp(-out, 0, p[0]) + clamp(out, 1, p[0]) + clamp(0, out, 1) + clamp(0, 1, 2);"),
     "nested norms": program("real x = | |p| - 1 | + |p|*|p|;"),
     "suffixes": program("real x = identity[2][0,1] + zeros[2][0] + nan[2][1]; vec2 v = nan[2];"),
     "slices": program("mat3 m = identity[3]; vec3 r = m[0,:] + m[:,1]; real d = m:m;"),
@@ -77,6 +79,9 @@ ACCEPTED = {
     "derivatives": program(
         "field#0(2)[2,2] A = ∇⊗∇F; field#1(2)[] B = ∇•V + ∇×V + ∇⋅V + div(V) + curl(V);"
         "field#0(2)[2,2] C = grad(grad(F)); real x = ∇F[0](p) + (F^(-2))(p);"
+    ),
+    "derivatives of calls": program(
+        "function field#2(2)[] f(real k) = k*F; mat2 h = ∇⊗∇f(2)(p); field#1(2)[2] G = ∇exp(F);"
     ),
     "composition": program("field#2(2)[] A = F∘V; field(1)[] Q(t) = t*t; field#2(2)[] B = Q∘F;"),
     "fields as parameters": program("function real at(field#1(2)[] G) = G(p); real x = at(F);"),
@@ -118,6 +123,13 @@ REFUSED = [
     (program('string s = "\\256";'), 3, "bad-escape", "\\255"),
     (program("/* never closed"), 3, "unclosed", "*/"),
     (program("real x = 2^-1;"), 3, "syntax", "x^(-1)"),
+    (program('#include "lib.diderot"'), 3, "syntax", "`import name;`"),
+    (program("#define N 3"), 3, "syntax", "no macros"),
+    (program("# remark"), 3, "syntax", "a comment starts with"),
+    (program("real x = ∇²F(p);"), 3, "bad-character", "`∇•∇F`, or"),
+    (program("real x = ΔF(p);"), 3, "unknown-name", "the Laplacian is written `∇•∇F`"),
+    (program("real x = sqr(2);"), 3, "unknown-name", "`x^2`"),
+    (program("real x = asinh(2);"), 3, "unknown-name", "not built in"),
     (program("real x = 2**3;"), 3, "syntax", "x^y"),
     (program("real x = ||p|-1|;"), 3, "syntax", "| |x| - 1 |"),
     (program("int[] r = 1..2..3;"), 3, "syntax", "found `..`"),
@@ -283,6 +295,16 @@ WARNED = [
     (program("real d = ∇•W(p);"), 3, "continuity"),
     (program("real x = 1e39;"), 3, "large-number"),
     (method("if (i > 9) out = {1, 2}[2];"), 4, "bad-index"),
+    (method("out = 1/2*out;"), 4, "int-division"),
+    (method("out = -(4/3*i + 1)*π;"), 4, "int-division"),
+    (method("out = out^(1/3);"), 4, "int-division"),
+    (method("out = 1/i;"), 4, "int-division"),
+    (method("out = clamp(out, 0, 1);"), 4, "clamp-order"),
+    (method("out = clamp(i, 0, size(img)[0] - 1);"), 4, "clamp-order"),
+    (method("out = |clamp(p, [-1, -1], [1, 1])|;"), 4, "clamp-order"),
+    (method("real low = 0; real high = 1; out = clamp(out, low, high);"), 4, "clamp-order"),
+    (method("out = clamp(1, -1, out);"), 4, "clamp-order"),
+    (method("if (out != nan) out = 1;"), 4, "nan-test"),
     ("// a comment\n" + old().replace("1.0", "2.0", 1), 2, "late-version"),
 ]
 
@@ -421,3 +443,32 @@ def test_the_index_explains_every_diagnostic(work):
             given.update(re.findall(call, path.read_text()))
     index = (work.root / "docs" / "errors.md").read_text()
     assert given == set(re.findall(r"^\| `([a-z-]+)` \|", index, re.MULTILINE))
+
+
+ARISING = """#version 2.0
+input real given = 1;
+function real root(real x) = sqrt(x);
+strand S(int i) {
+    output real out = 0;
+    update {
+        real x = root(2 - i)*given;
+        real y = x + 1;
+        out = y;
+        stabilize;
+    }
+}
+create_array { S(i) | i in 0..4 }
+"""
+
+
+@pytest.mark.parametrize(("given", "line", "strand"), [("1", 3, 3), ("nan", 9, 0)])
+def test_a_nan_is_reported_where_it_arises_or_else_where_it_is_stored(work, given, line, strand):
+    expected = f"program.diderot:{line}: warning: the first NaN appears here in strand S (i = {strand})\n"
+    assert work.interpret(ARISING, "-given", given, flags=["-g"]).stderr == expected
+
+
+def test_a_number_in_a_field_is_not_explained_under_the_fields_name(work):
+    work.write("p.diderot", program("real k = sqrt(4.0); field#2(2)[] G = k*sqrt(6.0)*F;", "out = G(i*p) + k;"))
+    explanation = work.diderotc("--check", "--explain", "p.diderot").stdout
+    assert "`k` = 2" in explanation
+    assert "`G` =" not in explanation

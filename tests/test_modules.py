@@ -4,8 +4,6 @@ import os
 
 import pytest
 
-STRAND = "strand S() { output int o = 1; update { stabilize; } } create_array { S() | i in 0..0 }"
-
 
 def module(work, path, text):
     work.write(f"{path}.diderot", f"#version 2.1\n{text}\n")
@@ -13,7 +11,7 @@ def module(work, path, text):
 
 def program(imports, printed, top=""):
     """`top` is line 3."""
-    return f"#version 2.1\n{imports}\n{top}\ninitialize {{ print({printed}); }}\n" + STRAND
+    return f"#version 2.1\n{imports}\n{top}\noutput int done = 1; initialize {{ print({printed}); }}\n"
 
 
 def refusal(work, source, *flags):

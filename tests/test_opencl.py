@@ -284,7 +284,7 @@ def test_the_first_failure_in_the_list_is_reported_after_its_text(work):
     program = build(work, FAILING, "-g")
     right = expect(work, FAILING, "-poisoned", "20", flags=["-g"], status=1)
     assert "11: error: division by zero in strand S (i = 70)" in right[1]
-    assert "NaN stored in an output in strand S (i = 20)" in right[1]
+    assert "the first NaN appears here in strand S (i = 20)" in right[1]
     assert outcome(work, grind(work, program, "-poisoned", "20", status=1)) == right
     right = expect(work, FAILING, "-bad", "-1", "-l", "400", flags=["-g"], status=1)
     assert "index 2 is out of range for a length of 2 in strand S (i = 2)" in right[1]

@@ -168,7 +168,7 @@ def test_nothing_that_fails_warns_or_is_dear_leaves_its_branch(work):
             if (v < 0) {
                 real s = 0;
                 foreach (int j in 1..n) { foreach (int k in 1..n) { s += sin(s + k); } }
-                v = s + 1 / zero + (tent ⊛ img)(1000.0);
+                v = s + 2 / zero + (tent ⊛ img)(1000.0);
             }
             print(v, " "); stabilize; }""",
     )

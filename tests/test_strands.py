@@ -277,7 +277,7 @@ def test_warnings_come_once(work):
     header = "NRRD0004\ntype: float\ndimension: 2\nsizes: 2 2\nencoding: ascii\n\n"
     work.write("ramp.nrrd", header + "0 1 2 3\n")
     nan, outside = work.interpret(source, flags=["-g"]).stderr.splitlines()
-    assert nan.endswith("warning: NaN stored in an output in strand S (i = 300)")
+    assert nan.endswith("warning: the first NaN appears here in strand S (i = 300)")
     assert outside.startswith("program.diderot:6: warning: an image was probed outside")
 
 

@@ -17,6 +17,7 @@ from ._library import Library, Settings, World
 from ._results import Outputs
 from ._run import Run
 from ._session import Session
+from ._sizes import DataSize, parse_sizes, sort_arguments
 from ._values import Variable, c_text
 
 # An image with this many values earns a build for its sample type, which takes a second, once.
@@ -30,12 +31,14 @@ class _Recipe:
     command: tuple[str, ...]
     name: str
     source: bytes
+    folder: str  # from which its modules are found
 
-    def run(self, *options: str) -> tuple[bytes, str]:
+    def run(self, *options: str, arguments: Sequence[str] = ()) -> tuple[bytes, str]:
         """What the compiler prints, and its warnings."""
-        command = [*self.command, *options, "--stdin", "--", self.name]
+        command = [*self.command, *options, "--stdin", "--", self.name, *arguments]
+        folder = self.folder if os.path.isdir(self.folder) else None
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as compiler:
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder) as compiler:
             try:
                 output, messages = compiler.communicate(self.source)
             except BaseException:
@@ -144,6 +147,46 @@ class Program:
         return self._variants[key]
 
 
+class _SizedProgram(Program):
+    """A program with sizes that come from the data. It is built when it is called, once for each set of them."""
+
+    def __init__(self, recipe: _Recipe, settings: Settings, sizes: list[DataSize]):
+        self._recipe, self._settings, self._sizes = recipe, settings, sizes
+        self._programs: dict[tuple[str, ...], Program] = {}
+
+    def __repr__(self) -> str:
+        return f"<diderot.Program {self._recipe.name}, sized by {', '.join(size.input for size in self._sizes)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _SizedProgram, (self._recipe, self._settings, self._sizes)
+
+    def __getattr__(self, name: str) -> Any:
+        """`inputs` and `outputs` are those of the latest build, or else of one for the default files."""
+        if name not in ("inputs", "outputs"):
+            raise AttributeError(name)
+        if not self._programs and not all(size.value for size in self._sizes):
+            raise AttributeError(f"{self._recipe.name} has no `{name}` until a call gives its sizes")
+        return getattr([*self._programs.values()][-1] if self._programs else self._sized({}), name)
+
+    def __call__(self, /, **inputs: Any) -> Outputs:
+        return self._sized(inputs)(**inputs)
+
+    def start(self, /, **inputs: Any) -> Run:
+        return self._sized(inputs).start(**inputs)
+
+    def session(self, /, **inputs: Any) -> Session:
+        return self._sized(inputs).session(**inputs)
+
+    def _sized(self, inputs: dict[str, Any]) -> Program:
+        known, files = sort_arguments(self._sizes, inputs)
+        for size in parse_sizes(self._recipe.run("--sizes", arguments=files)[0]) if files else self._sizes:
+            if not known.setdefault(size.name, size.value):
+                raise TypeError(f"{self._recipe.name} needs the input '{size.input}', which gives it {size.name}")
+        key = tuple(f"--C{name}={value}" for name, value in sorted(known.items()))
+        if key not in self._programs:
+            self._programs[key] = Program(replace(self._recipe, command=self._recipe.command + key), self._settings)
+        return self._programs[key]
+
 
 def compile(
     path: str | os.PathLike[str] | None = None,
@@ -185,4 +228,6 @@ def compile(
         raise CompileError(f"{name}: error: cannot read the file: {error.strerror}") from error
     flags = [f"--target={target}", *["--double"] * double, *["--long-int"] * long_int]
     command = (os.path.abspath(compiler), *flags, *options, "--namespace=Diderot")
-    return Program(_Recipe(command, name, text), Settings(workers, device, space, like, max_turns))
+    recipe, settings = _Recipe(command, name, text, os.getcwd()), Settings(workers, device, space, like, max_turns)
+    sizes = parse_sizes(recipe.run("--sizes")[0])
+    return _SizedProgram(recipe, settings, sizes) if sizes else Program(recipe, settings)

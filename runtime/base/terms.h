@@ -55,7 +55,9 @@ typedef struct {
     const int *lengths;
     int width; /* the product of `shape` and `lengths`: items in one value, element or sample */
     bool dynamic;
-    int image_dim; /* 0 unless it is an image */
+    int image_dim;         /* 0 unless it is an image */
+    const char *size_name; /* a constant that --C sets, which is `size_value` in `shape`; or NULL */
+    int size_value;
 } RtType;
 
 /* The types of samples: X(id, a suffix for names in C, the C type, what users call it). */
@@ -149,7 +151,7 @@ typedef enum {
     FAULT_DIVISION, /* an int divided by zero */
     FAULT_TURNS,    /* on a device, a `while` passed its budget: which is the first number */
     FAULT_INDEX,    /* the index and the length */
-    FAULT_NAN,      /* with -g, a NaN stored in an output; only a warning, given once */
+    FAULT_NAN,      /* with -g, a NaN made or stored in an output; only a warning, given once */
 } Fault;
 
 static inline uint32_t random_mix(uint32_t x)

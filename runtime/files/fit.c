@@ -100,10 +100,20 @@ static void drop_flat_axes(Reader *r, FileAxes *axes)
     }
 }
 
+/* The value of the type's open size that would fit such an image; or 0 if none would. */
+static int64_t fitting_size(const RtType *type, int dim, int64_t components)
+{
+    if (!type->size_name || dim != type->image_dim)
+        return 0;
+    const int others = type->width / type->size_value;
+    return components % others == 0 && components / others >= 2 ? components / others : 0;
+}
+
 static bool refuse_image(Reader *r, FileAxes axes)
 {
     const SizesText sizes = sizes_text(axes.size, axes.count);
-    const bool is_unmarked = spatial_count(&axes) == MAX_DIM + 1 && axes.first_is_unmarked &&
+    const int most = r->type->size_name ? r->type->image_dim : MAX_DIM;
+    const bool is_unmarked = spatial_count(&axes) == most + 1 && axes.first_is_unmarked &&
                              axes.component_axis == NO_AXIS;
     if (is_unmarked)
         axes.component_axis = guess_component_axis(&axes);
@@ -114,6 +124,12 @@ static bool refuse_image(Reader *r, FileAxes axes)
                            "does not fit %s: with the sizes %s it has dimension %d in space, and "
                            "an image has 1 to %d",
                            r->type->spelling, sizes.text, dim, MAX_DIM);
+    const int64_t size = fitting_size(r->type, dim, components);
+    if (size)
+        return reader_fail(r,
+                           "does not fit %s: it has %" PRId64
+                           " components (sizes %s); compile with --C%s=%" PRId64,
+                           r->type->spelling, components, sizes.text, r->type->size_name, size);
     return reader_fail(r,
                        "does not fit %s: it has dimension %d and %" PRId64
                        " component%s (sizes %s%s); declare it as %s",

@@ -44,6 +44,27 @@ static void check_not_nan(Lowering *l, Value *x)
     require(l, EMIT(l, EQUAL, x, x), FAULT_NAN, zero, zero);
 }
 
+static Value *has_no_nan(Lowering *l, Flat value)
+{
+    Value *none = ir_bool(l->program, true);
+    for (int i = 0; i < value.count; i++)
+        if (value.leaves[i]->type == TY_REAL)
+            none = EMIT(l, AND, none, EMIT(l, EQUAL, value.leaves[i], value.leaves[i]));
+    return none;
+}
+
+/* A NaN that was among the operands did not arise here. */
+Flat check_result(Lowering *l, const Expr *e, Flats operands, Flat result)
+{
+    if (!l->compiler->settings.debug || type_innermost(e->type)->kind != TYPE_TENSOR ||
+        type_holds_dynamic(e->type))
+        return result;
+    Value *zero = ir_int(l->program, 0);
+    Value *inherited = EMIT(l, NOT, has_no_nan(l, flat_join(l, operands.count, operands.items)));
+    require(l, EMIT(l, OR, has_no_nan(l, result), inherited), FAULT_NAN, zero, zero);
+    return result;
+}
+
 /* Appending to an output is the common case, and there only the new items need a look. */
 static void check_items(Lowering *l, Flat old, Value *sequence)
 {

@@ -100,7 +100,10 @@ static Flat lower_builtin(Lowering *l, const Expr *e)
     default: break;
     }
     const Flats args = lower_exprs(l, e->builtin.args);
-    return e->type->kind == TYPE_FIELD ? field_operation(l, e, args) : apply_builtin(l, e, args);
+    if (e->type->kind == TYPE_FIELD)
+        return field_operation(l, e, args);
+    const Flat result = apply_builtin(l, e, args);
+    return e->builtin.id == BUILTIN_VOXEL ? result : check_result(l, e, args, result);
 }
 
 /* [a, b] or {a, b} */
@@ -142,7 +145,9 @@ static Flat lower_element(Lowering *l, const Expr *e)
 static Flat lower_probe(Lowering *l, const Expr *e)
 {
     const Flat field = lower_expr(l, e->probe.field);
-    return field_probe(l, e->probe.field->type, field, lower_expr(l, e->probe.position));
+    Flat position = lower_expr(l, e->probe.position);
+    const Flat value = field_probe(l, e->probe.field->type, field, position);
+    return check_result(l, e, (Flats){&position, 1, 1}, value);
 }
 
 static Flat lower_load(Lowering *l, const Expr *e)
@@ -172,7 +177,7 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_COERCE: return convert(l, e->operand->type, e->type, lower_expr(l, e->operand));
     case EXPR_BUILTIN: return lower_builtin(l, e);
     case EXPR_CALL: return lower_call(l, e);
-    case EXPR_DERIVATIVE: return lower_derivative(l, e);
+    case EXPR_DERIVATIVE: return check_result(l, e, (Flats){0}, lower_derivative(l, e));
     case EXPR_PROBE: return lower_probe(l, e);
     case EXPR_CONDITIONAL: return lower_conditional(l, e);
     case EXPR_TENSOR:
@@ -183,8 +188,8 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_COMPREHENSION: return lower_collected(l, e);
     case EXPR_OVER_IMAGE: return collect_samples(l, e, grid_of(l, e));
     case EXPR_SAMPLE: return note_underivable(l, "sample", lower_sample(l, e));
-    case EXPR_REDUCE: return lower_reduction(l, e);
-    case EXPR_REDUCE_STRANDS: return lower_strand_reduction(l, e);
+    case EXPR_REDUCE: return check_result(l, e, (Flats){0}, lower_reduction(l, e));
+    case EXPR_REDUCE_STRANDS: return check_result(l, e, (Flats){0}, lower_strand_reduction(l, e));
     case EXPR_LOAD: return lower_load(l, e);
     case EXPR_FIELD_FUNCTION: return field_function(l, e);
     case EXPR_TALLY_STRANDS: break;

@@ -15,7 +15,9 @@ static void bind(Lowering *l, Binding binding)
     l->values[variable->id] = binding.value;
     for (int i = 0; variable->name && i < binding.value.count; i++) {
         Value *leaf = binding.value.leaves[i];
-        if (!leaf->name && !value_is_literal(leaf))
+        /* The numbers in a field or an image are only parts of its formula. */
+        const bool is_whole = !binding.value.form || leaf->type == TY_IMAGE;
+        if (is_whole && !leaf->name && !value_is_literal(leaf))
             leaf->name = leaf_name(l, variable, i);
     }
 }

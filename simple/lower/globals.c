@@ -16,7 +16,11 @@ static Stored new_stored(Lowering *l, Flat value)
 static Global *new_global(Lowering *l, const Variable *variable, Flat value, int index)
 {
     const Value *leaf = value.leaves[index];
-    const char *name = value.form && leaf->name ? leaf->name : leaf_name(l, variable, index);
+    const char *name = leaf_name(l, variable, index);
+    if (value.form && leaf->name)
+        name = leaf->name;
+    else if (value.form && leaf->type != TY_IMAGE)
+        name = arena_format(l->arena, "part of %s", name);
     return ir_new_global(l->program, leaf->type, name, variable->at);
 }
 

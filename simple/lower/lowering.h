@@ -314,6 +314,9 @@ void require_bins(Lowering *l, Value *count);
 void require_same_length(Lowering *l, Value *bins, Value *weights);
 
 /* With -g, report a NaN that is about to be stored in an output. */
+/* With -g: gives `result`, after a check that computing it made no NaN. */
+Flat check_result(Lowering *l, const Expr *e, Flats operands, Flat result);
+
 void check_output(Lowering *l, const Variable *variable, Flat value);
 
 /* ---- indexing.c ---- */

@@ -68,6 +68,8 @@ const RtType *runtime_type(Lowering *l, const Type *type)
     const bool image = type->kind == TYPE_IMAGE;
     rt->image_dim = image ? type->dim : 0;
     rt->item = image ? TY_REAL : item_type(type);
+    rt->size_name = type->size_name;
+    rt->size_value = type->size_value;
     rt->width = image ? shape_count(type->shape) : type_width(type);
     LIST(int) lengths = {0};
     for (; type->kind == TYPE_FIXED; type = type->element)
