@@ -189,6 +189,10 @@ Expr *check_reduction(Checker *k, const Syntax *call, Reduction reduction)
         if (!is_error(sequence))
             diag_error(k->c, s->at, "type", "`%s` takes a sequence, but this is %s", name,
                        spell(k, t));
+        if (t->kind == TYPE_IMAGE)
+            diag_note(k->c, s->at,
+                      "in version 2.1, range over its samples: `%s { img[%.*s] | (%.*s) in img }`",
+                      name, 3 * t->dim - 2, "i, j, k", 3 * t->dim - 2, "i, j, k");
         return expr_error(k, call->at);
     }
     const Type *type = reduced_type(k, reduction, t->element, t->kind == TYPE_FIXED, s->at);

@@ -168,6 +168,10 @@ static const char *mismatch_hint(const Type *given, const Type *wanted)
                "#2, bspln5 and c4hexic #4";
     if (wanted->kind == TYPE_FIELD && given->kind == TYPE_IMAGE)
         return "convolve the image with a kernel to make a field: `bspln3 ⊛ img`";
+    if (wanted->kind == TYPE_IMAGE && given->kind == TYPE_FIELD)
+        return "in version 2.1, `sample(F, img)` makes an image of a field, on img's grid";
+    if (wanted->kind == TYPE_IMAGE && given->kind == TYPE_DYNAMIC)
+        return "in version 2.1, `sample { e | p in img }` makes an image of a comprehension";
     if (wanted->kind == TYPE_TENSOR && given->kind == TYPE_FIELD)
         return "probe the field at a position: `F(p)`";
     if (wanted->kind == TYPE_TENSOR && given->kind == TYPE_FIXED)

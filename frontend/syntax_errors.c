@@ -145,6 +145,22 @@ static const char *directive_hint(const Token *hash)
     return "a comment starts with `//`";
 }
 
+static const char *iterator_hint(const Parser *p, const Token *found, Expected expected)
+{
+    int before = found > p->tokens.items ? found[-1].kind : 0;
+    if (found->kind == '(' && expects(expected, "a name") && (before == '|' || before == ','))
+        return "to range over an image here, make a sequence first: "
+               "`int[2][] cells = { {i, j} | (i, j) in img };`";
+    if (before != TOK_NAME || !expects(expected, "in"))
+        return NULL;
+    if (found[-2].kind == '|' && found->kind == ',')
+        return "an image's indices stand in parentheses: `(i, j) in img`";
+    if (found[-2].kind == ',')
+        return "strands are created with no test; in version 2.1, filter first: "
+               "`int[] kept = { i | i in s, test };`";
+    return NULL;
+}
+
 static const char *hint_from_symbols(Parser *p, const Token *found, Expected expected)
 {
     int before = found > p->tokens.items ? found[-1].kind : 0;
@@ -171,16 +187,15 @@ static const char *hint_from_symbols(Parser *p, const Token *found, Expected exp
         return directive_hint(found);
     if (found->kind == TOK_OUTPUT)
         return "outputs are declared at the top level, or among the strand's state";
-    if (found->kind == '(' && expects(expected, "a name") && (before == '|' || before == ','))
-        return "to range over an image here, make a sequence first: "
-               "`int[2][] cells = { {i, j} | (i, j) in img };`";
     if (found->kind == TOK_INPUT || found->kind == TOK_CONST || found->kind == TOK_FUNCTION)
         return "inputs, constants and functions are declared at the top level, before the strand";
     bool is_keyword = found->kind != TOK_STRING && found->text[0] >= 'a' && found->text[0] <= 'z';
     if (is_keyword && !is_name(found) && expects(expected, "a name") &&
         !expects(expected, "tensor"))
         return arena_format(&p->c->arena, "`%s` is a keyword, so it cannot be a name", found->text);
-    return NULL;
+    if (before == ')' && expected.count == 1 && expects(expected, "'{'"))
+        return "this body needs braces";
+    return iterator_hint(p, found, expected);
 }
 
 static void note_open_bracket(Parser *p, const Token *found, Expected expected)

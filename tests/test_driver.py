@@ -212,6 +212,11 @@ def test_an_installation_can_be_moved_and_removed(hello):
     result = hello.run("./link", "--verbose", "--run", "hello.diderot", env=QUICKLY)
     assert result.stdout == GREETING and f"-I{moved}" in result.stderr
 
+    hello.write("p.diderot", "#version 2.1\nimport diffusion;\noutput real x = md(1);")
+    assert "`md`" in hello.run("./link", "--check", "p.diderot", status=1).stderr
+    next(moved.rglob("library/diffusion.diderot")).write_text("#version 2.1\nfunction real md(real x) = x;")
+    hello.run("./link", "--check", "p.diderot")
+
     # The cache notices a new runtime: --verbose shows the C compiler only if it runs.
     assert hello.run("./link", "--verbose", "--run", "hello.diderot", env=QUICKLY).stderr == ""
     for changed in ("libdiderot.a", "program.h"):
