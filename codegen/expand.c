@@ -193,10 +193,8 @@ static void expand_site(Expansion *e, Site *site)
     Program *p = e->p;
     Builder b = ir_before(p, site->probes.items[0]);
     Value **values = NEW_ARRAY(p->arena, Value *, site->probes.count);
-    if (!earns_inline_code(e, site))
+    if (strands_run_on_device(p) || !earns_inline_code(e, site))
         call_general_code(&b, site, values);
-    else if (strands_run_on_device(p))
-        contract_site(&b, site, values); /* a kernel is built when the sample type is known */
     else
         inline_for_guess(&b, site, values);
     explain(p, site);
@@ -297,6 +295,8 @@ void codegen_expand_probes(Program *p)
     Function *update = p->strand.update;
     const bool update_probes = !update || block_uses(update->body, OP_PROBE);
     const bool on_device = strands_run_on_device(p);
+    if (on_device)
+        opencl_gather_probes(p);
     interleave_probes(p);
     if (update)
         expand_function(&e, update, true);

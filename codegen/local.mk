@@ -9,7 +9,8 @@ libcompiler_a_SOURCES += \
     %D%/instructions.c \
     %D%/interleave.c \
     %D%/methods.c \
-    %D%/opencl.h %D%/opencl_instructions.c %D%/opencl_kernels.c %D%/opencl_reach.c %D%/opencl_stage.c \
+    %D%/opencl.h %D%/opencl_instructions.c %D%/opencl_kernels.c \
+    %D%/opencl_probes.c %D%/opencl_reach.c %D%/opencl_stage.c \
     %D%/operands.c \
     %D%/patches.c %D%/patches.h \
     %D%/probes.c \

@@ -17,6 +17,7 @@ struct Kernels {
     bool *reads;       /* by global */
     LIST(RtDeviceImage) images;
     Values *texts; /* the string literals of all the device's code, in the order of their numbers */
+    int inline_sums; /* of a probe's component */
     LIST(Window *) windows;
     bool has_windows; /* some of those are worth having */
 };
@@ -26,11 +27,20 @@ struct Kernels {
 /* If strand code is meant for a device but cannot run there, say so and aim at the CPU. */
 void opencl_settle_target(Program *p);
 
+/* ---- opencl_probes.c ---- */
+
+/* Move each probe in an arm or a loop out to one that has the same samples, if there is one. */
+void opencl_gather_probes(Program *p);
+void opencl_emit_probe(Emitter *e, const Inst *inst);
+
 /* ---- opencl_instructions.c ---- */
 
 /* The number of the image that a global or a stage's parameter holds; 0 for the null image. */
 int opencl_image_number(Emitter *e, const Value *image);
 int opencl_text_number(Emitter *e, Value *text);
+
+/* Define a value that the host gives in a cell: see RtDeviceImage. */
+void opencl_emit_cell(Emitter *e, const Value *v, int cell);
 
 /* What must hold, at the end of a turn, for the loop to take another. */
 const char *opencl_loop_test(Emitter *e, const Inst *loop);

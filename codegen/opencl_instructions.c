@@ -28,6 +28,16 @@ int opencl_text_number(Emitter *e, Value *text)
     return texts->count;
 }
 
+/* Read where it is used, it takes no register meanwhile. */
+void opencl_emit_cell(Emitter *e, const Value *v, int cell)
+{
+    if (v->type == TY_IMAGE)
+        emit_definition(e, v, FORMAT(e, "%d", opencl_image_number(e, v)));
+    else
+        write_line(&e->out, "#define %s %s_from_cell(w->globals[%d])", operand(e, v),
+                   scalar_type(v->type), cell);
+}
+
 /* A helper's images were noted at its calls. */
 static void note_needs(Emitter *e, const Inst *inst)
 {
@@ -60,7 +70,7 @@ static void count_work(Emitter *e, const Block *block)
     FOR_EACH_INST (inst, block) {
         work += prim_info[inst->op].flags & COSTLY ? COSTLY_WORK : 1;
         if (inst->op == OP_PROBE_ANY)
-            work += COSTLY_WORK * stencil_places(&inst->attr.probe);
+            work += stencil_places(&inst->attr.probe) * (4 + inst->results.count);
     }
     if (work >= WORTH_COUNTING || !block->owner || block->owner->op != OP_IF)
         write_line(&e->out, "w->work += %d;", work);
@@ -72,56 +82,6 @@ const char *opencl_loop_test(Emitter *e, const Inst *loop)
         return "goes_on(w)";
     return FORMAT(e, "within_budget(w, start%d, %d)", loop->blocks[0]->params.items[0]->id,
                   line_of(e, loop));
-}
-
-/* ---- Probes ---- */
-
-static void emit_taps(Emitter *e, const Inst *inst)
-{
-    const ProbeInfo *info = &inst->attr.probe;
-    write_line(&e->out, "Stencil stencil%d;", inst_result(inst)->id);
-    write_line(&e->out, "find_stencil(&stencil%d, w, %s, %d, %d, %d, %s, %s, %d, %s);",
-               inst_result(inst)->id, arg(e, inst, 0), info->dim, info->components,
-               kernel_support(info->leaf.kernel), border_constant(info->leaf.border),
-               truth(info->interior), line_of(e, inst), position(e, inst, 1, info->dim));
-}
-
-/* A helper, whose images' numbers are not known, has no FETCH. */
-static void emit_samples(Emitter *e, const Inst *inst)
-{
-    const ProbeInfo *info = &inst->attr.probe;
-    const Value *stencil = inst_arg(inst, 0);
-    const int number = opencl_image_number(e, inst_arg(stencil->def, 0));
-    const int row_length = 2 * kernel_support(info->leaf.kernel) * info->components;
-    int place = (int)inst_arg(inst, 3)->integer;
-    for (int k = 0; k < inst->results.count && place < row_length; k++, place++) {
-        const char *tap = FORMAT(e, "stencil%d, %d, %s, %s", stencil->id, place / info->components,
-                                 arg(e, inst, 1), arg(e, inst, 2));
-        const char *sample =
-            FORMAT(e, "SAMPLE(SAMPLE_%d, %s, %d)", number, tap, place % info->components);
-        if (info->leaf.border == BORDER_CONSTANT)
-            sample = FORMAT(e, "IS_BEYOND(%s) ? %s : %s", tap,
-                            arg(e, stencil->def, stencil->def->args.count - 1), sample);
-        emit_definition(e, inst->results.items[k], sample);
-    }
-}
-
-static void emit_looping_probe(Emitter *e, const Inst *inst)
-{
-    const ProbeInfo *info = &inst->attr.probe;
-    const int id = inst_result(inst)->id, count = inst->results.count, order = info->leaf.order[0];
-    const bool filled = info->leaf.border == BORDER_CONSTANT;
-    emit_taps(e, inst);
-    write_line(&e->out, "const ProbeGroup group%d = {%d, %d, %s, %d, %d, %d, %d};", id, info->dim,
-               2 * kernel_support(info->leaf.kernel), kernel_constant(info->leaf.kernel),
-               kernel_degree(info->leaf.kernel), order, info->leaf.component,
-               count / derivative_count(info->dim, order));
-    write_line(&e->out, "real probed%d[%d];", id, count);
-    write_line(&e->out, "const real at%d[] = {%s, %s};", id, position(e, inst, 1, info->dim),
-               filled ? arg(e, inst, inst->args.count - 1) : "0");
-    write_line(&e->out, "probe_any(&stencil%d, %s, &group%d, at%d, probed%d);", id, arg(e, inst, 0),
-               id, id, id);
-    define_results(e, inst, FORMAT(e, "probed%d", id));
 }
 
 /* ---- The rest ---- */
@@ -143,10 +103,6 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_NEG:
     case OP_SUB: return wrapped(e, inst, '-');
     case OP_MUL: return wrapped(e, inst, '*');
-    case OP_GLOBAL:
-        if (inst_result(inst)->type != TY_IMAGE)
-            return NULL;
-        return FORMAT(e, "%d", opencl_image_number(e, inst_result(inst)));
     case OP_LEAP: return FORMAT(e, "leap(w, %s)", arg(e, inst, 0));
     case OP_SPHERE:
         return FORMAT(e, "sphere(w, %s, %s)", position(e, inst, 0, last), arg(e, inst, last));
@@ -162,13 +118,13 @@ bool opencl_emit_inst(Emitter *e, const Inst *inst)
     if (inst == inst->parent->first)
         count_work(e, inst->parent);
     if (inst->op == OP_LOOP && inst->attr.loop.endless)
-        write_line(&e->out, "const uint start%d = w->turns;", inst->blocks[0]->params.items[0]->id);
+        write_line(&e->out, "const uint start%d = w->turns;",
+                   inst->blocks[0]->params.items[0]->id);
     note_needs(e, inst);
     switch (inst->op) {
+    case OP_GLOBAL: opencl_emit_cell(e, inst_result(inst), inst->attr.global->index); return true;
     case OP_VOXEL: opencl_emit_voxel(e, inst); return true;
-    case OP_STENCIL: emit_taps(e, inst); return true;
-    case OP_FETCH: emit_samples(e, inst); return true;
-    case OP_PROBE_ANY: emit_looping_probe(e, inst); return true;
+    case OP_PROBE_ANY: opencl_emit_probe(e, inst); return true;
     default: break;
     }
     const char *text = expression(e, inst);

@@ -118,8 +118,9 @@ static void emit_entries(Emitter *e)
 static void emit_strands(Emitter *e)
 {
     write_line(&e->out, "/* Written by diderotc. Each work-item runs one strand. */\n");
+    emit_attempt(e, e->p->strand.update); /* first, as only so many probes are inlined */
     FOR_EACH (f, e->p->functions) {
-        if (is_method(f))
+        if (is_method(f) && f != e->p->strand.update)
             emit_attempt(e, f);
     }
     emit_entries(e);

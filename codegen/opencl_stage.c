@@ -149,18 +149,6 @@ void opencl_emit_voxel(Emitter *e, const Inst *inst)
     emit_definition(e, inst_result(inst), sample);
 }
 
-static void load_captured(Emitter *e, const Values *params)
-{
-    for (int k = MAX_DIM; k < params->count; k++) {
-        const Value *v = params->items[k];
-        emit_definition(e, v,
-                        v->type == TY_IMAGE
-                            ? FORMAT(e, "%d", opencl_image_number(e, v))
-                            : FORMAT(e, "%s_from_cell(w->globals[%d])", scalar_type(v->type),
-                                     e->p->globals.count + k - MAX_DIM));
-    }
-}
-
 void opencl_emit_stage(Emitter *e)
 {
     const Inst *stage = e->kernels->stage;
@@ -173,7 +161,8 @@ void opencl_emit_stage(Emitter *e)
                          "INLINE flag run_sample(RtWorker *w, local const real *windows, uint nth, "
                          "integer %s, integer %s, integer %s, RtCell *items)",
                          operand(e, index[0]), operand(e, index[1]), operand(e, index[2])));
-    load_captured(e, &body->params);
+    for (int k = MAX_DIM; k < body->params.count; k++)
+        opencl_emit_cell(e, body->params.items[k], e->p->globals.count + k - MAX_DIM);
     emit_block(e, body);
     const Values items = stage_items(stage);
     for (int c = 0; c < items.count; c++)

@@ -213,6 +213,11 @@ static void run_stage(RtWorld *world, const StageRun *run)
     gpu_run_stage(start_device(world), run);
 }
 
+static void apply_filter(RtWorld *world, const Filter *filter)
+{
+    gpu_filter(start_device(world), filter);
+}
+
 static RtCell reduce(RtWorld *world, const RtReducer *reducer)
 {
     return gpu_reduce(world->engine_state, reducer);
@@ -267,6 +272,7 @@ const RtEngine rt_opencl_engine = {
     .advance = advance,
     .stream = stream,
     .run_stage = run_stage,
+    .filter = apply_filter,
     .reduce = reduce,
     .stabilize_all = stabilize_all,
     .kill_all = kill_all,

@@ -208,6 +208,7 @@ int32_t gpu_run_method(Gpu *gpu, Launch launch);
 bool stage_has_key(const RtStage *stage);
 Tiling stage_tiling(const Gpu *gpu, const RtStage *stage, const RtDeviceCode *code);
 void gpu_run_stage(Gpu *gpu, const StageRun *run);
+void gpu_filter(Gpu *gpu, const Filter *filter);
 
 /* ---- Columns (store.c) ---- */
 

@@ -14,7 +14,7 @@ pkglib_LIBRARIES += libdiderot-opencl.a
 libdiderot_opencl_a_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_CFLAGS)
 libdiderot_opencl_a_SOURCES = \
     %D%/build.c %D%/choice.c %D%/device.c %D%/device.h %D%/engine.c \
-    %D%/gpu.h %D%/heap.c \
+    %D%/filter.c %D%/gpu.h %D%/heap.c \
     %D%/images.c %D%/index.c %D%/launch.c %D%/log.c %D%/methods.c %D%/protocol.h %D%/results.c \
     %D%/sources.c %D%/stage.c %D%/store.c %D%/values.c
 

@@ -126,11 +126,8 @@ static const RtImage *sampled_image(Source s, int number)
 /* All that may differ from one run of the code to the next. */
 static void define_signature(Source s)
 {
-    static const char *const types[] = {
-        [SAMPLE_I8] = "char",    [SAMPLE_U8] = "uchar",  [SAMPLE_I16] = "short",
-        [SAMPLE_U16] = "ushort", [SAMPLE_I32] = "int",   [SAMPLE_U32] = "uint",
-        [SAMPLE_I64] = "long",   [SAMPLE_U64] = "ulong", [SAMPLE_F32] = "float",
-        [SAMPLE_F64] = "double"};
+#define SPELL(id, suffix, T, name) #T,
+    static const char *const types[] = {FOR_SAMPLE_TYPES(SPELL)};
     bool large = false; /* a mirror's period, and a cell beyond it, must fit an Offset */
     bool long_axis = false;
     for (int i = 1; i <= s.gpu->values.code->image_count; i++) {

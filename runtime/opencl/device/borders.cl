@@ -32,18 +32,16 @@ INLINE Offset border_index(Offset i, Border border, Offset size)
     return reflected(within_period(i, border, size), border, size);
 }
 
+/* The host sends doubles only if they are the program's reals. */
+#define double real
+#define READ_SAMPLE(id, suffix, T, name) \
+    case SAMPLE_##id: return ((global const T *)samples)[i];
+
 INLINE real any_sample(global const void *samples, SampleType type, Offset i)
 {
     switch (type) {
-    case SAMPLE_I8: return ((global const char *)samples)[i];
-    case SAMPLE_U8: return ((global const uchar *)samples)[i];
-    case SAMPLE_I16: return ((global const short *)samples)[i];
-    case SAMPLE_U16: return ((global const ushort *)samples)[i];
-    case SAMPLE_I32: return ((global const int *)samples)[i];
-    case SAMPLE_U32: return ((global const uint *)samples)[i];
-    case SAMPLE_I64: return ((global const long *)samples)[i];
-    case SAMPLE_U64: return ((global const ulong *)samples)[i];
-    case SAMPLE_F32: return ((global const float *)samples)[i];
-    default: return ((global const real *)samples)[i]; /* the host has made them reals */
+        FOR_SAMPLE_TYPES(READ_SAMPLE)
     }
+    return 0;
 }
+#undef double

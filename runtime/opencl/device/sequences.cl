@@ -40,9 +40,8 @@ static uint reserve_words(volatile global uint *top, uint capacity, ulong words)
 }
 
 /* It takes no worker, so that one can stay in registers. */
-static __attribute__((noinline)) sequence try_copy(global ulong *heap, global uint *top, uint room,
-                                                   int size, sequence s, ulong length,
-                                                   ulong capacity)
+static sequence try_copy(global ulong *heap, global uint *top, uint room, int size, sequence s,
+                         ulong length, ulong capacity)
 {
     capacity = min(capacity, (ulong)MOST_ITEMS);
     const uint at = length <= capacity ? reserve_words(top, room, words_for(capacity, size)) : room;

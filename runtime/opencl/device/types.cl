@@ -4,6 +4,10 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#define int8_t char
+#define uint8_t uchar
+#define int16_t short
+#define uint16_t ushort
 #define int32_t int
 #define uint32_t uint
 #define int64_t long
