@@ -2,11 +2,13 @@
 
 import re
 
+import meshio
 import nibabel
 import numpy as np
 import pytest
 from conftest import ROOT, Workspace
 from manual import assert_looks_like, picture, shell
+from scipy import ndimage
 
 EXAMPLES = ROOT / "examples"
 NAMES = sorted(path.stem for path in EXAMPLES.glob("*.diderot"))
@@ -196,6 +198,34 @@ def test_particles(work):
     nearest = np.sort(np.linalg.norm(places[:, None] - places, axis=-1))[:, 1]
     assert nearest.std() < 0.1 * nearest.mean()
     assert len(places) * nearest.mean() ** 2 * np.sqrt(3) / 2 == pytest.approx(15, rel=0.25)
+
+
+def closed_mesh(work, name):
+    """Each edge is run along once in each direction, so the surface is closed and has one outside."""
+    mesh = meshio.read(work.folder / name)
+    triangles = mesh.cells_dict["triangle"].astype(int)
+    start, end = triangles.ravel(), np.roll(triangles, 1, 1).ravel()
+    forward, backward = np.sort(start << 32 | end), np.sort(end << 32 | start)
+    assert np.array_equal(forward, backward) and np.diff(forward).all()
+    return mesh.points.astype(float), triangles
+
+
+def test_isosurface(work):
+    """A ring that the scan's edge cuts into, on flipped and sheared axes."""
+    run(work, own_command("isosurface"))
+    points, triangles = closed_mesh(work, "head.ply")
+    assert 3e6 < np.linalg.det(points[triangles]).sum() / 6 < 5e6
+
+    x, y, z = np.indices((24, 24, 9)) - np.array([11.5, 11.5, 2])[:, None, None, None]
+    samples = np.maximum(5 - np.hypot(np.hypot(x, y) - 7, z), 0).astype("f4")
+    affine = np.array([[-1, 0.2, 0, 5], [0, 1.5, 0, -9], [0, 0, 2, 0], [0, 0, 0, 1]])
+    save_scan(work, "ring.nii", samples, affine)
+    run(work, "diderotc --run isosurface.diderot -img ring.nii -level 2 -o ring.ply")
+    points, triangles = closed_mesh(work, "ring.ply")
+    assert len(points) - len(triangles) // 2 == 0  # Euler's characteristic of a torus
+    assert np.linalg.det(points[triangles]).sum() / 6 == pytest.approx(3 * (samples > 2).sum(), rel=0.1)
+    indices = nibabel.affines.apply_affine(np.linalg.inv(affine), points).T
+    assert ndimage.map_coordinates(samples, indices, prefilter=False, mode="grid-constant") == pytest.approx(2, abs=1e-3)
 
 
 def test_staged(work):
