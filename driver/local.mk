@@ -7,6 +7,7 @@ libcompiler_a_SOURCES += \
     %D%/digest.c %D%/digest.h \
     %D%/explain.c %D%/explain.h \
     %D%/files.c %D%/files.h \
+    %D%/info.c %D%/info.h \
     %D%/installation.c %D%/installation.h \
     %D%/library.c %D%/library.h \
     %D%/options.c %D%/options.h \

@@ -1,6 +1,7 @@
 /* driver/main.c: diderotc. */
 #include "driver/cached_build.h"
 #include "driver/complain.h"
+#include "driver/info.h"
 #include "driver/library.h"
 #include "driver/products.h"
 #include "driver/translate.h"
@@ -75,6 +76,10 @@ static int act(Compiler *c, const Options *o)
     case ACTION_VERSION: puts(version); break;
     case ACTION_ABOUT: printf("%s\n%s\n", version, about); break;
     case ACTION_LIST_PASSES: passes_list(stdout); break;
+    case ACTION_INFO:
+        if (!info_print(c, o->source))
+            return EXIT_FAILURE;
+        break;
     default:
         if (!source_read(c, o->source, o->from_stdin))
             return EXIT_FAILURE;

@@ -25,6 +25,7 @@ enum {
     OPTION_FORCE_BSP,
     OPTION_GUESS,
     OPTION_IGNORED,
+    OPTION_INFO,
     OPTION_JSON,
     OPTION_LIST_PASSES,
     OPTION_LONG_INT,
@@ -55,6 +56,7 @@ static const struct option long_options[] = {
     {"force-bsp", no_argument, NULL, OPTION_FORCE_BSP},
     {"guess", required_argument, NULL, OPTION_GUESS},
     {"help", no_argument, NULL, 'h'},
+    {"info", no_argument, NULL, OPTION_INFO},
     {"json", no_argument, NULL, OPTION_JSON},
     {"list-passes", no_argument, NULL, OPTION_LIST_PASSES},
     {"log", no_argument, NULL, OPTION_IGNORED},
@@ -97,10 +99,12 @@ void options_print_usage(bool full, FILE *out)
 {
     fputs("usage: diderotc [OPTION]... FILE.diderot\n"
           "       diderotc [OPTION]... --run FILE.diderot [PROGRAM OPTION]...\n"
+          "       diderotc --info IMAGE\n"
           "\n"
           "  --run              build the program, or find it in the cache, and run it\n"
           "  --exec             build an executable; the default is a C library\n"
           "  --check            report errors and warnings, and build nothing\n"
+          "  --info             describe an image's file, and how to declare it\n"
           "  -o, --output=F     the executable, or the stem of the library's files\n"
           "  -I FOLDER          look for modules there, before the library\n"
           "  --target=T         parallel (the default), sequential, opencl, mpi or interpreter\n"
@@ -257,6 +261,7 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_CHECK: ask_for(o, ACTION_CHECK); break;
     case OPTION_SIZES: ask_for(o, ACTION_SIZES); break;
     case OPTION_DOC: ask_for(o, ACTION_DOC); break;
+    case OPTION_INFO: ask_for(o, ACTION_INFO); break;
     case OPTION_LIST_PASSES: ask_for(o, ACTION_LIST_PASSES); break;
     case OPTION_ABOUT: ask_for(o, ACTION_ABOUT); break;
     case OPTION_VERSION: ask_for(o, ACTION_VERSION); break;
@@ -351,6 +356,8 @@ bool options_parse(Compiler *c, Options *o, int argc, char **argv)
         return false;
     if (o->action >= ACTION_LIST_PASSES)
         return true;
+    if (o->action == ACTION_INFO)
+        return o->source || complain(c, "--info needs the name of an image's file");
     if (!o->source)
         return complain(c, "no source file was given");
     if (!check_combination(c, o) || !name_output(c, o))
