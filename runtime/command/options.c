@@ -111,10 +111,11 @@ static void add_output(Command *cmd, OptionTable *table, int index)
     const char *suffix = cmd->program->output_count > 1 ? command_format(cmd, "-%s", name) : "";
     const bool has_stem = output->type.dynamic && index < cmd->program->strand.output_count;
     const char *description =
-        has_stem
-            ? command_format(cmd, "write %s %s to STEM-len.nrrd and STEM-data.nrrd (default %s)",
-                             type, name, name)
-            : command_format(cmd, "the file for %s %s (default %s.nrrd)", type, name, name);
+        has_stem ? command_format(cmd,
+                                  "write %s %s to STEM-len.nrrd and STEM-data.nrrd, or to a .csv, "
+                                  "tracts or a mesh (default %s)",
+                                  type, name, name)
+                 : command_format(cmd, "the file for %s %s (default %s.nrrd)", type, name, name);
     add_standard(cmd, table,
                  (Option){FOR_OUTPUT, command_format(cmd, "-o%s", suffix),
                           command_format(cmd, "--output%s", suffix), 1, has_stem ? "STEM" : "FILE",

@@ -202,7 +202,8 @@ static bool choose_series(Conversion *c, int status, Series *chosen)
 static Stream *open_series(Conversion *c, const Series *series)
 {
     if (access(in_scratch(c, series->name, "_Tilt_1.nii"), F_OK) == 0)
-        reader_warn(c->r, "was scanned with a tilted gantry, so dcm2niix has resampled it");
+        reader_warn(c->r, "was scanned with a tilted gantry, so dcm2niix has resampled it, and may "
+                          "have misplaced it by millimetres");
     else
         in_scratch(c, series->name, ".nii");
     return stream_open(c->path, c->r->name, true, c->r->report);

@@ -5,12 +5,15 @@
 
 enum { HEADER_BYTES = 284 };
 
-/* The start of the header, which is big-endian. */
-typedef struct __attribute__((packed)) {
+/* The header starts with these, in big-endian order, and has 16 bits between them that say if the
+ * second is meant. */
+typedef struct {
     int32_t version, size[4], type, degrees_of_freedom;
-    int16_t is_placed;
+} Shape;
+
+typedef struct {
     float step[3], directions[3][3], centre[3];
-} Header;
+} Place;
 
 static bool recognises(const Reader *r, Stream *file)
 {
@@ -32,17 +35,14 @@ static bool find_sample_type(Reader *r, int32_t code, SampleType *type)
 }
 
 /* The header gives the place of the index N/2. */
-static Affine find_affine(const Header *h)
+static Affine find_affine(const Shape *shape, const Place *place)
 {
-    static const Header unplaced = {.step = {1, 1, 1},
-                                    .directions = {{-1, 0, 0}, {0, 0, 1}, {0, -1, 0}}};
-    const Header *place = h->is_placed ? h : &unplaced;
     Affine affine;
     for (int world = 0; world < MAX_DIM; world++) {
         affine.m[world][MAX_DIM] = place->centre[world];
         for (int axis = 0; axis < MAX_DIM; axis++) {
             affine.m[world][axis] = (double)place->directions[axis][world] * place->step[axis];
-            affine.m[world][MAX_DIM] -= affine.m[world][axis] * h->size[axis] / 2;
+            affine.m[world][MAX_DIM] -= affine.m[world][axis] * shape->size[axis] / 2;
         }
     }
     return affine;
@@ -55,21 +55,26 @@ static bool read_mgh(Reader *r, Stream *file)
     if (got < sizeof bytes)
         return reader_fail(r, "is truncated: an MGH header has %zu bytes, but there are %zu",
                            sizeof bytes, got);
+    Shape shape;
+    Place place;
+    const char *is_placed = bytes + sizeof shape;
+    memcpy(&shape, bytes, sizeof shape);
+    memcpy(&place, is_placed + 2, sizeof place);
     r->swapped = !machine_is_big_endian();
     if (r->swapped) {
-        swap_bytes(bytes, 4, offsetof(Header, is_placed) / 4);
-        swap_bytes(bytes + offsetof(Header, step), 4,
-                   (sizeof(Header) - offsetof(Header, step)) / 4);
+        swap_bytes(&shape, 4, sizeof shape / 4);
+        swap_bytes(&place, 4, sizeof place / 4);
     }
-    Header h;
-    memcpy(&h, bytes, sizeof h);
+    if (!is_placed[0] && !is_placed[1])
+        place = (Place){.step = {1, 1, 1}, .directions = {{-1, 0, 0}, {0, 0, 1}, {0, -1, 0}}};
 
-    const FileAxes axes = {4, {h.size[0], h.size[1], h.size[2], h.size[3]}, .bundle = 1};
-    const Affine affine = find_affine(&h);
+    const FileAxes axes = {
+        4, {shape.size[0], shape.size[1], shape.size[2], shape.size[3]}, .bundle = 1};
+    const Affine affine = find_affine(&shape, &place);
     SampleType type;
     r->has_footer = true;
     r->image.placement.unit = 1;
-    return find_sample_type(r, h.type, &type) && reader_fit_volumes(r, axes, MAX_DIM, type) &&
+    return find_sample_type(r, shape.type, &type) && reader_fit_volumes(r, axes, MAX_DIM, type) &&
            reader_place(r, &affine, SPACE_RAS) && (r->header_only || reader_take_all(r, file, 0));
 }
 

@@ -40,7 +40,9 @@ typedef struct {
 static bool recognises(const Reader *r, Stream *file)
 {
     (void)r;
-    return stream_starts_with(file, "ply\n") || stream_starts_with(file, "ply\r");
+    const uint8_t *start;
+    const size_t count = stream_peek(file, 1024, &start);
+    return stream_starts_with(file, "ply") && memmem(start, count, "format ", strlen("format "));
 }
 
 static const char *next_word(char **rest)

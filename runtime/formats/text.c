@@ -19,10 +19,10 @@ typedef struct {
     char *numbers;
     size_t used, room; /* in bytes */
     int64_t rows, columns, line;
-    bool has_heading;
-    bool is_fsl;  /* a bvec or bval file, which has a column for each element */
-    int64_t gap;  /* a row of empty cells since the last numbers, or 0 */
-    bool has_gap; /* one has drawn a warning */
+    int64_t headings; /* the words in the last line of the heading, if any */
+    bool is_fsl;      /* a bvec or bval file, which has a column for each element */
+    int64_t gap;      /* a row of empty cells since the last numbers, or 0 */
+    bool has_gap;     /* one has drawn a warning */
 
     /* The first line with each of these, or 0. */
     int64_t fraction, decimal_point, decimal_comma;
@@ -252,7 +252,7 @@ static bool read_rows(Table *t, Stream *file)
         if (!line[strspn(line, BLANKS ",;\"")] && strcmp(line, "\"\"") != 0) {
             note_gap(t, line, hash);
         } else if (t->rows == 0 && is_heading(line)) {
-            t->has_heading = true;
+            t->headings = count_words(line, BLANKS ",;\"");
             t->gap = 0;
             check_heading(t, line);
         } else if (!add_row(t, line)) {
@@ -267,7 +267,8 @@ static bool check_table(const Table *t)
     Reader *r = t->r;
     if (t->rows == 0 && !r->as_sequence)
         return reader_fail(r, UNKNOWN_FORMAT);
-    if (t->rows == 0 && t->has_heading)
+    if (t->rows == 0 && t->headings > 0 &&
+        !(t->headings == r->type->width && path_has_extension(r->path, ".csv")))
         return reader_fail(r, "has words but no numbers");
     if (t->decimal_comma && t->decimal_point)
         return reader_fail(r,

@@ -17,9 +17,11 @@ static bool recognises(const Reader *r, Stream *file)
 
 #ifdef TIFF_LIBRARY
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 #include <tiffio.h>
@@ -38,6 +40,7 @@ static bool recognises(const Reader *r, Stream *file)
     X(TIFFLastDirectory)                    \
     X(TIFFReadDirectory)                    \
     X(TIFFSetDirectory)                     \
+    X(TIFFGetStrileByteCount)               \
     X(TIFFGetStrileOffset)                  \
     X(TIFFReadEncodedStrip)                 \
     X(TIFFReadEncodedTile)                  \
@@ -229,7 +232,7 @@ static char *place_of(const Decoder *d, int64_t plane, int64_t layer)
 
 /* The strips or tiles that a page is cut into. */
 typedef struct {
-    bool are_tiles;
+    bool are_tiles, are_deflated;
     uint32_t width, height;
     int64_t row_bytes;
     uint8_t *buffer; /* NULL if they can be read straight into the image */
@@ -253,6 +256,24 @@ static void unpack_row(const Decoder *d, const Blocks *b, uint8_t *to, const uin
     }
 }
 
+/* libtiff stops inflating once a block is full, and so misses damage that lengthens it. The
+ * checksum is that of the samples, unless libtiff has undone a predictor or swapped them. */
+static bool verify_deflate(Decoder *d, uint32_t number, const void *samples, size_t bytes)
+{
+    const uint64_t start = CALL(&d->session, TIFFGetStrileOffset, number);
+    const uint64_t end = start + CALL(&d->session, TIFFGetStrileByteCount, number);
+    uint32_t checksum;
+    if (pread(d->file->fd, &checksum, sizeof checksum, (off_t)(end - sizeof checksum)) ==
+            sizeof checksum &&
+        be32toh(checksum) == libdeflate_adler32(1, samples, bytes))
+        return true;
+    stream_seek(d->file, (int64_t)start);
+    Stream *inflated = stream_decode(d->file, ENCODING_GZIP, SAMPLE_U8);
+    const bool is_sound = inflated && stream_byte(inflated) >= 0 && stream_verify(inflated, false);
+    stream_close(inflated);
+    return is_sound;
+}
+
 static bool read_layer(Decoder *d, const Blocks *b, char *layer, uint32_t *number)
 {
     Session *s = &d->session;
@@ -266,6 +287,8 @@ static bool read_layer(Decoder *d, const Blocks *b, char *layer, uint32_t *numbe
             const tmsize_t bytes = (b->are_tiles ? b->height : rows) * b->row_bytes;
             if ((b->are_tiles ? CALL(s, TIFFReadEncodedTile, *number, into, bytes)
                               : CALL(s, TIFFReadEncodedStrip, *number, into, bytes)) != bytes)
+                return refuse_corrupt(d);
+            if (b->are_deflated && !verify_deflate(d, *number, into, bytes))
                 return refuse_corrupt(d);
             for (int64_t row = 0; b->buffer && row < rows; row++)
                 unpack_row(d, b, to + row * width * pixel, b->buffer + row * b->row_bytes,
@@ -302,7 +325,8 @@ static bool read_page(Decoder *d, int64_t plane)
     const Page page = describe_page(&d->session);
     if (memcmp(&page, &d->page, offsetof(Page, compression)) != 0)
         return refuse_corrupt(d); /* it has changed since it was counted */
-    Blocks blocks = {0};
+    Blocks blocks = {.are_deflated = page.compression == COMPRESSION_ADOBE_DEFLATE ||
+                                     page.compression == COMPRESSION_DEFLATE};
     uint32_t number = 0;
     bool read = plan_blocks(d, &blocks);
     for (int64_t layer = 0; read && layer < d->layers; layer++)
