@@ -143,10 +143,27 @@ def beside_nibabel(bench: Bench, _: list[str]) -> bool:
     return bool(inputs.read_nrrd(bench.output)[0] == nibabel.load(scan).dataobj[90, 125, 71])
 
 
+def reading_series(bench: Bench, _: list[str]) -> bool:
+    """A file has its volumes one after another, and an image has a voxel's components together."""
+    source = bench.folder / "series.diderot"
+    source.write_text("#version 2.1\ninput image(3)[43] img;\noutput real last = img[66, 80, 66][42];\n")
+    bench.seconds(bench.compiler, "--exec", source)
+    right = True
+    for name, shape in (("small.nii", (67, 81, 67, 43)), ("large.nii", (145, 174, 145, 43))):
+        samples = np.random.default_rng(0).integers(0, 999, shape[::-1], np.int16).T
+        nibabel.save(nibabel.Nifti1Image(samples, np.eye(4)), bench.folder / name)
+        bench.seconds("./series", "-img", name, "-o", bench.output)
+        right &= bool(inputs.read_nrrd(bench.output)[0] == samples[66, 80, 66, 42])
+    large, small = (["./series", "-img", name, "-o", str(bench.output)] for name in ("large.nii", "small.nii"))
+    print(f"Time to read a 4-D NIfTI file of 315 MB, over time for one of 31 MB: {bench.ratio(large, small):.1f}")
+    return right
+
+
 STUDIES = {
     "teem": beside_teem,
     "taichi": beside_taichi,
     "nibabel": beside_nibabel,
+    "series": reading_series,
     "passes": without_each_pass,
     "guesses": with_wrong_guesses,
     "skipping": where_skipping_fails,

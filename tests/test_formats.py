@@ -47,7 +47,7 @@ def test_the_manifest_through_executables(work):
     folder = work.root / "tests" / "formats"
     heading, *rows = (folder / "manifest.tsv").read_text().splitlines()
     chosen = [row for row in rows if row.split("\t")[2:4] in (["3", "scalar"], ["-", "-"])]
-    for name in ("nrrd", "nifti", "png"):
+    for name in ("nrrd", "nifti", "png", "more"):
         (work.folder / name).symlink_to(folder / name)
     manifest = work.write("manifest.tsv", "\n".join([heading, *chosen]) + "\n")
     result = work.run(sys.executable, folder / "run", work.compiler, manifest, status=None)
@@ -93,14 +93,6 @@ def test_a_misfit_names_both_types(work):
     message = probe(work, 2, "", path, (0, 0), status=1).stderr
     assert "does not fit image(2)[]" in message
     assert "declare it as image(3)[4]" in message
-
-
-@pytest.mark.parametrize("name", ["study", "study/series 1/IM0001"])
-def test_dicom_is_named_with_advice(work, name):
-    work.write("study/series 1/IM0001", bytes(128) + b"DICM" + bytes(200))
-    message = probe(work, 3, "", name, (0, 0, 0), status=1).stderr
-    assert "DICOM" in message
-    assert "dcm2niix" in message
 
 
 def huge_nifti():

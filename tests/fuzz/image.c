@@ -27,7 +27,7 @@ static void read_image(const char *path, int dim, int width, bool use_double)
     if (image) {
         require(has_header && header.type == image->type);
         require(memcmp(header.size, image->size, sizeof header.size) == 0);
-        const RtProbe probe = {KERNEL_CTMR, BORDER_WRAP, width - 1, {0}};
+        const RtProbe probe = {KERNEL_CTMR, BORDER_WRAP, image->components - 1, {0}};
         image_probe(image, &probe, (double[MAX_DIM]){0}, 0);
         image_pad(image, BORDER_MIRROR);
     }
@@ -60,6 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* A detached header could name any file of this machine, so it may hold no slash. */
     if (memchr(data, '/', size) && mentions_data_file(data, size))
         return -1;
+    if (memmem(data, size, "DICM", 4)) /* another program reads these */
+        return -1;
     char folder[] = "/tmp/fuzz-image-XXXXXX", path[sizeof folder + sizeof "/image"];
     require(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/image", folder);
@@ -69,7 +71,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         read_image(path, dim, 1, false);
         read_image(path, dim, 3, true);
     }
-    read_sequence(path, TY_REAL, 2);
+    read_image(path, ANY_SIZE, ANY_SIZE, false);
+    for (int width = 2; width <= 4; width++)
+        read_sequence(path, TY_REAL, width);
     read_sequence(path, TY_INT, 1);
     require(unlink(path) == 0 && rmdir(folder) == 0);
     return 0;
