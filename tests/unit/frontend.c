@@ -24,7 +24,7 @@ static AstProgram *check(Compiler *c, const char *globals, const char *update)
                                     "#version 2.0\n%s\nstrand S(int i) { output vec2 pos = [0, 0];"
                                     "update { %s } } create_collection { S(i) | i in 0..1 }",
                                     globals, update);
-    CU_ASSERT_FATAL(source_set(c, "test", text, strlen(text)));
+    CU_ASSERT_PTR_NOT_NULL_FATAL(source_set(c, "test", text, strlen(text)));
     AstProgram *program = frontend_parse(c);
     CU_ASSERT_FATAL(program && frontend_check(c, program));
     return program;
@@ -131,14 +131,20 @@ static void statements(void)
     free_compiler(c);
 }
 
-static void stepping(void)
+static bool is_stepped(const char *globals, const char *update)
 {
     Compiler *c = new_compiler();
-    const char *functions = "function int f() = numActive(); function int g() = f(); int n = g();";
-    CU_ASSERT_FALSE(check(c, functions, "print(n); die;")->stepped);
-    CU_ASSERT(check(c, functions, "print(g());")->stepped);
-    CU_ASSERT(check(c, "", "new S(1);")->stepped);
+    const bool stepped = check(c, globals, update)->stepped;
     free_compiler(c);
+    return stepped;
+}
+
+static void stepping(void)
+{
+    const char *functions = "function int f() = numActive(); function int g() = f(); int n = g();";
+    CU_ASSERT_FALSE(is_stepped(functions, "print(n); die;"));
+    CU_ASSERT(is_stepped(functions, "print(g());"));
+    CU_ASSERT(is_stepped("", "new S(1);"));
 }
 
 int main(void)

@@ -36,7 +36,7 @@ static Program *lower(Case *t, const char *globals, const char *strand, const ch
                                     globals, strand, after);
     if (setjmp(t->give_up))
         CU_FAIL_FATAL("the compiler gave up");
-    CU_ASSERT_FATAL(source_set(c, "case.diderot", text, strlen(text)));
+    CU_ASSERT_PTR_NOT_NULL_FATAL(source_set(c, "case.diderot", text, strlen(text)));
     AstProgram *ast = frontend_parse(c);
     CU_ASSERT_FATAL(ast && frontend_check(c, ast));
     t->p = lower_program(c, ast);

@@ -37,7 +37,7 @@ static Program *lowered(const char *globals, const char *update)
     const char *text = arena_format(&compiler.arena, program_text, globals, update);
     if (setjmp(give_up))
         CU_FAIL_FATAL("the compiler gave up");
-    CU_ASSERT_FATAL(source_set(&compiler, "case.diderot", text, strlen(text)));
+    CU_ASSERT_PTR_NOT_NULL_FATAL(source_set(&compiler, "case.diderot", text, strlen(text)));
     AstProgram *ast = frontend_parse(&compiler);
     CU_ASSERT_FATAL(ast && frontend_check(&compiler, ast));
     Program *p = lower_program(&compiler, ast);
