@@ -360,6 +360,11 @@ def test_fsl_gradients(work, count):
     np.testing.assert_array_equal(read_list(work, "bvals", "real"), values)
 
 
+def test_a_table_is_not_taken_for_a_format_that_it_resembles(work):
+    work.write("subvectors", "P1 P2 P3\n1 2 3\n4 5 6\n7 8 9\n")
+    assert read_list(work, "subvectors", "vec3").ravel().tolist() == list(range(1, 10))
+
+
 def test_tracts_come_into_the_space_of_the_run(work):
     tracts = [noise((count, 3), "f4") for count in (4, 1, 3)]
     nibabel.streamlines.save(nibabel.streamlines.Tractogram(tracts, affine_to_rasmm=np.eye(4)), f"{work.folder}/a.tck")
@@ -372,6 +377,11 @@ def test_tracts_come_into_the_space_of_the_run(work):
         ([], 'input image(3)[] img = load_image("lps.mha");'),
     ]:
         np.testing.assert_array_equal(read_list(work, "a.tck", "vec3", *arguments, more=more), points * [-1, -1, 1])
+    late = 'vec3[] t = load_sequence("a.tck");\nimage(3)[] img = load_image("lps.mha" if t[0][0] >= 0 else "");'
+    late += "\noutput vec3 step = axes(img)[:,0];"
+    assert "points were read in RAS space" in work.interpret(f"#version 2.1\n{late}", "--space", "as-stored").stderr
+    work.interpret(f"#version 2.1\n{late}", "-o", "step.npy")
+    assert np.load(work.folder / "step.npy").tolist() == [-1, 0, 0]
     assert "declare it as vec3[]" in refusal(work, "a.tck")
 
 

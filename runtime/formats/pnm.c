@@ -4,12 +4,17 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+/* A table may be headed P1 P2 P3. */
 static bool recognises(const Reader *r, Stream *file)
 {
     (void)r;
     const uint8_t *start;
-    return stream_peek(file, 3, &start) >= 3 && start[0] == 'P' && start[1] >= '1' &&
-           start[1] <= '6' && (isspace(start[2]) || start[2] == '#');
+    const size_t count = stream_peek(file, 64, &start);
+    size_t next = 2;
+    while (next < count && isspace(start[next]))
+        next++;
+    return count > 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '6' &&
+           (next == count || start[next] == '#' || (next > 2 && isdigit(start[next])));
 }
 
 /* The next number of the header, and the one blank after it; -1 if there is none. */

@@ -287,6 +287,20 @@ static bool check_table(const Table *t)
     return true;
 }
 
+/* What follows the last bvec, bvecs, bval or bvals that is a word of this name; or NULL. */
+static const char *after_fsl_word(const char *name)
+{
+    const char *after = NULL;
+    for (const char *at = name; *at; at++) {
+        if ((at > name && isalpha((unsigned char)at[-1])) ||
+            (strncasecmp(at, "bvec", 4) != 0 && strncasecmp(at, "bval", 4) != 0))
+            continue;
+        const char *end = at + 4 + (at[4] == 's');
+        after = isalpha((unsigned char)*end) ? after : end;
+    }
+    return after;
+}
+
 /* The numbers become the image's samples where they lie. */
 static bool adopt_table(Table *t)
 {
@@ -295,8 +309,9 @@ static bool adopt_table(Table *t)
     if (t->rows == 0)
         return true; /* an empty sequence */
     const int width = r->type->width;
+    /* A square table could be either way round, so then the name must end as FSL's do. */
     const bool by_columns = t->is_fsl && t->rows == width &&
-                            (t->columns != width || !path_has_extension(r->path, ".txt"));
+                            (t->columns != width || !*after_fsl_word(basename(r->path)));
     if (by_columns)
         axes = (FileAxes){2, {t->rows, t->columns}, NO_AXIS, .first_is_unmarked = true};
     if (!reader_fit(r, &axes, t->type))
@@ -317,8 +332,7 @@ static bool adopt_table(Table *t)
 static bool read_text(Reader *r, Stream *file)
 {
     Table t = {.r = r, .type = r->wanted == SAMPLE_U8 ? SAMPLE_F64 : r->wanted};
-    t.is_fsl = r->as_sequence &&
-               (strcasestr(basename(r->path), "bvec") || strcasestr(basename(r->path), "bval"));
+    t.is_fsl = r->as_sequence && after_fsl_word(basename(r->path));
     const bool read =
         !refuses_foreign_file(r, file) && read_rows(&t, file) && check_table(&t) && adopt_table(&t);
     free(t.numbers);
