@@ -5,17 +5,30 @@ import re
 import meshio
 import nibabel
 import numpy as np
+import pandas
 import pytest
+import SimpleITK
 from conftest import ROOT, Workspace
-from manual import assert_looks_like, picture, shell
-from scipy import ndimage
+from dipy.core.gradients import gradient_table
+from dipy.reconst import dti
+from manual import array, assert_looks_like, picture, positions, save_scan, shell, slanted
+from scipy import ndimage, special
+from scipy.spatial.transform import Rotation
 
 EXAMPLES = ROOT / "examples"
 NAMES = sorted(path.stem for path in EXAMPLES.glob("*.diderot"))
+SECTIONS = (EXAMPLES / "README.md").read_text().split("\n## ")
+MOST_LINES = {"vessels": 15, "register": 35, "atlas": 10, "dti": 50, "flow": 15, "render": 20}
+SHOWN_WITH = {"beads": "dti", "slices": "flow"}
+
+
+def own_commands(name):
+    return re.findall(r"^//   (diderotc .*)", (EXAMPLES / f"{name}.diderot").read_text(), re.M)
 
 
 def own_command(name):
-    return re.search(r"^//   (diderotc .*)", (EXAMPLES / f"{name}.diderot").read_text(), re.M)[1]
+    """The last is the example's; any before it make its data."""
+    return own_commands(name)[-1]
 
 
 @pytest.fixture(scope="module")
@@ -41,21 +54,22 @@ def run(work, command):
     assert status == 0 and "warning" not in printed, printed
 
 
+def make_pictures(work, name):
+    """Run the commands in the example's section of the gallery, and check its pictures."""
+    section = next(section for section in SECTIONS if f"[{name}.diderot]" in section)
+    for command in re.findall(r"^    (diderotc .*)", section, re.M):
+        run(work, command)
+    for shown in re.findall(r"docs/images/(\S+)\)", section):
+        assert_looks_like(work.folder / shown, ROOT / "docs" / "images" / shown)
+
+
 def make_picture(work, name):
-    run(work, own_command(name))
-    assert_looks_like(work.folder / f"{name}.png", ROOT / "docs" / "images" / f"{name}.png")
+    make_pictures(work, name)
     return picture(work.folder / f"{name}.png")
 
 
-def array(work, name):
-    """A float NRRD, with its slowest axis first."""
-    header, data = (work.folder / name).read_bytes().split(b"\n\n", 1)
-    sizes = re.search(rb"^sizes: (.*)", header, re.M)[1].split()
-    return np.frombuffer(data, "f4").reshape([int(size) for size in reversed(sizes)])
-
-
-def save_scan(work, name, samples, affine):
-    nibabel.save(nibabel.Nifti1Image(samples, affine), work.folder / name)
+def samples_of(work, name):
+    return nibabel.load(work.folder / name).get_fdata()
 
 
 def centres(res, width):
@@ -66,8 +80,143 @@ def centres(res, width):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_is_listed_and_tested(name):
-    assert own_command(name) in (EXAMPLES / "README.md").read_text()
-    assert f"test_{name}" in globals()
+    assert all(command in "".join(SECTIONS) for command in own_commands(name))
+    assert f"test_{SHOWN_WITH.get(name, name)}" in globals()
+
+
+@pytest.mark.parametrize("name", MOST_LINES)
+def test_a_whole_job_is_short(name):
+    code = [line for line in (EXAMPLES / f"{name}.diderot").read_text().splitlines() if not re.match(r"\s*(//|$)", line)]
+    assert len(code) <= MOST_LINES[name] and max(map(len, code)) <= 120
+
+
+def test_vessels(work):
+    """Against SimpleITK, whose Gaussian and differences are near ours, on tubes of two widths and a ball."""
+    make_pictures(work, "vessels")
+    affine = slanted([0.5, 0.6, 0.5])
+    x, y, z = np.moveaxis(positions((128, 50, 60), np.diag([0.5, 0.6, 0.5, 1])) - [0, 15, 15], -1, 0)
+    shapes = np.exp(-((x - 10) ** 2 + y**2) / 4) + np.exp(-((x - 28) ** 2 + y**2) / 30) + np.exp(-((x - 50) ** 2 + y**2 + z**2) / 12)
+    save_scan(work, "angiogram.nii", (150 * shapes).astype("f4"), affine)
+    run(work, own_command("vessels"))
+
+    scan, ours = (SimpleITK.ReadImage(work.folder / name) for name in ("angiogram.nii", "vessels.nii"))
+    scores = [SimpleITK.ObjectnessMeasure(SimpleITK.SmoothingRecursiveGaussian(scan, σ) * σ**2, 0.5, 0.5, 15, False) for σ in (1, 2, 4)]
+    # SimpleITK subtracts only images that lie in one place.
+    error = SimpleITK.GetArrayFromImage(ours - SimpleITK.NaryMaximum(scores))
+    assert abs(error).mean() < 0.002 and np.quantile(abs(error), 0.999) < 0.05
+    thin, thick, ball = samples_of(work, "vessels.nii")[[20, 56, 100], 25, 30]
+    assert thin > 0.8 and thick > 0.8 and ball < 0.2
+
+
+def worst_error(work, linear, shift):
+    """How far the transform is from a known one about the head's middle, at the corners of the scan."""
+    middle = np.array([0, -17, 19])
+    corners = middle + (2 * positions((2, 2, 2), np.eye(4)) - 1) * [90, 108, 90]
+    found = nibabel.affines.apply_affine(np.loadtxt(work.folder / "transform.txt"), corners)
+    return np.linalg.norm(found - ((corners - middle) @ linear.T + middle + shift), axis=-1).max()
+
+
+def test_register(work):
+    make_pictures(work, "register")
+    turn = Rotation.from_rotvec(np.radians(15) * np.array([1, -1, 2]) / np.sqrt(6)).as_matrix()
+    assert worst_error(work, turn, [10, -10, 5]) < 0.1
+    head = nibabel.load(EXAMPLES / "data" / "ch2.nii.gz")
+    assert nibabel.load(work.folder / "moved.nii").affine == pytest.approx(head.affine)
+    assert abs(samples_of(work, "moved.nii") - head.get_fdata())[30:-30, 30:-30, 30:-30].mean() < 2.5
+
+    save_scan(work, "second.nii", np.zeros((20, 20, 20), "f4"), np.eye(4))
+    assert "no alignment" in shell(work, own_command("register"))[1]
+
+
+@pytest.mark.parametrize("dof", [6, 12])
+def test_register_finds_what_simpleitk_moved(work, dof):
+    """The second scan is on a coarser grid, in LPS."""
+    linear = Rotation.from_rotvec(np.radians(15) * np.array([-2, 1, 2]) / 3).as_matrix()
+    if dof == 12:
+        linear = linear @ [[1.08, 0.04, -0.03], [0, 0.93, 0.05], [0, 0, 1.05]]
+    shift, lps = np.array([-9, 0, 12]), np.array([-1, -1, 1])
+    motion = SimpleITK.AffineTransform((lps[:, None] * linear * lps).ravel(), (lps * shift).tolist(), [0, 17, 19])
+    head = SimpleITK.ReadImage(EXAMPLES / "data" / "ch2.nii.gz", SimpleITK.sitkFloat32)
+    moved = SimpleITK.Resample(head, [150, 170, 125], motion.GetInverse(), SimpleITK.sitkLinear, [-97, -93, -74], [1.3, 1.3, 1.5], useNearestNeighborExtrapolator=True)
+    SimpleITK.WriteImage(moved, work.folder / "second.nrrd")
+    run(work, own_command("register").replace("--run", f"--Cdof={dof} --run") + " -moving second.nrrd")
+    assert worst_error(work, linear, shift) < 0.1
+
+
+def test_atlas(work):
+    make_pictures(work, "atlas")
+    scan = SimpleITK.ReadImage(EXAMPLES / "data" / "ch2.nii.gz")
+    atlas = SimpleITK.ReadImage(work.folder / "parcels.nii", SimpleITK.sitkUInt16)
+    theirs = SimpleITK.Resample(atlas, scan, SimpleITK.Transform(), SimpleITK.sitkNearestNeighbor)
+    ours = SimpleITK.ReadImage(work.folder / "labels.nii")
+    # Single precision may round the other way, but only within 0.0001 of a face between the atlas's voxels.
+    differing = np.argwhere(SimpleITK.GetArrayFromImage(ours != theirs))[:, ::-1]
+    for index in differing.tolist():
+        place = atlas.TransformPhysicalPointToContinuousIndex(scan.TransformIndexToPhysicalPoint(index))
+        assert abs(np.mod(place, 1) - 0.5).min() < 1e-4
+    statistics = SimpleITK.LabelStatisticsImageFilter()
+    statistics.Execute(scan, ours)
+    rows = [[label, statistics.GetCount(label), statistics.GetMean(label)] for label in sorted(statistics.GetLabels())]
+    assert len(rows) > 50 and pandas.read_csv(work.folder / "table.csv").to_numpy() == pytest.approx(np.array(rows), rel=2e-6)
+
+
+@pytest.mark.parametrize("first_step", [2, -2])
+def test_dti(work, first_step):
+    """A noisy bundle of straight fibres, on an oblique grid of either handedness, in a series of another length."""
+    if first_step > 0:
+        make_pictures(work, "dti")
+    affine, fibre = slanted([first_step, 2.5, 3]), np.array([2, 1, -2]) / 3
+    world = np.r_[np.zeros((1, 3)), Rotation.random(20, random_state=1).as_matrix()[:, 0]]
+    bval = np.repeat([0, 1000, 2000], [1, 12, 8])
+    off_axis = np.linalg.norm(np.cross(positions((16, 14, 12), affine) - affine[:3] @ [8, 7, 6, 1], fibre), axis=-1)
+    diffusivity = np.where(off_axis[..., None] < 7, 3e-4 + 14e-4 * (world @ fibre) ** 2, 8e-4)
+    series = abs(1000 * np.exp(-bval * diffusivity) + np.random.default_rng(1).normal(0, 15, diffusivity.shape)).round()
+    series[0] = 0
+    series[1, :, :] = np.random.default_rng(2).integers(1, 30, series[1].shape)
+    save_scan(work, "dwi.nii", series.astype("i2"), affine)
+    # FSL's directions are along the axes of the scan as it would be stored with left-handed ones.
+    bvec = world @ slanted([-1, 1, 1])[:3, :3]
+    np.savetxt(work.folder / "bvec", bvec.T)
+    np.savetxt(work.folder / "bval", [bval])
+    run(work, own_command("dti") + " -bval bval -bvec bvec -density 0.5")
+
+    fa = dti.TensorModel(gradient_table(bval, bvec), fit_method="OLS").fit(series).fa
+    assert abs(samples_of(work, "fa.nii") - fa).max() < 1e-4
+    assert nibabel.load(work.folder / "fa.nii").affine == pytest.approx(affine, abs=1e-5)
+    chords = np.array([line[-1] - line[0] for line in nibabel.streamlines.load(work.folder / "tracts.tck").streamlines])
+    assert len(chords) > 100 and np.median(abs(chords @ fibre)) > 35 and np.median(np.linalg.norm(np.cross(chords, fibre), axis=1)) < 0.5
+
+
+def test_flow(work):
+    """Each sphere keeps r² + 4t the same. The pace goes as the spheres' mean r, so it settles when that is 0.6 of 10."""
+    make_pictures(work, "flow")
+    affine = slanted([0.4, 0.4, 0.45])
+    r = np.linalg.norm(positions((72, 72, 64), affine) - affine[:3] @ [35.5, 35.5, 31.5, 1], axis=-1)
+    save_scan(work, "ball.nii", special.expit((10 - r) / 0.7).astype("f4"), affine)
+    run(work, own_command("flow") + " -scan ball.nii -settled 0.6")
+    time = np.loadtxt(work.folder / "steps.txt") * 0.4**2 / 4
+    volume = (samples_of(work, "smooth.nii") > 0.5).sum() * np.linalg.det(affine)
+    assert np.cbrt(volume * 3 / (4 * np.pi)) == pytest.approx(np.sqrt(10**2 - 4 * time), rel=0.01)
+    starts = 10 - 0.7 * special.logit(np.linspace(0.0005, 0.9995, 1000))
+    assert np.sqrt((starts**2 - 4 * time).clip(0)).mean() == pytest.approx(6, rel=0.05)
+
+
+@pytest.mark.parametrize("voxel, air, solid", [(1e-3, -1000, 40), (50, 0, 1e-3)])
+def test_render(work, voxel, air, solid):
+    """A ball in the corner of a scan of any size and range fills the picture, lit from the upper left."""
+    if air:
+        make_pictures(work, "render")
+    affine = slanted(voxel * np.array([1, -1, 1.5]), voxel * np.array([300, -200, 100]))
+    r = np.linalg.norm(positions((70, 60, 40), affine) - affine[:3] @ [22, 24, 15, 1], axis=-1) / voxel
+    save_scan(work, "ball.nii", (air + (solid - air) * special.expit(18 - r)).astype("f4"), affine)
+    run(work, "diderotc --run render.diderot -scan ball.nii -res 100 -o ball.png")
+    red, _, blue = picture(work.folder / "ball.png").transpose(2, 0, 1)
+    from_middle = np.hypot(*centres(100, 2))
+    assert (red > blue)[from_middle < 0.86].all() and (red < blue)[from_middle > 0.94].all()
+    # The highlight is where the normal lies halfway between the lamp and the eye.
+    halfway = np.array([-1, 1, 2]) / np.sqrt(6) + [0, 0, 1]
+    row, column = ndimage.center_of_mass(blue > 0.95 * blue.max())
+    assert [column - 49.5, 49.5 - row] == pytest.approx(45 * halfway[:2] / np.linalg.norm(halfway), abs=3)
 
 
 def test_head(work):
