@@ -147,6 +147,7 @@ static void initialize(RtWorld *world, const void *unused)
     if (world->program->before_load)
         world->program->before_load(&world->host.public);
     world_deliver(world, &world->text);
+    world_show_progress(world, 0, 1); /* so that the text is out before a slow file is read */
     world_check_halt(world);
     world_read_input_files(world);
     world_place_inputs(world);

@@ -26,8 +26,11 @@ static const CType printer = {C_CALLBACK, .of = &c_bool,
 #define W {"wrld", &c_world}
 #define NAME {"name", &c_string}
 #define IMAGE_PARAMS \
-    {W, NAME, {"data", &memory}, {"type", &c_string}, {"sizes", POINTER(CONST(&i64))}, \
-     {"strides", POINTER(CONST(&i64))}, {"affine", POINTER(CONST(&f64))}, {"space", &c_string}}
+    W, NAME, {"data", &memory}, {"type", &c_string}, {"sizes", POINTER(CONST(&i64))}, \
+    {"strides", POINTER(CONST(&i64))}, {"affine", POINTER(CONST(&f64))}, {"space", &c_string}
+#define SET_IMAGE(more) \
+    "rt_api_set_image(wrld, name, &(ApiImage){data, type, sizes, strides, affine, space, " more "})"
+#define AFFINE {"affine", &(const CType){C_ARRAY, .of = &f64, .size = 12}}
 #define OUTPUT_SHAPE \
     {"sizes", &(const CType){C_ARRAY, .of = &i64, .size = 17}}, \
     {"lengths", POINTER(POINTER(CONST(NAMED("int32_t"))))}
@@ -82,12 +85,11 @@ const FixedFunction fixed_functions[] = {
                                "rt_api_set_space(wrld, space)"}},
     {GROUP_EXTRA, .function = {"set_like", &c_bool, {W, {"image", &c_string}},
                                "rt_api_set_like(wrld, image)"}},
-    {GROUP_EXTRA, .function = {
-        "set_image", &c_bool, IMAGE_PARAMS,
-        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space, false)"}},
-    {GROUP_EXTRA, .function = {
-        "lend_image", &c_bool, IMAGE_PARAMS,
-        "rt_api_set_image(wrld, name, data, type, sizes, strides, affine, space, true)"}},
+    {GROUP_EXTRA, .function = {"set_image", &c_bool, {IMAGE_PARAMS}, SET_IMAGE("0, false, false")}},
+    {GROUP_EXTRA, .function = {"lend_image", &c_bool, {IMAGE_PARAMS}, SET_IMAGE("0, true, false")}},
+    {GROUP_EXTRA, .function = {"set_volume", &c_bool,
+                               {IMAGE_PARAMS, {"unit", &f64}, {"lend", &c_bool}},
+                               SET_IMAGE("unit, lend, true")}},
     {GROUP_EXTRA, .function = {
         "set_sequence", &c_bool, {W, NAME, {"items", &memory}, {"length", &c_size}},
         "rt_api_set_sequence(wrld, name, items, length)"}},
@@ -105,11 +107,11 @@ const FixedFunction fixed_functions[] = {
         "rt_api_take_output(wrld, name, sizes, lengths, data)"}},
     {GROUP_EXTRA, .function = {"free_output", &c_void, {{"taken", &anything}},
                                "rt_api_free_output(taken)"}},
-    {GROUP_EXTRA, .function = {
-        "get_grid", NAMED("int"),
-        {W, NAME, {"affine", &(const CType){C_ARRAY, .of = &f64, .size = 12}},
-         {"space", POINTER(&c_string)}},
-        "rt_api_get_grid(wrld, name, affine, space)"}},
+    {GROUP_EXTRA, .function = {"get_grid", NAMED("int"),
+                               {W, NAME, AFFINE, {"space", POINTER(&c_string)}},
+                               "rt_api_get_grid(wrld, name, affine, space)"}},
+    {GROUP_EXTRA, .function = {"get_volume", &c_bool, {W, NAME, AFFINE, {"unit", POINTER(&f64)}},
+                               "rt_api_get_volume(wrld, name, affine, unit)"}},
     {0},
 };
 /* clang-format on */

@@ -22,7 +22,7 @@ struct CType {
     const CParam *params; /* of a callback */
 };
 
-enum { MOST_PARAMS = 8 };
+enum { MOST_PARAMS = 10 };
 
 typedef struct {
     const char *name; /* without the prefix; NULL if there is no such function */

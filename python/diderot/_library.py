@@ -6,7 +6,20 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -45,14 +58,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "set_max_turns": (c_bool, c_uint32),
     "set_space": (c_bool, c_char_p),
     "set_like": (c_bool, c_char_p),
-    "set_image": (c_bool, *_IMAGE),
-    "lend_image": (c_bool, *_IMAGE),
+    "set_volume": (c_bool, *_IMAGE, c_double, c_bool),
     "set_path": (c_bool, c_char_p, c_char_p),
     "set_sequence": (c_bool, c_char_p, c_void_p, c_size_t),
     "peek_image": (c_char_p, c_char_p, c_char_p, POINTER(c_int64)),
     "view_output": (c_bool, c_char_p, c_bool, *_OUTPUT),
     "take_output": (c_void_p, c_char_p, *_OUTPUT),
     "get_grid": (c_int, c_char_p, c_void_p, POINTER(c_char_p)),
+    "get_volume": (c_bool, c_char_p, c_void_p, POINTER(c_double)),
 }
 
 _free = CFUNCTYPE(None, c_void_p)(("free", ctypes.CDLL(None)))
@@ -200,7 +213,7 @@ class World:
         """If images are lent, `given` must outlast the run."""
         for variable, value in given.items():
             if isinstance(value, Samples):
-                self._set_image(variable, value, "lend_image" if lend else "set_image")
+                self._set_image(variable, value, lend)
             elif (variable.dimension or variable.dynamic) and isinstance(value, bytes):
                 self.call("set_path", variable.name.encode(), value)
             else:
@@ -216,10 +229,10 @@ class World:
             self.library.setter(variable.name, items._type_)(self._pointer, items[0])
         self._check()
 
-    def _set_image(self, variable: Variable, image: Samples, setter: str) -> None:
+    def _set_image(self, variable: Variable, image: Samples, lend: bool) -> None:
         array, space = image.array, image.space.encode() if image.space else None
         layout = (array.ctypes.data, image.sample_type.encode(), _int64s(array.shape), _int64s(array.strides))
-        self.call(setter, variable.name.encode(), *layout, image.affine.ctypes.data, space)
+        self.call("set_volume", variable.name.encode(), *layout, image.affine.ctypes.data, space, image.unit, lend)
 
     def peek_image(self, variable: Variable, path: bytes) -> tuple[str, int] | None:
         """The sample type and the number of values in a file, if its header can be read now."""
@@ -254,7 +267,10 @@ class World:
             return None
         affine = np.eye(dimension + 1)
         affine[:-1] = rows[: affine[:-1].size].reshape(dimension, -1)
-        return lambda array: Image(array, affine, space.value.decode() if space.value else None)
+        volume, unit = np.eye(4), c_double()
+        self.call("get_volume", name, volume.ctypes.data, byref(unit))
+        named, is_slice = space.value.decode() if space.value else None, dimension == 2 and volume[2, [0, 1, 3]].any()
+        return lambda array: Image(array, affine, named, unit=unit.value or None, volume=volume if is_slice else None)
 
 
 def _int64s(numbers: tuple[int, ...]) -> Any:

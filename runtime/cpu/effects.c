@@ -18,7 +18,8 @@ static Moment moment_at(const Runner *r, int32_t row)
 static void print_in_global_code(RtWorld *world, ValueType type, RtCell value)
 {
     format_value(&world->host, &world->text, type, value);
-    if (world->text.size > MOST_GLOBAL_TEXT) {
+    const size_t size = world->text.size; /* a line may tell of long work that is to come */
+    if (size > MOST_GLOBAL_TEXT || (size > 0 && ((char *)world->text.data)[size - 1] == '\n')) {
         world_deliver(world, &world->text);
         world_check_halt(world);
     }

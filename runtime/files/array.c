@@ -121,6 +121,24 @@ static bool can_borrow(const ImageArray *array, const Layout *layout)
            has_slack((const char *)array->data + layout->bytes);
 }
 
+static bool place(Reader *r, const ImageArray *array)
+{
+    const double(*m)[MAX_DIM + 1] = array->affine.m;
+    bool is_slice = false;
+    for (int world = array->dim; world < MAX_DIM; world++)
+        is_slice |= m[world][0] != 0 || m[world][array->dim - 1] != 0 || m[world][MAX_DIM] != 0;
+    if (is_slice) {
+        r->flat_axis = MAX_DIM - 1;
+        return reader_place(r, &array->affine, array->space);
+    }
+    r->image.space = array->space;
+    for (int world = 0; world < array->dim; world++) {
+        memcpy(r->image.axes[world], m[world], array->dim * sizeof(double));
+        r->image.origin[world] = m[world][MAX_DIM];
+    }
+    return reader_orient(r);
+}
+
 static bool read_array(Reader *r, const ImageArray *array)
 {
     if (array->dim < 1 || array->dim > MAX_DIM)
@@ -130,12 +148,8 @@ static bool read_array(Reader *r, const ImageArray *array)
     if (!reader_fit(r, &axes, array->type))
         return false;
     RtImage *image = &r->image;
-    image->space = array->space;
-    for (int world = 0; world < array->dim; world++) {
-        memcpy(image->axes[world], array->affine[world], array->dim * sizeof(double));
-        image->origin[world] = array->affine[world][MAX_DIM];
-    }
-    if (!reader_orient(r))
+    image->placement.unit = array->unit;
+    if (!place(r, array))
         return false;
     const Layout layout = layout_of(array);
     if (can_borrow(array, &layout)) {

@@ -15,8 +15,9 @@ typedef struct {
     int dim;
     int64_t size[MAX_DIM], stride[MAX_DIM]; /* strides are in bytes, and may be 0 or negative */
     int64_t components, component_stride;
-    double affine[MAX_DIM][MAX_DIM + 1]; /* [world][axis], with the origin at [world][MAX_DIM] */
+    Affine affine; /* it may take an image of fewer dimensions out of the first axes */
     ImageSpace space;
+    double unit; /* as in a Placement */
     bool lent; /* it will outlast the image, unchanged */
 } ImageArray;
 

@@ -50,10 +50,19 @@ bool rt_api_set_nrrd(RtApi *api, int input, const void *nrrd);
 /* `lengths` is used only for strands' dynamic sequences. */
 bool rt_api_get_nrrd(RtApi *api, int output, bool snapshot, void *lengths, void *data);
 
+/* The parameters of set_image and its kin. */
+typedef struct {
+    const void *data;
+    const char *type;
+    const int64_t *sizes, *strides;
+    const double *affine;
+    const char *space;
+    double unit;
+    bool lent, in_volume; /* the second, if the affine has three rows whatever the dimension */
+} ApiImage;
+
 /* For bindings to other languages: inputs and outputs by name, in plain memory. */
-bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char *type,
-                      const int64_t *sizes, const int64_t *strides, const double *affine,
-                      const char *space, bool lent);
+bool rt_api_set_image(RtApi *api, const char *name, const ApiImage *given);
 bool rt_api_set_path(RtApi *api, const char *name, const char *path);
 bool rt_api_set_sequence(RtApi *api, const char *name, const void *items, size_t length);
 const char *rt_api_peek_image(RtApi *api, const char *name, const char *path, int64_t *count);
@@ -63,5 +72,6 @@ void *rt_api_take_output(RtApi *api, const char *name, int64_t *sizes, const int
                          void **data);
 void rt_api_free_output(void *memory);
 int rt_api_get_grid(RtApi *api, const char *name, double *affine, const char **space);
+bool rt_api_get_volume(RtApi *api, const char *name, double *affine, double *unit);
 
 #endif

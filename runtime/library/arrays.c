@@ -53,32 +53,33 @@ static bool name_format(RtApi *api, ImageArray *array, const char *type, const c
     return !space || api_find_space(api, space, &array->space);
 }
 
-static void lay_out(ImageArray *array, const int64_t *sizes, const int64_t *strides,
-                    const double *affine)
+static void lay_out(ImageArray *array, const ApiImage *given)
 {
-    const int dim = array->dim;
-    array->component_stride = strides[dim];
-    for (int i = 0; i < dim; i++, affine += dim + 1) {
-        array->size[i] = sizes[i];
-        array->stride[i] = strides[i];
-        memcpy(array->affine[i], affine, (size_t)dim * sizeof *affine);
-        array->affine[i][MAX_DIM] = affine[dim];
+    const int dim = array->dim, rows = given->in_volume ? MAX_DIM : dim;
+    array->component_stride = given->strides[dim];
+    memcpy(array->size, given->sizes, (size_t)dim * sizeof *given->sizes);
+    memcpy(array->stride, given->strides, (size_t)dim * sizeof *given->strides);
+    const double *row = given->affine;
+    for (int i = 0; i < rows; i++, row += rows + 1) {
+        memcpy(array->affine.m[i], row, (size_t)rows * sizeof *row);
+        array->affine.m[i][MAX_DIM] = row[rows];
     }
 }
 
-bool rt_api_set_image(RtApi *api, const char *name, const void *data, const char *type,
-                      const int64_t *sizes, const int64_t *strides, const double *affine,
-                      const char *space, bool lent)
+bool rt_api_set_image(RtApi *api, const char *name, const ApiImage *given)
 {
     const int input = find_input(api, name, IMAGE_INPUT);
-    if (input < 0 || !api_can_take(api, type && sizes && strides && affine ? data : NULL, name))
+    const bool whole = given->type && given->sizes && given->strides && given->affine;
+    if (input < 0 || !api_can_take(api, whole ? given->data : NULL, name))
         return true;
+    if (given->unit != 0 && !unit_name(given->unit))
+        return !world_error(api->world, "%s: no unit of length is %g mm", name, given->unit);
     const RtType *declared = &api->program->inputs[input].type;
-    ImageArray array = {
-        .data = data, .dim = declared->image_dim, .components = declared->width, .lent = lent};
-    if (!name_format(api, &array, type, space))
+    ImageArray array = {.data = given->data, .dim = declared->image_dim, .components = declared->width,
+                        .unit = given->unit, .lent = given->lent};
+    if (!name_format(api, &array, given->type, given->space))
         return true;
-    lay_out(&array, sizes, strides, affine);
+    lay_out(&array, given);
     FileReport report = {0};
     RtImage *image = image_from_array(&array, name, declared, &report);
     world_take_report(api->world, &report);

@@ -58,19 +58,48 @@ bool api_place_output(RtApi *api, int output, WorldOutput *result)
                        sizes_text(size, dim).text);
 }
 
-int rt_api_get_grid(RtApi *api, const char *name, double *affine, const char **space)
+/* NULL if the output has none, or on an error. */
+static const RtImage *grid_of(RtApi *api, const char *name, const void *results)
 {
     const int output = api_find_output(api, name);
     WorldOutput shape;
-    if (output < 0 || !api_can_take(api, affine ? space : NULL, name) ||
-        !world_output_shape(api->world, output, &shape) || !api_place_output(api, output, &shape) ||
-        !shape.grid)
-        return 0;
-    const RtImage *grid = shape.grid;
-    for (int world = 0; world < grid->dim; world++, affine += grid->dim + 1) {
-        memcpy(affine, grid->axes[world], (size_t)grid->dim * sizeof *affine);
-        affine[grid->dim] = grid->origin[world];
+    return output >= 0 && api_can_take(api, results, name) &&
+                   world_output_shape(api->world, output, &shape) &&
+                   api_place_output(api, output, &shape)
+               ? shape.grid
+               : NULL;
+}
+
+static void write_affine(double *affine, const RtImage *grid, int rows)
+{
+    for (int world = 0; world < rows; world++, affine += rows + 1) {
+        memcpy(affine, grid->axes[world], (size_t)rows * sizeof *affine);
+        affine[rows] = grid->origin[world];
     }
-    *space = image_space_name(grid->space);
+}
+
+int rt_api_get_grid(RtApi *api, const char *name, double *affine, const char **space)
+{
+    const RtImage *grid = grid_of(api, name, affine ? space : NULL);
+    if (!grid)
+        return 0;
+    write_affine(affine, grid, grid->dim);
+    *space = image_space_name(image_assumed_space(grid));
     return grid->dim;
+}
+
+bool rt_api_get_volume(RtApi *api, const char *name, double *affine, double *unit)
+{
+    const RtImage *grid = grid_of(api, name, affine ? unit : NULL);
+    if (!grid)
+        return world_has_errors(api->world) ||
+               !world_error(api->world, "the output %s has no grid", name);
+    const Placement *placement = &grid->placement;
+    *unit = placement->unit;
+    write_affine(affine, grid, MAX_DIM);
+    const int flat = placement->flat_axis, columns[] = {flat == 0, flat == 2 ? 1 : 2, flat, MAX_DIM};
+    for (int world = 0; placement->is_slice && world < MAX_DIM; world++)
+        for (int i = 0; i <= MAX_DIM; i++)
+            *affine++ = space_sign(SPACE_LPS, grid->space, world) * placement->volume.m[world][columns[i]];
+    return false;
 }

@@ -212,11 +212,16 @@ static void runs_in_one_world(void)
     check_values(w, 2, rest + 30);
 
     CHECK(!Ramp_reset(w) && Ramp_create_strands(w) && says(Ramp_get_errors(w), "input img"));
-    CHECK(!Ramp_input_set_by_name_img(w, "picture.nrrd"));
+    const double upright[] = {1, 0, 0, 0, 0, 0, 1, 7, 0, 1, 0, 0};
+    CHECK(!Ramp_set_volume(w, "img", lent, "uint8", sizes, strides, upright, "RAS", 1e-3, false));
     CHECK(Ramp_create_strands(w) && says(Ramp_get_errors(w), "spare.nrrd"));
     CHECK(!rename("away.nrrd", "spare.nrrd") && !Ramp_restart(w) && !Ramp_create_strands(w));
     CHECK(!Ramp_finish(w, 0));
     check_values(w, 0.5F, rest + 3);
+    double unit;
+    CHECK(!Ramp_get_volume(w, "value", grid, &unit) && unit == 1e-3);
+    for (int i = 0; i < 12; i++)
+        CHECK(grid[i] == upright[i]);
     Ramp_shutdown(w);
     CHECK(((float *)data)[5] == 7 + rest + 30);
     Ramp_free_output(taken);
