@@ -11,9 +11,9 @@ enum {
 
 void world_show_progress(RtWorld *world, int64_t done, int64_t total)
 {
-    if (!world->watcher || seconds_now() < world->next_progress)
+    if (!world->watcher || seconds_roughly() < world->next_progress)
         return;
-    world->next_progress = seconds_now() + 0.05;
+    world->next_progress = seconds_roughly() + 0.05;
     WorldProgress progress = {world->steps, done, total, world->life == LIFE_SETTING};
     if (world->program->strand.stepped && !progress.in_stage)
         progress =

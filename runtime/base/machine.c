@@ -11,11 +11,21 @@
 #include <sys/sysinfo.h>
 #include <time.h>
 
-double seconds_now(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double seconds_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double seconds_roughly(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 /* ---- The limits of one cgroup ---- */

@@ -7,6 +7,7 @@
 
 /* Seconds from a fixed time in the past. */
 double seconds_now(void);
+double seconds_roughly(void); /* several times as quick, and up to 10 ms behind */
 
 enum { MOST_CORES = 8192 }; /* Linux's limit */
 

@@ -99,12 +99,11 @@ static void settle_rows(Cpu *cpu, int32_t count, int32_t living)
 }
 
 /* Rows are moved only once leaving them has cost as much, so no run is much the slower for it. */
-void cpu_tidy(Cpu *cpu)
+void cpu_tidy(Cpu *cpu, int32_t births)
 {
     const Store *store = &cpu->store;
-    const int32_t live = store->count - store->settled,
-                  stable = store_count_live(store, SET_STABLE);
-    const int32_t active = store_count_live(store, SET_ACTIVE), dead = live - stable - active;
+    const int32_t live = store->count - store->settled, stable = cpu->own_stable;
+    const int32_t active = cpu->own_active + births, dead = live - stable - active;
     cpu->waste += stable;
     const bool pays = stable >= FEWEST_TO_SETTLE && cpu->waste / MOVING_COST >= live &&
                       (!cpu->space || stable / LAYERS_COST >= active);
@@ -141,6 +140,18 @@ void cpu_regroup(Cpu *cpu, int32_t published)
         rows[row - first] = row;
     move_rows(cpu);
     store->shuffled = true;
+}
+
+void cpu_group_at_first(Cpu *cpu)
+{
+    RtWorld *world = cpu->world;
+    if (!cpu->space || world->steps > 0 || cpu->store.count < ROWS_WORTH_A_THREAD ||
+        world->program->strand.prints)
+        return;
+    cpu_publish(cpu);
+    if (!space_plan_tour(cpu->space, cpu->pool, world->workers))
+        worker_out_of_memory(&world->host);
+    cpu_regroup(cpu, cpu->store.count);
 }
 
 /* A radix sort, from the lowest digit. */

@@ -178,9 +178,9 @@ void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
     check_population(cpu, world_count(world, SET_ALL));
     cpu->next_id += births;
     cpu->has_newborn = births > 0 && world->program->strand.start;
-    if (world->steps % STEPS_BETWEEN_REGROUPINGS == 0)
+    if (world->active > 0 && world->steps % STEPS_BETWEEN_REGROUPINGS == 0)
         cpu_regroup(cpu, cpu->store.count - own_births);
-    cpu_tidy(cpu);
+    cpu_tidy(cpu, own_births);
 }
 
 void cpu_kill_all(RtWorld *world)

@@ -115,6 +115,7 @@ struct Pass {
 
     uint64_t limit;
     const RtReducer *reducer;
+    RtCell neutral; /* an element that leaves its result as it is */
     int output;
     StrandSet set;
 };
@@ -138,6 +139,7 @@ struct Cpu {
     Store store;
     int64_t next_id;
     bool has_newborn;
+    int32_t own_active, own_stable; /* among the live rows, after the last pass */
     int64_t waste;         /* stable rows that steps have gone through since any were settled */
     SettledTally *tallies; /* by reducer */
     Bytes numbers, parents, sorting; /* scratch: a number for each row */
@@ -260,12 +262,16 @@ static inline int64_t copying_parts(int64_t rows)
 
 void cpu_remove_dead(Cpu *cpu);
 
-/* Between steps: removes the dead and settles the stable, if they have come to cost enough. */
-void cpu_tidy(Cpu *cpu);
+/* After a step and its births: removes the dead and settles the stable, if they have come to cost enough. */
+void cpu_tidy(Cpu *cpu, int32_t births);
 void cpu_unsettle(Cpu *cpu);
 
 /* The first `published` rows, which have not moved since, take the order of the last search. */
 void cpu_regroup(Cpu *cpu, int32_t published);
+
+/* The same before any search, by where the strands were made. */
+void cpu_group_at_first(Cpu *cpu);
+
 void cpu_restore_list_order(Cpu *cpu, StrandSet set); /* at least for those strands */
 
 /* Sorts some of the store's rows by id. */

@@ -42,6 +42,7 @@ static uint64_t stream(RtWorld *world, uint64_t limit)
 static uint64_t advance(RtWorld *world, uint64_t limit)
 {
     Cpu *cpu = world->engine_state;
+    cpu_group_at_first(cpu);
     cpu_publish(cpu);
     cpu_step(cpu, limit);
     cpu_check_outcome(cpu);

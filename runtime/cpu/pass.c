@@ -388,5 +388,7 @@ void cpu_run_pass(Cpu *cpu, const Pass *request)
         r->active = r->stable = 0;
         r->steps = 0;
     }
+    cpu->own_active = (int32_t)outcome->active;
+    cpu->own_stable = (int32_t)(outcome->stable - cpu->store.settled);
     cpu->pass = NULL;
 }

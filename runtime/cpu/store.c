@@ -87,35 +87,6 @@ bool any_row(const uint8_t *status, int32_t count, unsigned set)
     return false;
 }
 
-static inline __attribute__((always_inline)) int32_t
-keep_sized(char *values, size_t size, const uint8_t *status, int32_t count, unsigned set)
-{
-    char *to = values;
-    for (int32_t row = 0; row < count; row += RT_MAX_LANES) {
-        const Words in = members(status + row, set);
-        const char *from = values + (size_t)row * size;
-        if ((in[0] & in[1]) == UINT64_MAX) {
-            char packet[RT_MAX_LANES * sizeof(double)];
-            memcpy(to, memcpy(packet, from, RT_MAX_LANES * size), RT_MAX_LANES * size);
-            to += RT_MAX_LANES * size;
-        } else if (in[0] | in[1]) {
-#pragma GCC unroll 16
-            for (int lane = 0; lane < RT_MAX_LANES; lane++) {
-                memmove(to, from + (size_t)lane * size, size);
-                to += status[row + lane] & set ? size : 0;
-            }
-        }
-    }
-    return (int32_t)((size_t)(to - values) / size);
-}
-
-int32_t keep_values(void *values, size_t size, const uint8_t *status, int32_t count, unsigned set)
-{
-    return size == 1   ? keep_sized(values, 1, status, count, set)
-           : size == 4 ? keep_sized(values, 4, status, count, set)
-                       : keep_sized(values, 8, status, count, set);
-}
-
 size_t store_trace(Worker *w, Collection kind, const Store *store, int32_t first, int32_t count)
 {
     const RtProgram *program = w->public.program;

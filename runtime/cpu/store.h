@@ -65,9 +65,6 @@ typedef uint8_t Statuses __attribute__((vector_size(RT_MAX_LANES), aligned(1), m
 int32_t count_rows(const uint8_t *status, int32_t count, unsigned set);
 bool any_row(const uint8_t *status, int32_t count, unsigned set);
 
-/* Brings the values of the rows in `set` to the front, in order, and gives their number. */
-int32_t keep_values(void *values, size_t size, const uint8_t *status, int32_t count, unsigned set);
-
 /* Move what the living rows in `first`..`first + count - 1` hold on the heap. Dead rows forget it.
  * Returns the number of roots. */
 size_t store_trace(Worker *w, Collection kind, const Store *store, int32_t first, int32_t count);

@@ -1,7 +1,7 @@
 /* runtime/cpu/strands.c: the passes that a run is made of. */
 #include "runtime/cpu/cpu.h"
 
-enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, HIGHEST_TILE = 4, LIGHT_CHUNK = 1024 };
+enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, HIGHEST_TILE = 4, LIGHT_CHUNK = 4096 };
 
 /* ---- Streaming ---- */
 
@@ -124,20 +124,41 @@ void cpu_gather(Cpu *cpu, int output, StrandSet set)
                               .chunk_size = light_chunk(cpu), .output = output, .set = set});
 }
 
+/* Whole packets of one value. */
+static void fill_column(void *column, size_t size, int32_t count, RtCell value)
+{
+    typedef uint64_t Words __attribute__((vector_size(RT_MAX_LANES)));
+    const uint64_t word = size == 1   ? 0x0101010101010101U * value.flag
+                          : size == 4 ? 0x100000001U * (uint32_t)value.i32
+                                      : (uint64_t)value.i64;
+    const size_t total = size * (size_t)whole_packets(count) / sizeof(Words);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < total; i++)
+        ((Words *)column)[i] = (Words){word, word};
+}
+
+/* Rows that are not in the set are left with a value that changes nothing. */
 static void tally_batch(Runner *r, const Pass *pass)
 {
     Worker *w = &r->worker;
     const RtReducer *reducer = pass->reducer;
+    const int32_t count = r->batch.count;
+    if (!any_row(r->batch.status, count, reducer->set))
+        return;
     size_t size = value_size(w->public.program, reducer->type);
-    void *elements = worker_resize(w, &r->elements, size * whole_packets(r->batch.count));
+    void *elements = worker_resize(w, &r->elements, size * whole_packets(count));
+    fill_column(elements, size, count, pass->neutral);
     r->batch.elements = elements;
     reducer->method(&w->public, &r->batch);
-    const int32_t count =
-        keep_values(elements, size, r->batch.status, r->batch.count, reducer->set);
-    if (pass->ordered)
-        worker_append(w, &r->sections[SECTION_FACTORS], elements, size * count);
-    else
-        tally_add(&r->tally, w->public.program, reducer, elements, count);
+    if (pass->ordered) {
+        const Picked picked = batch_pick(r, reducer->set);
+        pick_values(worker_extend(w, &r->sections[SECTION_FACTORS], size * picked.count), 1,
+                    elements, picked.rows, picked.count, size);
+        return;
+    }
+    tally_add(&r->tally, w->public.program, reducer, elements, count);
+    if (reducer->reduction == REDUCE_MEAN)
+        r->tally.count -= count - count_rows(r->batch.status, count, reducer->set);
 }
 
 /* Adds the rows from `first` up to `end`. */
@@ -150,8 +171,11 @@ static void tally_rows(Cpu *cpu, const RtReducer *reducer, int32_t first, int32_
     int workers = most < cpu->world->workers ? (int)most : cpu->world->workers;
     for (int i = 0; i < workers; i++)
         tally_clear(&cpu->runners[i].tally, cpu->world->program, reducer);
+    const RtCell neutral = reduction_adds(reducer->reduction)
+                               ? (RtCell){.i64 = 0}
+                               : tally_result(&cpu->runners[0].tally, cpu->world->program, reducer);
     cpu_run_pass(cpu, &(Pass){tally_batch, .ordered = reducer_needs_order(reducer),
-                              .chunk_size = chunk, .first = first, .end = end, .reducer = reducer});
+                              .chunk_size = chunk, .first = first, .end = end, .reducer = reducer, .neutral = neutral});
     for (int i = 0; i < workers; i++)
         tally_merge(tally, reducer, &cpu->runners[i].tally);
 }

@@ -9,7 +9,7 @@ enum {
     CLASS_SHIFT = 50, /* leaves a double's exponent and two bits of its mantissa */
     POINTS_WORTH_A_THREAD = 2048,
     DENSE_CELLS_PER_POINT = 8 * CELLS_IN_GROUP,
-    LONGEST_INSERTION_SORT = 48,
+    LONGEST_INSERTION_SORT = 24,
     SMALLEST_TABLE = 64,
     NO_BLOCK = -1,
 };
@@ -248,17 +248,29 @@ static Run select_points(const Build *build, Run range)
     return places;
 }
 
-static int compare_ids(const void *left, const void *right, void *context)
+/* From the lowest digit, up to the last in which the ids differ. */
+static void radix_sort(int32_t *slots, int32_t *spare, int32_t count, const int64_t *ids)
 {
-    const int64_t *ids = context;
-    int64_t a = ids[*(const int32_t *)left], b = ids[*(const int32_t *)right];
-    return (a > b) - (a < b);
+    enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS };
+    int64_t differing = 0;
+    for (int32_t i = 1; i < count; i++)
+        differing |= ids[slots[i]] ^ ids[slots[0]];
+    for (int shift = 0; shift < 63 && differing >> shift > 0; shift += DIGIT_BITS) {
+        int32_t starts[DIGITS + 1] = {0};
+        for (int32_t i = 0; i < count; i++)
+            starts[(ids[slots[i]] >> shift & (DIGITS - 1)) + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (int32_t i = 0; i < count; i++)
+            spare[starts[ids[slots[i]] >> shift & (DIGITS - 1)]++] = slots[i];
+        memcpy(slots, spare, sizeof *slots * (size_t)count);
+    }
 }
 
-static void sort_by_id(int32_t *slots, int32_t count, const int64_t *ids)
+static void sort_by_id(int32_t *slots, int32_t *spare, int32_t count, const int64_t *ids)
 {
     if (count > LONGEST_INSERTION_SORT) {
-        qsort_r(slots, (size_t)count, sizeof *slots, compare_ids, (void *)ids);
+        radix_sort(slots, spare, count, ids);
         return;
     }
     for (int32_t i = 1; i < count; i++) {
@@ -282,7 +294,7 @@ static void order_cells(const Build *build, Run places)
             continue;
         const int32_t *start =
             starts + cell_number(build->grid->groups.data, (uint32_t)cells[slot]);
-        sort_by_id(sorted + start[0], start[1] - start[0], ids);
+        sort_by_id(sorted + start[0], (int32_t *)build->scratch->ranks.data + start[0], start[1] - start[0], ids);
         at = start[1];
     }
 }

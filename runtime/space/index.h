@@ -100,6 +100,7 @@ void layer_destroy(Layer *layer);
 void layer_point_at(Layer *layer, Cloud cloud, int64_t population);
 bool layer_rebuild(Layer *layer, Pool *pool, int workers);
 
+bool layer_plan_tour(Layer *layer, Pool *pool, int workers);
 const int32_t *layer_tour(const Layer *layer);
 void layer_search(Layer *layer, Searcher *searcher, Worker *w, const Queries *queries);
 int layer_class(const Layer *layer, const Queries *queries, int lane); /* see scale_class */

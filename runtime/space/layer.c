@@ -1,6 +1,7 @@
 /* runtime/space/layer.c: choosing an index for each query, and building it when that pays. */
 #include "runtime/space/index.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@ enum {
 
     /* Costs, where putting a point in a grid costs 1. */
     TREE_COST = 64, /* of a search in the tree, or of a neighbour found there */
-    SORT_COST = 2,  /* of putting a neighbour in order */
+    SORT_COST = 6,  /* of putting a neighbour in order */
 };
 
 struct Layer {
@@ -31,6 +32,7 @@ struct Layer {
     GridScratch scratch;
     Grid grids[MOST_GRIDS];
     _Atomic int grid_count;
+    bool toured; /* the first grid is only for a tour */
     Tree tree;
     _Atomic bool has_tree;
 
@@ -72,7 +74,7 @@ void layer_point_at(Layer *layer, Cloud cloud, int64_t population)
 bool layer_rebuild(Layer *layer, Pool *pool, int workers)
 {
     memset((void *)layer->demand, 0, sizeof layer->demand);
-    layer->has_tree = false;
+    layer->has_tree = layer->toured = false;
     layer->waste = 0;
 
     int kept = 0;
@@ -87,8 +89,25 @@ bool layer_rebuild(Layer *layer, Pool *pool, int workers)
     return true;
 }
 
+/* Its blocks would each hold a packet of points, if those filled their box evenly. */
+bool layer_plan_tour(Layer *layer, Pool *pool, int workers)
+{
+    Box box;
+    cloud_bound(&layer->cloud, (Run){0, layer->cloud.count}, &box);
+    const int axis = box_widest_axis(&box);
+    const double share = pow((double)RT_MAX_LANES / layer->cloud.count, 1.0 / layer->dim);
+    const double side = (box.high[axis] - box.low[axis]) * share;
+    if (layer->grid_count > 0 || !(side > 0x1p-500 && side < 0x1p500))
+        return true;
+    layer->grids[0].class = scale_class(side / 2);
+    layer->toured = grid_build(&layer->grids[0], &layer->cloud, &layer->scratch, pool, workers);
+    return layer->toured;
+}
+
 const int32_t *layer_tour(const Layer *layer)
 {
+    if (layer->toured)
+        return layer->grids[0].points.slots.data;
     for (int i = 0; i < layer->grid_count; i++)
         if (layer->grids[i].used && layer->grids[i].class > 0)
             return layer->grids[i].points.slots.data;

@@ -133,6 +133,11 @@ const int32_t *space_tour(const Space *space)
     return layer_tour(space->layers[space->top]);
 }
 
+bool space_plan_tour(Space *space, Pool *pool, int workers)
+{
+    return layer_plan_tour(space->layers[space->top], pool, workers);
+}
+
 /* ---- Searching ---- */
 
 typedef const RtSequence *Answers[RT_MAX_LANES];

@@ -61,6 +61,9 @@ Box space_bound(const Space *space, const void *const *axes, int32_t first, int3
  * or NULL if no search has needed one. */
 const int32_t *space_tour(const Space *space);
 
+/* Before any search, just after a reset: finds a tour all the same. False if memory runs out. */
+bool space_plan_tour(Space *space, Pool *pool, int workers);
+
 /* Results are temporaries in the worker's young region. */
 void space_search(Space *space, Searcher *searcher, Worker *w, const Queries *queries);
 void searcher_free(Searcher *searcher);

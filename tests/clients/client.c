@@ -240,6 +240,7 @@ static void mistakes_are_recorded(void)
     CHECK(Ramp_input_set_by_name_img(w, "absent.nrrd") && says(Ramp_get_errors(w), "absent.nrrd"));
     CHECK(Ramp_input_set_img(w, empty) && says(Ramp_get_errors(w), "no array"));
     CHECK(Ramp_input_set_label(w, NULL) && says(Ramp_get_errors(w), "null pointer"));
+    CHECK(Ramp_set_max_turns(w, 0) && says(Ramp_get_errors(w), "from 1"));
     CHECK(Ramp_set_device(w, NULL) && says(Ramp_get_errors(w), "device"));
 
     CHECK(!Ramp_input_set_by_name_img(w, "picture.nrrd") && !Ramp_create_strands(w));
