@@ -337,3 +337,20 @@ def test_single_precision_rounds_alike_at_every_stage(work):
     assert numbers(work.interpret(source)) == [0, 0, 1.41421354]
     early, late, root = numbers(work.interpret(source, flags=["--double"]))
     assert (early, late, root) == ((1 + 1e-10) - 1, (1 + 1e-10) - 1, math.sqrt(2))
+
+
+def test_what_needs_no_file_runs_before_an_input_s_file_is_read(work):
+    """The image comes through a pipe, which is fed only once the text has been seen."""
+    source = """#version 2.0
+        input int n = 3;
+        input image(1)[] img;
+        initialize { print("n is ", n, "\\n"); print(size(img)[0], "\\n"); }
+        strand S(int i) { output int x = n; update { stabilize; } }
+        create_array { S(i) | i in 0..0 }"""
+    failed = work.interpret(source, "-img", "absent.nrrd", status=1)
+    assert failed.stdout == "n is 3\n" and "absent.nrrd" in failed.stderr
+    command = [work.compiler, "--target=interpreter", "--run", "program.diderot", "-img", "-"]
+    with subprocess.Popen(command, cwd=work.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        early = program.stdout.readline() if select.select([program.stdout], [], [], 60)[0] else b""
+        late = program.communicate(b"NRRD0001\ntype: uchar\ndimension: 1\nsizes: 2\nencoding: raw\n\nab")[0]
+    assert (early, late) == (b"n is 3\n", b"2\n")
