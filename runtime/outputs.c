@@ -223,8 +223,8 @@ void output_memory_free(OutputMemory *memory)
 {
     if (!memory)
         return;
-    bytes_free(&memory->result.data);
+    bytes_recycle(&memory->result.data);
     bytes_free(&memory->result.lengths);
-    image_free(memory->image);
+    image_recycle(memory->image);
     free(memory);
 }

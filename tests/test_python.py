@@ -340,6 +340,12 @@ def test_a_device_gives_the_same_and_refuses_a_fork(count):
     on_device = diderot.compile(ROOT / "tests" / "clients" / "count.diderot", target="opencl", device="0")
     assert on_device(n=9)["square"].tolist() == count(n=9)["square"].tolist()
 
+    with pytest.raises(diderot.RunError, match="division by zero"):
+        on_device(n=2, divisor=0)
+    assert on_device(n=5)["square"].tolist() == on_device(n=5)["square"].tolist() == [1, 9, 25]
+    with pytest.raises(diderot.RunError, match="the input n has no default"):
+        on_device()  # the world that it keeps has forgotten
+
     def try_in_child():
         with pytest.raises(diderot.RunError, match="spawn"):
             on_device(n=1)

@@ -89,6 +89,14 @@ def test_results_share_memory_with_nothing(program):
     assert np.array_equal(program(img=FLOATS, other=FLOATS)["scaled"], VOLUME) and (arrays[1] == -1).all()
 
 
+def test_a_large_result_s_memory_serves_again_only_once_it_is_dropped(program):
+    large = np.ones((128, 128, 80), np.float32, order="F")
+    kept = program(img=large, other=FLOATS, gain=2)["scaled"].array[::2]
+    for gain in (3, 4, 5):
+        assert (program(img=large, other=FLOATS, gain=gain)["scaled"].array == gain).all()
+    assert (kept == 2).all()
+
+
 def array_ending_at(offset):
     """In memory that ends in a page which cannot be read; `offset` bytes before that page."""
     memory = mmap.mmap(-1, 2 * mmap.PAGESIZE)

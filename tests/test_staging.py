@@ -3,7 +3,9 @@
 import math
 import os
 import re
+import select
 import shutil
+import subprocess
 
 import pytest
 

@@ -1,5 +1,7 @@
 #include "runtime/base/bytes.h"
 
+#include "runtime/base/spares.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +29,17 @@ static size_t margin_of(const Bytes *bytes)
     return (is_mapped(bytes) ? (uintptr_t)bytes->data : place) % SMALL_PAGE;
 }
 
+static void unmap(void *pages, size_t size)
+{
+    munmap(pages, size);
+}
+
+static void *new_pages(size_t size)
+{
+    void *pages = spare_take(size, unmap);
+    return pages ? pages : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
 /* Makes `*capacity` as large as the pages allow. */
 static void *map_pages(const Bytes *bytes, size_t *capacity)
 {
@@ -36,7 +49,7 @@ static void *map_pages(const Bytes *bytes, size_t *capacity)
     char *pages =
         is_mapped(bytes)
             ? mremap((char *)bytes->data - margin, margin + bytes->capacity, size, MREMAP_MAYMOVE)
-            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            : new_pages(size);
     if (pages == MAP_FAILED)
         return NULL;
     /* Faulting in small pages can cost more than running the strands that fill them. */
@@ -106,6 +119,15 @@ void bytes_free(Bytes *bytes)
     else
         free(bytes->data);
     *bytes = (Bytes){0};
+}
+
+void bytes_recycle(Bytes *bytes)
+{
+    if (is_mapped(bytes)) {
+        spare_offer((char *)bytes->data - margin_of(bytes), margin_of(bytes) + bytes->capacity, unmap);
+        *bytes = (Bytes){0};
+    }
+    bytes_free(bytes);
 }
 
 void bytes_free_all(Bytes *array, size_t count)

@@ -31,6 +31,7 @@ static inline void bytes_swap(Bytes *a, Bytes *b)
 }
 
 void bytes_free(Bytes *bytes);
+void bytes_recycle(Bytes *bytes); /* the same, if another of its size is likely: see spares.h */
 void bytes_free_all(Bytes *array, size_t count); /* a malloc'd array of them, or NULL */
 
 /* to[i * stride] = from[rows[i]], for values of `size` bytes. It may compact an array in place. */

@@ -1,17 +1,26 @@
 /* runtime/image/memory.c: blocks of samples, and the life of an image. */
 #include "runtime/base/bytes.h"
+#include "runtime/base/spares.h"
 #include "runtime/image/image.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+static void free_block(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
 
 void *samples_allocate(size_t bytes)
 {
     /* Huge pages take one fault where small ones take 512, and spare the TLB when probing. */
     const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
     const size_t room = (bytes + IMAGE_SLACK + unit - 1) / unit * unit;
-    char *block = aligned_alloc(unit, room);
+    char *block = spare_take(room, free_block);
+    block = block ? block : aligned_alloc(unit, room);
     if (!block)
         return NULL;
     if (unit == HUGE_PAGE)
@@ -155,4 +164,15 @@ void image_free(RtImage *image)
         munmap(image->samples, image->zeros);
     free(image->storage);
     free(image);
+}
+
+void image_recycle(RtImage *image)
+{
+    if (image && image->storage && !image_is_shared(image) &&
+        (uintptr_t)image->storage % HUGE_PAGE == 0) {
+        const size_t size = malloc_usable_size(image->storage);
+        spare_offer(image->storage, size - size % HUGE_PAGE, free_block);
+        image->storage = NULL;
+    }
+    image_free(image);
 }
