@@ -37,7 +37,8 @@ static void unmap(void *pages, size_t size)
 static void *new_pages(size_t size)
 {
     void *pages = spare_take(size, unmap);
-    return pages ? pages : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages ? pages
+                 : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 /* Makes `*capacity` as large as the pages allow. */
@@ -46,10 +47,9 @@ static void *map_pages(const Bytes *bytes, size_t *capacity)
     const size_t margin = margin_of(bytes);
     const size_t size =
         round_up(margin + *capacity, *capacity >= HUGE_FROM ? HUGE_PAGE : SMALL_PAGE);
-    char *pages =
-        is_mapped(bytes)
-            ? mremap((char *)bytes->data - margin, margin + bytes->capacity, size, MREMAP_MAYMOVE)
-            : new_pages(size);
+    char *pages = is_mapped(bytes) ? mremap((char *)bytes->data - margin, margin + bytes->capacity,
+                                            size, MREMAP_MAYMOVE)
+                                   : new_pages(size);
     if (pages == MAP_FAILED)
         return NULL;
     /* Faulting in small pages can cost more than running the strands that fill them. */
@@ -124,7 +124,8 @@ void bytes_free(Bytes *bytes)
 void bytes_recycle(Bytes *bytes)
 {
     if (is_mapped(bytes)) {
-        spare_offer((char *)bytes->data - margin_of(bytes), margin_of(bytes) + bytes->capacity, unmap);
+        spare_offer((char *)bytes->data - margin_of(bytes), margin_of(bytes) + bytes->capacity,
+                    unmap);
         *bytes = (Bytes){0};
     }
     bytes_free(bytes);

@@ -1,8 +1,8 @@
 /* runtime/base/spares.h: the memory of the last results, kept for the next.
  *
- * Fresh pages must be cleared, which takes a third as long as a simple filter does. So a client that
- * calls a program again and again gets the same few blocks. They belong to the process, any thread
- * may use them, and the kernel takes their pages back if it runs short. */
+ * Fresh pages must be cleared, which takes a third as long as a simple filter does. So a client
+ * that calls a program again and again gets the same few blocks. They belong to the process, any
+ * thread may use them, and the kernel takes their pages back if it runs short. */
 #ifndef RUNTIME_BASE_SPARES_H
 #define RUNTIME_BASE_SPARES_H
 

@@ -262,7 +262,8 @@ static inline int64_t copying_parts(int64_t rows)
 
 void cpu_remove_dead(Cpu *cpu);
 
-/* After a step and its births: removes the dead and settles the stable, if they have come to cost enough. */
+/* After a step and its births: removes the dead and settles the stable, if they have come to cost
+ * enough. */
 void cpu_tidy(Cpu *cpu, int32_t births);
 void cpu_unsettle(Cpu *cpu);
 

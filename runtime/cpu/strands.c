@@ -174,8 +174,9 @@ static void tally_rows(Cpu *cpu, const RtReducer *reducer, int32_t first, int32_
     const RtCell neutral = reduction_adds(reducer->reduction)
                                ? (RtCell){.i64 = 0}
                                : tally_result(&cpu->runners[0].tally, cpu->world->program, reducer);
-    cpu_run_pass(cpu, &(Pass){tally_batch, .ordered = reducer_needs_order(reducer),
-                              .chunk_size = chunk, .first = first, .end = end, .reducer = reducer, .neutral = neutral});
+    cpu_run_pass(cpu,
+                 &(Pass){tally_batch, .ordered = reducer_needs_order(reducer), .chunk_size = chunk,
+                         .first = first, .end = end, .reducer = reducer, .neutral = neutral});
     for (int i = 0; i < workers; i++)
         tally_merge(tally, reducer, &cpu->runners[i].tally);
 }

@@ -18,7 +18,7 @@ typedef struct {
     Affine affine; /* it may take an image of fewer dimensions out of the first axes */
     ImageSpace space;
     double unit; /* as in a Placement */
-    bool lent; /* it will outlast the image, unchanged */
+    bool lent;   /* it will outlast the image, unchanged */
 } ImageArray;
 
 /* A copy of `array`, unless that is lent and can be read where it lies. Messages call it `name`. */

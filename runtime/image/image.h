@@ -87,7 +87,7 @@ RtImage *image_of_zeros(const RtImage *header);
 /* Each holder frees an image, on any thread, and it goes with the last. */
 RtImage *image_share(RtImage *image);
 bool image_is_shared(const RtImage *image);
-void image_free(RtImage *image); /* NULL is allowed */
+void image_free(RtImage *image);    /* NULL is allowed */
 void image_recycle(RtImage *image); /* the same, if another of its size is likely: see spares.h */
 
 /* Works out `to_index` from the axes and the origin. Gives what is wrong with them, or NULL. */

@@ -75,8 +75,11 @@ bool rt_api_set_image(RtApi *api, const char *name, const ApiImage *given)
     if (given->unit != 0 && !unit_name(given->unit))
         return !world_error(api->world, "%s: no unit of length is %g mm", name, given->unit);
     const RtType *declared = &api->program->inputs[input].type;
-    ImageArray array = {.data = given->data, .dim = declared->image_dim, .components = declared->width,
-                        .unit = given->unit, .lent = given->lent};
+    ImageArray array = {.data = given->data,
+                        .dim = declared->image_dim,
+                        .components = declared->width,
+                        .unit = given->unit,
+                        .lent = given->lent};
     if (!name_format(api, &array, given->type, given->space))
         return true;
     lay_out(&array, given);

@@ -97,9 +97,11 @@ bool rt_api_get_volume(RtApi *api, const char *name, double *affine, double *uni
     const Placement *placement = &grid->placement;
     *unit = placement->unit;
     write_affine(affine, grid, MAX_DIM);
-    const int flat = placement->flat_axis, columns[] = {flat == 0, flat == 2 ? 1 : 2, flat, MAX_DIM};
+    const int flat = placement->flat_axis,
+              columns[] = {flat == 0, flat == 2 ? 1 : 2, flat, MAX_DIM};
     for (int world = 0; placement->is_slice && world < MAX_DIM; world++)
         for (int i = 0; i <= MAX_DIM; i++)
-            *affine++ = space_sign(SPACE_LPS, grid->space, world) * placement->volume.m[world][columns[i]];
+            *affine++ =
+                space_sign(SPACE_LPS, grid->space, world) * placement->volume.m[world][columns[i]];
     return false;
 }

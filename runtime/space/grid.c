@@ -294,7 +294,8 @@ static void order_cells(const Build *build, Run places)
             continue;
         const int32_t *start =
             starts + cell_number(build->grid->groups.data, (uint32_t)cells[slot]);
-        sort_by_id(sorted + start[0], (int32_t *)build->scratch->ranks.data + start[0], start[1] - start[0], ids);
+        sort_by_id(sorted + start[0], (int32_t *)build->scratch->ranks.data + start[0],
+                   start[1] - start[0], ids);
         at = start[1];
     }
 }
