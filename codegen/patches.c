@@ -16,6 +16,7 @@ enum { WIDEST_MARGIN = 16 };
 typedef struct {
     Insts reads;
     int64_t lowest[2], highest[2]; /* of indices: the constants in their x and their y */
+    bool leads;
 } Group;
 
 typedef struct {
@@ -157,8 +158,9 @@ static Value *patch_item(Builder *b, const Inst *read, Value *patch, int64_t col
     return item;
 }
 
-static Inst *open_patches(Shaper *s, Op op, const Inst *read, Values *operands)
+static Inst *open_patches(Shaper *s, Op op, const Group *group, Values *operands)
 {
+    const Inst *read = group->reads.items[0];
     Values args = {0};
     LIST_PUSH(s->p->arena, args, held_still(s, inst_arg(read, 0)));
     LIST_PUSH(s->p->arena, args, held_still(s, fill_of(s, read)));
@@ -166,6 +168,7 @@ static Inst *open_patches(Shaper *s, Op op, const Inst *read, Values *operands)
         LIST_PUSH(s->p->arena, args, operand);
     Inst *inst = ir_emit(&s->affinity.top, op, args.count, args.items);
     inst->attr.probe = read->attr.probe;
+    inst->attr.probe.leads = group->leads;
     return inst;
 }
 
@@ -183,7 +186,7 @@ static void shape_voxels(Shaper *s, const Group *group)
         }
         operands[axis] = affine_start(&s->affinity, &corner, TY_INT);
     }
-    Inst *inst = open_patches(s, OP_VOXEL_PATCH, first, &(Values){operands, MAX_DIM + 4, 0});
+    Inst *inst = open_patches(s, OP_VOXEL_PATCH, group, &(Values){operands, MAX_DIM + 4, 0});
     Value *patch = ir_add_result(p, inst, TY_STENCIL);
     FOR_EACH (read, group->reads) {
         Builder b = ir_before(p, read);
@@ -235,11 +238,30 @@ static void shape_probes(Shaper *s, const Group *group)
         for (int axis = 0; axis < MAX_DIM; axis++)
             LIST_PUSH(p->arena, operands, ir_int(p, leaf->order[axis]));
     }
-    Inst *patches = open_patches(s, OP_PROBE_PATCHES, first, &operands);
+    Inst *patches = open_patches(s, OP_PROBE_PATCHES, group, &operands);
     ir_add_result(p, patches, TY_BOOL);
     for (int k = 0; k < group->reads.count; k++)
         ir_add_result(p, patches, TY_STENCIL);
     choose_at_run_time(s, group, patches);
+}
+
+static int64_t plane_offset(Shaper *s, const Group *group)
+{
+    return coordinate(s, group->reads.items[0], 2)->constant;
+}
+
+/* The other planes that a stencil reads were read for earlier tiles, and are in the cache. */
+static void choose_leaders(Shaper *s)
+{
+    Table by_image = {0};
+    FOR_EACH (group, s->groups) {
+        Group **leader =
+            (Group **)value_place(s->p->arena, &by_image, inst_arg(group->reads.items[0], 0));
+        if (!*leader || plane_offset(s, group) > plane_offset(s, *leader))
+            *leader = group;
+    }
+    FOR_EACH (group, s->groups)
+        group->leads = value_entry(&by_image, inst_arg(group->reads.items[0], 0)) == group;
 }
 
 static void shape_stage(Program *p, Function *f)
@@ -249,6 +271,7 @@ static void shape_stage(Program *p, Function *f)
     Inst *mark = ir_emit(&start, OP_TILE, 0, NULL);
     Shaper s = {.p = p, .affinity = affinity_of(p, f)};
     block_walk(f->body, consider, &s);
+    choose_leaders(&s);
     FOR_EACH (group, s.groups)
         (group->reads.items[0]->op == OP_VOXEL ? shape_voxels : shape_probes)(&s, group);
     FOR_EACH (group, s.groups)

@@ -10,6 +10,16 @@
 #ifndef CODEGEN_PATCHES_H
 #define CODEGEN_PATCHES_H
 
+#include "simple/ir.h"
+
 enum { PATCH_FILL = 1, PATCH_FIRST_OPERAND, COURSE_OPERANDS = 4, LEAF_OPERANDS = 4 };
+enum { VOXEL_STEPS = PATCH_FIRST_OPERAND + MAX_DIM, VOXEL_MARGINS = VOXEL_STEPS + 2 };
+
+/* One with none has no gaps between its rows. */
+static inline bool patch_has_margins(const Inst *patch)
+{
+    return patch->op == OP_VOXEL_PATCH &&
+           (inst_arg(patch, VOXEL_MARGINS)->integer || inst_arg(patch, VOXEL_MARGINS + 1)->integer);
+}
 
 #endif

@@ -1,7 +1,7 @@
 /* codegen/stages.c: the loop that runs a stage over a tile, and the instructions that serve it.
  *
- * Packets run on from one row into the next, so that rows of any length fill them. Only the
- * patches of voxels have margins between their rows, and a stage that reads them goes row by row.
+ * Packets run on from one row into the next, so that rows of any length fill them. But a
+ * stage that reads a patch with margins between its rows must go row by row.
  */
 #include "codegen/affine.h"
 #include "codegen/emit.h"
@@ -41,8 +41,8 @@ static void emit_voxel_patch(Emitter *e, const Inst *inst)
         "const Patch %s = rt_patch_voxels(%s, (int64_t[]){%s}, (int64_t[]){%s}, (int[]){%s}, %s);",
         operand(e, inst_result(inst)), start,
         operands_between(e, inst, PATCH_FIRST_OPERAND, MAX_DIM),
-        operands_between(e, inst, PATCH_FIRST_OPERAND + MAX_DIM, 2),
-        operands_between(e, inst, PATCH_FIRST_OPERAND + MAX_DIM + 2, 2), arg(e, inst, PATCH_FILL));
+        operands_between(e, inst, VOXEL_STEPS, 2), operands_between(e, inst, VOXEL_MARGINS, 2),
+        arg(e, inst, PATCH_FILL));
 }
 
 static void emit_probe_patches(Emitter *e, const Inst *inst)
@@ -75,7 +75,7 @@ static void emit_patch_item(Emitter *e, const Inst *inst)
     const ProbeInfo *info = &inst->attr.probe;
     const char *patch = arg(e, inst, 0), *columns = arg(e, inst, 2), *rows = arg(e, inst, 3);
     const char *place =
-        value_is(inst_arg(inst, 0), OP_PROBE_PATCHES)
+        !patch_has_margins(inst_arg(inst, 0)->def)
             ? "place"
             : FORMAT(e, "(row + %s) * %s.pitch + column + %s", rows, patch, columns);
     if (info->leaf.border == BORDER_NONE && !info->interior)
@@ -119,25 +119,39 @@ void emit_stage_params(Emitter *e, const Function *f)
 
 static void open_by_rows(Emitter *e, const Function *f)
 {
-    write_open(&e->out, "for (int row = 0; row < height; row++)");
-    write_open(&e->out, "for (int column = 0; column < length; column += LANES)");
-    write_line(&e->out, "const int place = row * length + column;");
-    write_line(&e->out, "const vstrand rows = place + LANE_NUMBERS;");
-    write_line(&e->out, "const vword columns = column + LANE_NUMBERS, lines = vstrand_splat(row);");
+    write_open(&e->out, "for (ptrdiff_t row = 0; row < height; row++)");
+    write_open(&e->out, "for (ptrdiff_t column = 0; column < length; column += LANES)");
+    write_line(&e->out, "const ptrdiff_t place = row * length + column;");
+    write_line(&e->out, "const vstrand rows = (int)place + LANE_NUMBERS;");
+    write_line(
+        &e->out,
+        "const vword columns = (int)column + LANE_NUMBERS, lines = vstrand_splat((int)row);");
     write_line(&e->out, "const vflag live = CONVERT(columns < length, vflag);");
-    emit_definition(e, f->body->params.items[1], "y + row");
+    emit_definition(e, f->body->params.items[1], "y + (integer)row");
 }
 
 static void open_by_places(Emitter *e, const Function *f)
 {
     write_line(&e->out, "const float per_length = 1 / (float)length;");
-    write_open(&e->out, "for (int place = 0; place < end; place += LANES)");
-    write_line(&e->out, "const vstrand rows = place + LANE_NUMBERS;");
+    write_open(&e->out, "for (ptrdiff_t place = 0; place < end; place += LANES)");
+    write_line(&e->out, "const vstrand rows = (int)place + LANE_NUMBERS;");
     write_line(
         &e->out,
         "const vword lines = rows_of_places(rows, per_length), columns = rows - lines * length;");
     write_line(&e->out, "const vflag live = CONVERT(rows < end, vflag);");
     emit_definition(e, f->body->params.items[1], "y + CONVERT(lines, vinteger)");
+}
+
+static void prefetch_for_next_tile(Emitter *e, const Function *f)
+{
+    FOR_EACH_INST (inst, f->body)
+        if ((inst->op == OP_VOXEL_PATCH || inst->op == OP_PROBE_PATCHES) && inst->attr.probe.leads)
+            write_line(&e->out, "prefetch_forecast(%s.next, place);",
+                       operand(e, inst->results.items[inst->results.count - 1]));
+    const Sink sink = f->stage->attr.stage.sink;
+    if ((sink == SINK_IMAGE || sink == SINK_OUTPUTS) && stage_items(f->stage).count == 1)
+        write_line(&e->out, "__builtin_prefetch((%s *)yield1 + (ahead + place), 1, 2);",
+                   scalar_type(stage_items(f->stage).items[0]->type));
 }
 
 static void put_yields(Emitter *e, const Function *f)
@@ -161,11 +175,13 @@ void emit_stage(Emitter *e, Function *f)
     write_line(&e->out, "void *const yield0 = tile->keep;");
     for (int k = STAGE_FIRST_ITEM; k < f->body->yields.count; k++)
         write_line(&e->out, "void *const yield%d = tile->items[%d];", k, k - STAGE_FIRST_ITEM);
+    write_line(&e->out, "const int64_t ahead = tile->ahead;");
     write_line(&e->out, "int outside = 0;");
 
     const bool by_rows = stage_goes_by_rows(f);
     (by_rows ? open_by_rows : open_by_places)(e, f);
     emit_definition(e, f->body->params.items[0], "x + CONVERT(columns, vinteger)");
+    prefetch_for_next_tile(e, f);
     emit_block(e, f->body);
     put_yields(e, f);
     if (block_allocates(f->body))

@@ -2,7 +2,7 @@
  *
  * Needs: to follow the passes that gain from seeing a stage among the values round it.
  * Gives: a FUNCTION_STAGE as each stage's callee, with a parameter for each value that it captures.
- *        Where a sum has a test, the items that fail it are zero, so that all can be added. */
+ *        Where a sample is not kept, a sum's items are 0 and a histogram's bin is -1. */
 #include "opt/opt.h"
 #include "simple/edit.h"
 #include "support/diag.h"
@@ -27,13 +27,22 @@ static void capture(Value **use, void *context)
     LIST_PUSH(p->arena, o->stage->args, v);
 }
 
-static void zero_what_is_not_kept(Program *p, const Inst *stage)
+/* The sink can then take every sample, with no test. */
+static void neutralise_what_is_not_kept(Program *p, const Inst *stage)
 {
     Block *block = stage->blocks[0];
     Value *keep = block->yields.items[0];
     Builder b = ir_at_end(p, block, stage->at);
     const Values items = stage_items(stage);
-    for (int k = 0; k < items.count && !value_is_bool(keep, true); k++)
+    const StageInfo *info = &stage->attr.stage;
+    if (value_is_bool(keep, true))
+        return;
+    if (info->sink == SINK_HISTOGRAM) {
+        items.items[0] = IR_OP(&b, OP_SELECT, keep, items.items[0], ir_int(p, -1));
+        block->yields.items[0] = ir_bool(p, true);
+    }
+    for (int k = 0;
+         info->sink == SINK_REDUCTION && reduction_adds(info->reduction) && k < items.count; k++)
         items.items[k] =
             IR_OP(&b, OP_SELECT, keep, items.items[k], ir_zero(p, items.items[k]->type));
 }
@@ -44,9 +53,7 @@ static void outline(Inst *stage, void *program)
         return;
     Program *p = program;
     Block *block = stage->blocks[0];
-    const StageInfo *info = &stage->attr.stage;
-    if (info->sink == SINK_REDUCTION && reduction_adds(info->reduction))
-        zero_what_is_not_kept(p, stage);
+    neutralise_what_is_not_kept(p, stage);
 
     stage->callee = ir_new_function(p, FUNCTION_STAGE, "stage", stage->at);
     stage->callee->stage = stage;

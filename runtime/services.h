@@ -92,8 +92,8 @@ const RtImage *rt_blur(RtWorker *w, int line, const RtImage *image, Border borde
 const RtImage *rt_prefilter(RtWorker *w, int line, const RtImage *image, Border border,
                             Kernel kernel, const RtConvolver *convolver);
 
-/* Runs RtProgram.stages[stage]. `operands` are those of OP_STAGE, and then what it captures. */
-void rt_run_stage(RtWorker *w, int stage, const RtCell *operands, RtCell *results);
+/* Runs RtProgram.stages[index]. `operands` are those of OP_STAGE, and then what it captures. */
+void rt_run_stage(RtWorker *w, int index, const RtCell *operands, RtCell *results);
 
 /* Lets go of each image that is neither among these, which may be NULL, nor in a global. */
 void rt_keep_images(RtWorker *w, const RtCell *live, int count);

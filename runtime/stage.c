@@ -8,8 +8,6 @@ enum { TARGET = MAX_DIM, FIRST_CAPTURED };
 static int64_t count_bins(RtWorld *world, const RtStage *stage, RtCell operand)
 {
     const int64_t bins = cell_int(world->program, operand);
-    if (bins < 0)
-        world_fail(world, stage->line, "a histogram cannot have %" PRId64 " bins", bins);
     if ((uint64_t)bins > world->memory_limit / (4 * sizeof(double)))
         world_fail(world, stage->line, "there is no memory for a histogram of %" PRId64 " bins",
                    bins);

@@ -141,6 +141,7 @@ typedef struct {
     SampleType guess;    /* the type to fetch inline; lowering says SAMPLE_F32 */
     bool interior;       /* the stencil is proved to lie within the image where this runs, so
                           * once it is set the probe must not move out of its block */
+    bool leads;          /* of a patch: it is the first to read each part of its image */
 } ProbeInfo;
 
 typedef struct {

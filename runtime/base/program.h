@@ -136,6 +136,8 @@ typedef struct {
 /* Some rows of a stage's grid, all in one plane. */
 typedef struct {
     int64_t first[MAX_DIM]; /* the indices of its first sample */
+    int64_t next[MAX_DIM];  /* the same of the tile that will probably follow */
+    int64_t ahead;          /* and how many samples farther on in the grid that is */
     int32_t length, rows;
     const RtCell *captured; /* what the stage's code uses of the values round it */
     uint8_t *keep;          /* to be filled if the stage `filters`; and a column for each item. */

@@ -220,10 +220,12 @@ static void merge_totals(const RtProgram *program, const StageRun *run, const To
 
 /* ---- Histograms ---- */
 
+enum { MOST_COPIES = 4 };
+
 /* Neighbours often fall in one bin. With a few copies of each, one need not wait for the last. */
 static int copies_of_bins(const StageRun *run)
 {
-    return run->bins <= 1024 ? 4 : 1;
+    return run->bins <= 1024 ? MOST_COPIES : 1;
 }
 
 /* A double holds a count exactly, and a sum of floats well within the promised error. */
@@ -231,30 +233,39 @@ static inline __attribute__((always_inline)) void
 fill_bins(const StageRun *run, Sum *bins, const RtTile *tile, bool long_int, size_t weight_size)
 {
     const uint64_t count = (uint64_t)run->bins;
-    const int32_t copies = copies_of_bins(run), end = tile_count(tile);
-    const uint8_t *keep = run->stage->filters ? tile->keep : NULL;
+    const ptrdiff_t copy_size = copies_of_bins(run) > 1 ? run->bins : 0, end = tile_count(tile);
     const void *numbers = tile->items[0], *weights = weight_size ? tile->items[1] : NULL;
-    for (int32_t place = 0; place < end; place++) {
-        const uint64_t bin = (uint64_t)(long_int ? ((const int64_t *)numbers)[place]
-                                                 : ((const int32_t *)numbers)[place]);
-        if (bin >= count || (keep && !keep[place]))
-            continue;
-        Sum *sum = &bins[bin * (uint64_t)copies + (uint64_t)(place & (copies - 1))];
-        if (weight_size == sizeof(double))
-            sum_add(sum, ((const double *)weights)[place]);
-        else
-            sum->value += weight_size ? ((const float *)weights)[place] : 1;
-    }
+    for (ptrdiff_t first = 0; first < end; first += MOST_COPIES)
+#pragma GCC unroll 4
+        for (int copy = 0; copy < MOST_COPIES; copy++) {
+            const ptrdiff_t place = first + copy;
+            const uint64_t bin = (uint64_t)(long_int ? ((const int64_t *)numbers)[place]
+                                                     : ((const int32_t *)numbers)[place]);
+            if (bin >= count)
+                continue;
+            Sum *sum = &bins[copy * copy_size] + bin;
+            if (weight_size == sizeof(double))
+                sum_add(sum, ((const double *)weights)[place]);
+            else
+                sum->value += weight_size ? ((const float *)weights)[place] : 1;
+        }
 }
 
+/* A sample that is not kept has the bin -1: see opt/outline.c. So do a few past the end. */
 static void bin_tile(const RtProgram *program, const StageRun *run, Sum *bins, const RtTile *tile)
 {
-    if (run->stage->item_count == 1)
-        fill_bins(run, bins, tile, program->long_int, 0);
-    else if (program->use_double)
-        fill_bins(run, bins, tile, program->long_int, sizeof(double));
+    const size_t bin_size = value_size(program, TY_INT);
+    const size_t weight_size = run->stage->item_count == 1 ? 0 : value_size(program, TY_REAL);
+    memset((char *)tile->items[0] + bin_size * (size_t)tile_count(tile), -1,
+           bin_size * MOST_COPIES);
+    if (program->long_int)
+        fill_bins(run, bins, tile, true, weight_size);
+    else if (weight_size == 0)
+        fill_bins(run, bins, tile, false, 0);
+    else if (weight_size == sizeof(float))
+        fill_bins(run, bins, tile, false, sizeof(float));
     else
-        fill_bins(run, bins, tile, program->long_int, sizeof(float));
+        fill_bins(run, bins, tile, false, sizeof(double));
 }
 
 static void merge_bins(Worker *host, const StageRun *run, const Sum *sums, int64_t parts)
@@ -268,7 +279,7 @@ static void merge_bins(Worker *host, const StageRun *run, const Sum *sums, int64
         Sum sum = {0};
         for (int64_t part = 0; part < parts; part++)
             for (int copy = 0; copy < copies; copy++)
-                sum_merge(&sum, sums[(part * run->bins + bin) * copies + copy]);
+                sum_merge(&sum, sums[(part * copies + copy) * run->bins + bin]);
         const RtCell cell = type == TY_INT ? int_cell_of(program, (int64_t)sum.value)
                                            : real_cell_of(program, sum_rounded(sum));
         memcpy((char *)bins->items + (size_t)bin * size, &cell, size);

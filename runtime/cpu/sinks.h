@@ -11,7 +11,7 @@
 size_t partial_size(const StageRun *run);
 void partial_clear(const RtProgram *program, const StageRun *run, void *partial);
 
-/* Takes in a tile that the stage's code has filled. */
+/* Takes in a tile that the stage's code has filled. Its columns have a cache line to spare. */
 void partial_add(const RtProgram *program, const StageRun *run, void *partial, const RtTile *tile);
 
 /* Sets the run's results from the partial results of all its parts. */

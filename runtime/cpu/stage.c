@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_ROW = 1024, /* of a tile */
-    TILE_SAMPLES = 2048,
+    TILE_SAMPLES = 4096,
     FEWEST_ROWS = 4,    /* so that a stencil's margins are a small part of what a tile reads */
     WANTED_TILES = 128, /* a small grid may have much to do at each sample */
     MOST_PARTS = 1024,
@@ -226,9 +226,8 @@ static void pulse(void *context)
 }
 
 /* The services see a tile as a streamed batch that is being created, with its places as ids. */
-static void run_tile(Runner *r, const Plan *plan, int64_t part, int64_t number)
+static void run_tile(Runner *r, const Plan *plan, int64_t part, RtTile tile)
 {
-    RtTile tile = tile_at(plan, number);
     r->first_id = place_of(plan, &tile);
     if (runner_doom(r) <= moment_of(PHASE_CREATE, r->first_id))
         return;
@@ -264,7 +263,12 @@ static bool run_part(void *context, int worker, int64_t own_part)
      */
     const int64_t stride = fills_arrays(plan->run) ? plan->across * plan->down : 1;
     for (int64_t strip = first; strip < least(first + stride, end); strip++)
-        for (int64_t tile = strip; tile < end && cpu->world->halt == HALT_NONE; tile += stride) {
+        for (int64_t number = strip; number < end && cpu->world->halt == HALT_NONE;
+             number += stride) {
+            RtTile tile = tile_at(plan, number);
+            const RtTile next = tile_at(plan, number + stride < end ? number + stride : strip + 1);
+            memcpy(tile.next, next.first, sizeof tile.next);
+            tile.ahead = place_of(plan, &next) - place_of(plan, &tile);
             run_tile(r, plan, part, tile);
             if (worker == 0)
                 pulse(context);

@@ -19,6 +19,7 @@ libdiderot_a_SOURCES += \
     %D%/probe_float.c \
     %D%/probe_general.h \
     %D%/probe_tensor.h \
+    %D%/separable.h \
     %D%/sums.h \
     %D%/windows.h
 

@@ -8,12 +8,23 @@
 
 #include "runtime/lanes/probe_any.h"
 
+/* Memory that the next tile will want, with `bytes` for each of its samples. The stage's loop asks
+ * for it as it goes, so that it comes while there is arithmetic to do. */
+typedef struct {
+    const void *start;
+    ptrdiff_t bytes;
+} Forecast;
+
+#define prefetch_forecast(forecast, place) \
+    __builtin_prefetch((const char *)(forecast).start + (forecast).bytes * (place), 0, 2)
+
 /* A real for each sample of a tile, with `pitch` to a row. A packet may be loaded from any. */
 typedef struct {
     const real *values;
     ptrdiff_t pitch;
     bool strays;        /* some lie outside the image */
     int from[2], to[2]; /* the columns and the rows that lie inside */
+    Forecast next;
 } Patch;
 
 /* What the compiler knows of the patches that one call makes. */
@@ -24,7 +35,7 @@ typedef struct {
 } PatchPlan;
 
 /* The tile's buffers below this are for what is needed only while a patch is made. */
-enum { FIRST_PATCH_BUFFER = 4 + MAX_KERNEL_DEGREE + 1 };
+enum { FIRST_PATCH_BUFFER = 5 };
 
 /* One coordinate of a position in index space, which is affine over the tile. */
 typedef struct {
@@ -41,7 +52,7 @@ bool rt_patch_probes(RtWorker *w, const RtTile *tile, image im, const PatchPlan 
                      const Course *courses, real fill, Patch *patches);
 
 /* The samples from `first` on, at these `steps` along x and y, for `more` columns and rows than the
- * tile has. */
+ * tile has. If there are no more, there are no gaps between its rows. */
 Patch rt_patch_voxels(RtWorker *w, const RtTile *tile, image im, const PatchPlan *plan,
                       const int64_t *first, const int64_t *steps, const int *more, real fill);
 

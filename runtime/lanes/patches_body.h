@@ -1,11 +1,32 @@
 /* runtime/lanes/patches_body.h: the functions of patches.h, compiled once for each real and CPU. */
 #define INT_BITS 32
+#include "runtime/lanes/separable.h"
 #include "runtime/lanes/windows.h"
 
 /* With longer steps, most of the sums along a row would be thrown away. */
 enum { LONGEST_STEP = 4, ORDERS = MAX_KERNEL_DEGREE + 1 };
 
-static const Taps ONE_TAP = {1, {0}, {1}};
+/* The tile's buffers below FIRST_PATCH_BUFFER. */
+enum { BUFFER_MEMO, BUFFER_ROWS, BUFFER_PLANES, BUFFER_SUMS, BUFFER_UNPICKED };
+
+/* With room for the vectors that run past the last row's end. */
+static real *reals_buffer(RtWorker *w, int number, ptrdiff_t count)
+{
+    return rt_tile_buffer(w, number, sizeof(real) * ((size_t)count + 3 * (size_t)LANES));
+}
+
+static Window window_of(const RtWorker *w, image im, const PatchPlan *plan, real fill, Stretch x,
+                        Stretch y)
+{
+    return (Window){im,
+                    plan->leaves->border,
+                    fill,
+                    plan->leaves->component,
+                    x,
+                    y,
+                    w->program->long_int,
+                    whole_vectors(x.count)};
+}
 
 /* A patch that so far only says which of its places are within the image. */
 static Patch patch_within(const Stretch *x, const Stretch *y, bool z_inside)
@@ -14,44 +35,59 @@ static Patch patch_within(const Stretch *x, const Stretch *y, bool z_inside)
     return (Patch){.strays = !all, .from = {x->from, y->from}, .to = {z_inside ? x->to : 0, y->to}};
 }
 
+/* What the next tile will probably want from memory, if `y` and `z` are the first row and the last
+ * plane that this one reads. */
+static Forecast forecast(const RtTile *tile, const Window *window, int64_t y, int64_t z)
+{
+    const RtImage *im = window->im;
+    const int bytes = sample_bytes(im->type);
+    y += tile->next[1] - tile->first[1];
+    z += tile->next[2] - tile->first[2];
+    if (window->x.from == window->x.to || y >= im->size[1] || z < 0 || z >= im->size[2])
+        return (Forecast){tile, 0};
+    const int64_t x = index_at(window, 0, window->x.from) + tile->next[0] - tile->first[0];
+    return (Forecast){(const char *)im->samples + sample_place(window, x, y < 0 ? 0 : y, z) * bytes,
+                      bytes};
+}
+
 Patch rt_patch_voxels(RtWorker *w, const RtTile *tile, image im, const PatchPlan *plan,
                       const int64_t *first, const int64_t *steps, const int *more, real fill)
 {
+    const int columns = tile->length + more[0], rows = tile->rows + more[1];
     if (!im) /* on a path that nothing takes */
-        return (Patch){.values =
-                           reals_buffer(w, plan->buffer, (size_t)tile->length + (size_t)more[0])};
-    Window window = {im,
-                     plan->leaves->border,
-                     fill,
-                     stretch_of(first[0], steps[0], tile->length + more[0], im->size[0]),
-                     stretch_of(first[1], steps[1], tile->rows + more[1], im->size[1]),
-                     first[2],
-                     plan->leaves->component,
-                     1,
-                     whole_vectors(tile->length + more[0])};
-    const bool z_inside = window.z >= 0 && window.z < im->size[2];
-    Patch patch = patch_within(&window.x, &window.y, z_inside);
-    if (!patch.strays && holds_reals(im) && window_stride(&window) == 1) {
-        patch.values = inner_row(&window, row_start(&window, first[1], first[2]), NULL);
-        patch.pitch = window.y.count > 1 ? steps[1] * im->size[0] * im->components : 0;
-        return patch;
+        return (Patch){.values = reals_buffer(w, plan->buffer, (ptrdiff_t)columns * rows)};
+    Window window =
+        window_of(w, im, plan, fill, stretch_of(first[0], steps[0], columns, im->size[0]),
+                  stretch_of(first[1], steps[1], rows, im->size[1]));
+    Patch patch = patch_within(&window.x, &window.y, first[2] >= 0 && first[2] < im->size[2]);
+    patch.next =
+        forecast(tile, &window, window.y.from < window.y.to ? first[1] : 0, (int32_t)first[2]);
+    const bool dense = !more[0] && !more[1];
+    window.pitch = dense ? columns : window.pitch;
+    if (!patch.strays && lies_as_reals(&window)) {
+        patch.values =
+            (const real *)im->samples + sample_place(&window, first[0], first[1], first[2]);
+        patch.pitch = rows > 1 ? steps[1] * im->size[0] : columns;
+        if (!dense || patch.pitch == columns)
+            return patch;
     }
-    real *values = reals_buffer(w, plan->buffer, (size_t)window.pitch * (size_t)window.y.count);
-    sum_window(w, &window, &ONE_TAP, 1, &values);
+    real *values = reals_buffer(w, plan->buffer, window.pitch * rows);
+    fetch_window(values, &window, first[2]);
     patch.values = values;
     patch.pitch = window.pitch;
     return patch;
 }
 
-/* ---- Probes ---- */
+/* ---- Where the probes lie ---- */
 
-/* Where the tile's probes lie along one axis of the image. */
+/* Along one axis of the image. */
 typedef struct {
     int64_t cell, step;
     real fraction;
-    int lowest, highest; /* the offsets that its taps reach */
-    Taps taps[ORDERS];   /* with a count of 0 for an order that no leaf has */
-    unsigned orders;     /* a bit for each that some leaf has */
+    int lowest, taps; /* the offsets from the cell that are summed */
+    int orders;       /* one more than the highest that a leaf has */
+    bool centred;     /* its weights have a Symmetry */
+    Weights weights[ORDERS];
 } Track;
 
 /* Whether a step is so nearly `whole` that rounding hides the difference after `count` samples. */
@@ -64,13 +100,13 @@ static bool is_nearly(real step, real whole, int count, real rounding)
 static bool follow_course(Track *track, const Course *course, int axis, const RtTile *tile)
 {
     const real most = (real)1 / 256, rounding = course->rounding > most ? most : course->rounding;
-    const real along = axis > 0 ? 0 : tile->length > 1 ? real_round(course->along) : 1;
-    const real down = axis != 1 ? 0 : tile->rows > 1 ? real_round(course->down) : 1;
+    const real along = axis > 0 ? 0 : tile->length > 1 ? real_floor(course->along + (real)0.5) : 1;
+    const real down = axis != 1 ? 0 : tile->rows > 1 ? real_floor(course->down + (real)0.5) : 1;
     if (!(is_nearly(course->along, along, tile->length, rounding) &&
           is_nearly(course->down, down, tile->rows, rounding) &&
           real_abs(along + down) <= LONGEST_STEP && real_abs(course->first) < 1 << 30))
         return false;
-    const real nearest = real_round(course->first);
+    const real nearest = real_floor(course->first + (real)0.5);
     const real first = real_abs(course->first - nearest) <= rounding ? nearest : course->first;
     track->step = (int64_t)(along + down);
     track->cell = (int64_t)real_floor(first);
@@ -79,50 +115,85 @@ static bool follow_course(Track *track, const Course *course, int axis, const Rt
 }
 
 /* Finding weights would be much of a tile's work, and most tiles want the same. */
-static Taps taps_at(RtWorker *w, Kernel kernel, int order, int axis, real fraction)
+static const real *weights_at(RtWorker *w, Kernel kernel, int order, int axis, real fraction)
 {
     typedef struct {
         int kernel; /* plus 1 */
         real fraction;
-        Taps taps;
+        Weights weights;
     } Memo;
     enum { KERNEL_PLACES = 4 };
     Memo *memo = rt_tile_buffer(w, BUFFER_MEMO, sizeof *memo * KERNEL_PLACES * MAX_DIM * ORDERS);
     memo += ((int)kernel % KERNEL_PLACES * MAX_DIM + axis) * ORDERS + order;
     if (memo->kernel == (int)kernel + 1 && memo->fraction == fraction)
-        return memo->taps;
-    Taps taps = {0};
+        return memo->weights;
+    *memo = (Memo){(int)kernel + 1, fraction, {0}};
     for (int tap = 0; tap < 2 * kernel_support(kernel); tap++) {
         double polynomial[MAX_KERNEL_DEGREE + 1], weight = 0;
         kernel_weight(kernel, order, tap, polynomial);
         for (int power = kernel_degree(kernel); power >= 0; power--)
             weight = weight * fraction + polynomial[power];
-        taps.offset[taps.count] = tap + 1 - kernel_support(kernel);
-        taps.weight[taps.count] = (real)weight;
-        taps.count += weight != 0;
+        memo->weights[tap] = (real)weight;
     }
-    *memo = (Memo){(int)kernel + 1, fraction, taps};
-    return taps;
+    return memo->weights;
 }
 
-static void find_taps(RtWorker *w, Track *track, const PatchPlan *plan, int axis)
+static bool tap_is_idle(const Track *tracks, int count, int tap)
 {
-    track->orders = 0;
-    track->lowest = track->highest = 0;
-    for (int k = 0; k < plan->count; k++)
-        track->orders |= 1U << plan->leaves[k].order[axis];
-    for (int order = 0; track->orders >> order; order++) {
-        Taps *taps = &track->taps[order];
-        taps->count = 0;
-        if (track->orders >> order & 1)
-            *taps = axis < plan->dim
-                        ? taps_at(w, plan->leaves->kernel, order, axis, track->fraction)
-                        : ONE_TAP;
-        for (int t = 0; t < taps->count; t++) {
-            track->lowest = taps->offset[t] < track->lowest ? taps->offset[t] : track->lowest;
-            track->highest = taps->offset[t] > track->highest ? taps->offset[t] : track->highest;
-        }
+    for (const Track *track = tracks; track < tracks + count; track++)
+        for (int order = 0; order < track->orders; order++)
+            if (track->weights[order][tap] != 0)
+                return false;
+    return true;
+}
+
+/* Leaves out the taps at either end that have no weight in any of these tracks. */
+static void trim_taps(Track *tracks, int count, int support)
+{
+    int first = 0, end = 2 * support;
+    while (end > 1 && tap_is_idle(tracks, count, end - 1))
+        end--;
+    while (first + 1 < end && tap_is_idle(tracks, count, first))
+        first++;
+    for (Track *track = tracks; track < tracks + count; track++) {
+        track->lowest = first + 1 - support;
+        track->taps = end - first;
+        for (int order = 0; first > 0 && order < track->orders; order++)
+            for (int t = 0; t < track->taps; t++)
+                track->weights[order][t] = track->weights[order][first + t];
     }
+}
+
+/* A derivative that jumps at the samples is taken from one side, and is not symmetric. */
+static bool is_centred(const Track *track)
+{
+    const int last = track->taps - 1;
+    if (last != 2 && last != 4)
+        return false;
+    for (int order = 0; order < track->orders; order++)
+        for (int t = 0; t <= last / 2; t++)
+            if (track->weights[order][t] != (order % 2 ? -1 : 1) * track->weights[order][last - t])
+                return false;
+    return true;
+}
+
+/* x and y get the same taps, so that one loop serves for each number of them. */
+static void find_weights(RtWorker *w, Track *tracks, const PatchPlan *plan)
+{
+    const Kernel kernel = plan->leaves->kernel;
+    for (int axis = 0; axis < plan->dim; axis++) {
+        Track *track = &tracks[axis];
+        track->orders = 0;
+        for (int k = 0; k < plan->count; k++)
+            for (; track->orders <= plan->leaves[k].order[axis]; track->orders++)
+                __builtin_memcpy(track->weights[track->orders],
+                                 weights_at(w, kernel, track->orders, axis, track->fraction),
+                                 sizeof(Weights));
+    }
+    trim_taps(tracks, plan->dim < 2 ? 1 : 2, kernel_support(kernel));
+    trim_taps(tracks + 2, plan->dim > 2, kernel_support(kernel));
+    for (int axis = 0; axis < plan->dim; axis++)
+        tracks[axis].centred = is_centred(&tracks[axis]);
 }
 
 /* Every index that the stencils of `count` probes cover. */
@@ -130,7 +201,7 @@ static Stretch covered(const Track *track, int count, int64_t size)
 {
     const int travel = (int)track->step * (count - 1);
     return stretch_of(track->cell + track->lowest + (travel < 0 ? travel : 0), 1,
-                      (travel < 0 ? -travel : travel) + track->highest - track->lowest + 1, size);
+                      (travel < 0 ? -travel : travel) + track->taps, size);
 }
 
 /* The probes whose own positions are within the image. */
@@ -139,133 +210,144 @@ static Stretch probed(const Track *track, int count, int64_t size)
     return stretch_of(track->cell, track->step, count, size - (track->fraction > 0));
 }
 
-typedef struct {
-    RtWorker *w;
-    const RtTile *tile;
-    const PatchPlan *plan;
-    Track tracks[MAX_DIM];
-    Window window;
-} Sweep;
+/* ---- Summing them ---- */
 
-static bool has_orders(const RtProbe *leaf, int x, int y, int z)
+/* Whether the planes can be summed where they lie, and the margins copied from the sums. */
+static bool needs_no_copy(const Window *window)
 {
-    return (x < 0 || leaf->order[0] == x) && leaf->order[1] == y && leaf->order[2] == z;
+    if (!lies_as_reals(window) || window->border == BORDER_CONSTANT)
+        return false;
+    FOR_MARGINS(column, window->x)
+    if (twin_of(window, column) < 0)
+        return false;
+    return true;
 }
 
-static bool is_wanted(const PatchPlan *plan, int x, int y, int z)
+static Stack stack_planes(RtWorker *w, const Window *window, const Track *z, bool in_place)
 {
-    for (int k = 0; k < plan->count; k++)
-        if (has_orders(&plan->leaves[k], x, y, z))
-            return true;
-    return false;
+    const int height = window->y.count;
+    const ptrdiff_t area = window->pitch * height;
+    const RtImage *im = window->im;
+    ptrdiff_t *rows = rt_tile_buffer(w, BUFFER_ROWS, sizeof *rows * (size_t)height);
+    real *copies = in_place ? NULL : reals_buffer(w, BUFFER_PLANES, area * z->taps);
+    Stack stack = {{0},
+                   rows,
+                   z->taps,
+                   height,
+                   in_place ? window->x.from : 0,
+                   in_place ? window->x.to : window->x.count,
+                   window->pitch,
+                   z->centred};
+    for (int t = 0; t < z->taps; t++) {
+        const int64_t plane = z->cell + z->lowest + t;
+        if (copies)
+            fetch_window(copies + area * t, window, plane);
+        stack.planes[t] =
+            copies ? copies + area * t
+                   : (const real *)im->samples +
+                         sample_place(window, window->x.first + stack.from, 0,
+                                      image_border_index(window->border, plane, im->size[2]));
+    }
+    for (int row = 0; row < height; row++)
+        rows[row] = copies ? window->pitch * row : index_at(window, 1, row) * im->size[0];
+    return stack;
 }
 
-/* out[r * out_pitch + i] is the sum over the taps of in[r * in_pitch + offset * gap + i]. */
-static void sum_rows(real *out, ptrdiff_t out_pitch, const real *in, ptrdiff_t in_pitch, int rows,
-                     const Taps *taps, ptrdiff_t gap, int count)
+/* The window summed along z, for each order in turn. */
+static void sum_along_z(RtWorker *w, const Window *window, const Track *z, real **sums)
 {
-    const bool flat = out_pitch == in_pitch;
-    for (int r = 0; r < (flat ? 1 : rows); r++, out += out_pitch, in += in_pitch) {
-        const real *from[MAX_TAPS];
-        for (int t = 0; t < taps->count; t++)
-            from[t] = in + taps->offset[t] * gap;
-        combine(out, from, taps, flat ? (int)out_pitch * (rows - 1) + count : count);
+    const ptrdiff_t area = window->pitch * window->y.count + LANES;
+    const bool in_place = needs_no_copy(window);
+    real *room = reals_buffer(w, BUFFER_SUMS, area * z->orders);
+    for (int order = 0; order < z->orders; order++)
+        sums[order] = room + area * order;
+    if (z->taps == 1 && z->orders == 1 && z->weights[0][0] == 1) {
+        fetch_window(room, window, z->cell + z->lowest);
+        return;
+    }
+    const Stack stack = stack_planes(w, window, z, in_place);
+    sum_planes(&stack, sums, z->weights, z->orders);
+    FOR_MARGINS(column, window->x)
+    {
+        const int twin = twin_of(window, column);
+        for (int order = 0; in_place && order < z->orders; order++)
+            copy_column(sums[order], window, column, twin);
     }
 }
 
-/* Of the sums at every place of some rows, those of one component at the tile's own. */
-static void pick_leaf(const Sweep *s, real *out, const real *sums, int component)
+static Symmetry symmetry_of(const Track *tracks, const RtProbe *leaf, int axis)
 {
-    const ptrdiff_t stride = s->tracks[0].step * s->window.width;
-    const real *row = sums + (stride < 0 ? -stride * (s->tile->length - 1) : 0) + component;
-    for (int r = 0; r < s->tile->rows; r++, row += s->window.pitch)
-        for (int i = 0; i < s->tile->length; i++)
-            *out++ = row[i * stride];
+    return !tracks[0].centred || !tracks[1].centred ? LOPSIDED : leaf->order[axis] % 2 ? ODD : EVEN;
 }
 
-/* From lines that are summed along y and z, the leaves that have these orders. */
-static void sum_along_x(const Sweep *s, const real *lines, const int *order, Patch *patches)
+static void sum_leaf(RtWorker *w, const RtTile *tile, const Window *window, const Track *tracks,
+                     const real *plane, const RtProbe *leaf, real *out)
 {
-    const Track *track = &s->tracks[0];
-    const Window *window = &s->window;
-    const int length = s->tile->length, rows = s->tile->rows, width = window->width;
-    const real *cells = lines - (ptrdiff_t)track->lowest * width;
-    const Taps *taps = &track->taps[order[0]];
-    real *all = NULL;
-    if (track->step != 1 || width > 1) {
-        all = reals_buffer(s->w, BUFFER_SPARE, (size_t)window->pitch * (size_t)rows);
-        sum_rows(all, window->pitch, cells, window->pitch, rows, taps, width,
-                 (window->x.count - track->highest + track->lowest) * width);
-    }
-    for (int k = 0; k < s->plan->count; k++) {
-        const RtProbe *leaf = &s->plan->leaves[k];
-        if (!has_orders(leaf, order[0], order[1], order[2]))
-            continue;
-        real *out = reals_buffer(s->w, s->plan->buffer + k, (size_t)length * (size_t)rows);
-        if (all)
-            pick_leaf(s, out, all, leaf->component);
-        else
-            sum_rows(out, length, cells, window->pitch, rows, taps, 1, length);
-        patches[k].values = out;
-    }
+    const Track *x = &tracks[0], *y = &tracks[1];
+    const Sheet sheet = {plane + (y->cell + y->lowest - window->y.first) * window->pitch,
+                         y->taps > 1 ? window->pitch : 0,
+                         y->step * window->pitch,
+                         window->x.count - x->taps + 1,
+                         tile->rows,
+                         x->taps,
+                         symmetry_of(tracks, leaf, 0),
+                         symmetry_of(tracks, leaf, 1)};
+    real *all =
+        x->step == 1 ? out : reals_buffer(w, BUFFER_UNPICKED, (ptrdiff_t)sheet.length * sheet.rows);
+    sum_sheet(&sheet, all, x->weights[leaf->order[0]], y->weights[leaf->order[1]]);
+    const real *row = all + (x->step < 0 ? sheet.length - 1 : 0);
+    for (int r = 0; x->step != 1 && r < tile->rows; r++, row += sheet.length)
+        for (int i = 0; i < tile->length; i++)
+            *out++ = row[i * x->step];
 }
 
-static void sum_along_y(const Sweep *s, const real *plane, int order_y, int order_z, Patch *patches)
+static bool is_first_of_component(const PatchPlan *plan, int k)
 {
-    const Track *track = &s->tracks[1];
-    const ptrdiff_t pitch = s->window.pitch;
-    real *lines = reals_buffer(s->w, BUFFER_LINES, (size_t)pitch * (size_t)s->tile->rows);
-    sum_rows(lines, pitch, plane + (track->cell - s->window.y.first) * pitch, track->step * pitch,
-             s->tile->rows, &track->taps[order_y], pitch, (int)pitch);
-    for (int order_x = 0; s->tracks[0].orders >> order_x; order_x++)
-        if (is_wanted(s->plan, order_x, order_y, order_z))
-            sum_along_x(s, lines, (int[]){order_x, order_y, order_z}, patches);
+    for (int earlier = 0; earlier < k; earlier++)
+        if (plan->leaves[earlier].component == plan->leaves[k].component)
+            return false;
+    return true;
 }
 
-static void sum_all(const Sweep *s, Patch *patches)
+static void sum_component(RtWorker *w, const RtTile *tile, const PatchPlan *plan,
+                          const Window *window, const Track *tracks, Patch *patches)
 {
-    const Track *z = &s->tracks[2];
     real *planes[ORDERS] = {0};
-    int sets = 0;
-    for (; z->orders >> sets; sets++)
-        planes[sets] = reals_buffer(s->w, BUFFER_SUMS + sets,
-                                    (size_t)s->window.pitch * (size_t)s->window.y.count);
-    sum_window(s->w, &s->window, z->taps, sets, planes);
-    for (int order_z = 0; order_z < sets; order_z++)
-        for (int order_y = 0; s->tracks[1].orders >> order_y; order_y++)
-            if (is_wanted(s->plan, -1, order_y, order_z))
-                sum_along_y(s, planes[order_z], order_y, order_z, patches);
+    sum_along_z(w, window, &tracks[2], planes);
+    for (int k = 0; k < plan->count; k++) {
+        const RtProbe *leaf = &plan->leaves[k];
+        if (leaf->component != window->component)
+            continue;
+        real *values = reals_buffer(w, plan->buffer + k, (ptrdiff_t)tile->length * tile->rows);
+        sum_leaf(w, tile, window, tracks, planes[leaf->order[2]], leaf, values);
+        patches[k].values = values;
+    }
 }
 
 bool rt_patch_probes(RtWorker *w, const RtTile *tile, image im, const PatchPlan *plan,
                      const Course *courses, real fill, Patch *patches)
 {
-    static const Course missing = {0};
-    Sweep s;
-    s.w = w, s.tile = tile, s.plan = plan;
-    for (int axis = 0; axis < MAX_DIM; axis++)
-        if (!im || !follow_course(&s.tracks[axis], axis < plan->dim ? &courses[axis] : &missing,
-                                  axis < plan->dim ? axis : MAX_DIM, tile))
+    Track tracks[MAX_DIM];
+    for (int axis = 0; axis < MAX_DIM; axis++) {
+        tracks[axis] = (Track){.taps = 1, .orders = 1, .weights = {{1}}};
+        if (!im || (axis < plan->dim && !follow_course(&tracks[axis], &courses[axis], axis, tile)))
             return false;
-    for (int axis = 0; axis < MAX_DIM; axis++)
-        find_taps(w, &s.tracks[axis], plan, axis);
-    const Stretch x = covered(&s.tracks[0], tile->length, im->size[0]);
-    s.window = (Window){im,
-                        plan->leaves->border,
-                        fill,
-                        x,
-                        covered(&s.tracks[1], tile->rows, im->size[1]),
-                        s.tracks[2].cell,
-                        0,
-                        im->components,
-                        whole_vectors(x.count * im->components)};
-
-    const Stretch columns = probed(&s.tracks[0], tile->length, im->size[0]);
-    const Stretch rows = probed(&s.tracks[1], tile->rows, im->size[1]);
-    Patch shape = patch_within(&columns, &rows, probed(&s.tracks[2], 1, im->size[2]).to > 0);
+    }
+    find_weights(w, tracks, plan);
+    Window window = window_of(w, im, plan, fill, covered(&tracks[0], tile->length, im->size[0]),
+                              covered(&tracks[1], tile->rows, im->size[1]));
+    const Stretch columns = probed(&tracks[0], tile->length, im->size[0]);
+    const Stretch rows = probed(&tracks[1], tile->rows, im->size[1]);
+    Patch shape = patch_within(&columns, &rows, probed(&tracks[2], 1, im->size[2]).to > 0);
     shape.pitch = tile->length;
+    shape.next = forecast(tile, &window, tracks[1].cell,
+                          tracks[2].cell + tracks[2].lowest + tracks[2].taps - 1);
     for (int k = 0; k < plan->count; k++)
         patches[k] = shape;
-    sum_all(&s, patches);
+    for (int k = 0; k < plan->count; k++) {
+        window.component = plan->leaves[k].component;
+        if (is_first_of_component(plan, k))
+            sum_component(w, tile, plan, &window, tracks, patches);
+    }
     return true;
 }

@@ -23,17 +23,17 @@ INLINE vword rows_of_places(vword places, float per_length)
                 ((T *)(column))[(place) + lane] = (T)items[lane]; \
     } while (0)
 
-INLINE void vreal_put(void *column, int place, int end, vreal x)
+INLINE void vreal_put(void *column, ptrdiff_t place, ptrdiff_t end, vreal x)
 {
     STORE_ITEMS(real, column, place, end, x);
 }
 
-INLINE void vinteger_put(void *column, int place, int end, vinteger x)
+INLINE void vinteger_put(void *column, ptrdiff_t place, ptrdiff_t end, vinteger x)
 {
     STORE_ITEMS(integer, column, place, end, x);
 }
 
-INLINE void vflag_put(void *column, int place, int end, vflag x)
+INLINE void vflag_put(void *column, ptrdiff_t place, ptrdiff_t end, vflag x)
 {
     STORE_ITEMS(uint8_t, column, place, end, low_bytes(CONVERT(x, vword) & 1));
 }
