@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import shutil
 import subprocess
 import tempfile
 import unicodedata
@@ -11,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ._compiler import find_compiler
 from ._errors import CompileError, warn
 from ._images import Samples, samples_of
 from ._library import Library, Settings, World
@@ -218,16 +218,14 @@ def compile(
         raise ValueError(f"workers must be a number of threads, or 0 for every core, not {workers}")
     if max_turns is not None and not 0 < max_turns < 2**31:
         raise ValueError(f"max_turns must be from 1 to {2**31 - 1}, not {max_turns}")
-    compiler = shutil.which("diderotc")
-    if compiler is None:
-        raise CompileError("diderotc is not on the PATH; install the Diderot compiler, or add its folder to the PATH")
+    compiler = find_compiler()
     name = "source.diderot" if path is None else os.fspath(path)
     try:
         text = Path(name).read_bytes() if source is None else source.encode()
     except OSError as error:
         raise CompileError(f"{name}: error: cannot read the file: {error.strerror}") from error
     flags = [f"--target={target}", *["--double"] * double, *["--long-int"] * long_int]
-    command = (os.path.abspath(compiler), *flags, *options, "--namespace=Diderot")
+    command = (*compiler, *flags, *options, "--namespace=Diderot")
     recipe, settings = _Recipe(command, name, text, os.getcwd()), Settings(workers, device, space, like, max_turns)
     sizes = parse_sizes(recipe.run("--sizes")[0])
     return _SizedProgram(recipe, settings, sizes) if sizes else Program(recipe, settings)
