@@ -364,18 +364,48 @@ create_collection { S(i, 0) | i in 0..seeds - 1 }
 """
 
 
+def later_work_items(work, *command):
+    """Those of 30 steps. The command's last word is the option for their number."""
+    env = disguise(work)
+    short, long = (sum(noted(work.run(*command, steps, env=env).stderr, "launch")) for steps in (30, 60))
+    return long - short
+
+
 def test_steps_pass_over_strands_that_have_stopped(work):
     right = expect(work, FRONT)
     program = build(work, FRONT)
     assert outcome(work, grind(work, program)) == right
+    few, many = (later_work_items(work, program, "-seeds", n, "-gap", 10**6, "-length") for n in (1000, 100_000))
+    assert many < 1.5 * few
 
-    def work_items(seeds):
-        """Those of the later steps, which each have as many active strands."""
-        runs = [work.run(program, "-seeds", seeds, "-gap", 10**6, "-length", n, env=disguise(work)) for n in (30, 60)]
-        short, long = (sum(noted(run.stderr, "launch")) for run in runs)
-        return long - short
 
-    assert work_items(100_000) < 1.5 * work_items(1000)
+# Two fronts grow among strands that have stopped, and see those as they were left.
+GROWTH = """#version 2.0
+input int seeds = 900;
+input int steps = 14;
+int[] lore = {};
+strand S (int i, int age) {
+    vec2 pos = [i % 30 + age / 2.0, i / 30];
+    int[] met = {i};
+    output int seen = 0;
+    update {
+        foreach (S other in sphere(1.2)) { seen += other.seen % 1000 + other.met[length(other.met) - 1]; }
+        met = met @ (length(lore) + seen % 7);
+        if (i % 400 == 35 && i < 800 && age < steps) { new S(i, age + 1); new S(i + 1, -1); }
+        if (i % 5 == 1) die;
+        stabilize;
+    }
+}
+update { lore = {k | k in 0..6000 + numStable()} if seeds < 1000 else lore; }
+create_collection { S(i, 0) | i in 0..seeds - 1 }
+"""
+
+
+def test_strands_that_have_stopped_are_indexed_once(work):
+    right, program = expect(work, GROWTH), build(work, GROWTH)
+    assert outcome(work, grind(work, program, options=LITTLE_MEMORY)) == right
+    few, many = (later_work_items(work, program, "-seeds", seeds, "-steps") for seeds in (2000, 50_000))
+    assert many < 1.5 * few
 
 
 MASKED = """#version 2.0

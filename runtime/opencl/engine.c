@@ -19,16 +19,20 @@ static void open_engine(RtWorld *world)
 static void free_buffers(Gpu *gpu)
 {
     Buffer *buffers[] = {
-        &gpu->store.buffer,    &gpu->spare.buffer,   &gpu->births.buffer, &gpu->visible.buffer,
-        &gpu->heap.buffer,     &gpu->heap.spare,     &gpu->log.buffer,    &gpu->index.places,
-        &gpu->index.order,     &gpu->index.merged,   &gpu->index.points,  &gpu->index.boxes,
-        &gpu->control_buffer,  &gpu->queue,          &gpu->next_queue,    &gpu->elements,
-        &gpu->numbers,         &gpu->birth_rows,     &gpu->roster.buffer, &gpu->between,
-        &gpu->spare_images[0], &gpu->spare_images[1]};
+        &gpu->store.buffer, &gpu->spare.buffer,    &gpu->births.buffer,  &gpu->visible.buffer,
+        &gpu->heap.buffer,  &gpu->heap.spare,      &gpu->log.buffer,     &gpu->index.places,
+        &gpu->index.merged, &gpu->control_buffer,  &gpu->queue,          &gpu->next_queue,
+        &gpu->elements,     &gpu->numbers,         &gpu->birth_rows,     &gpu->roster.buffer,
+        &gpu->between,      &gpu->spare_images[0], &gpu->spare_images[1]};
     Bytes *arrays[] = {&gpu->log.links, &gpu->log.lists, &gpu->statuses,
                        &gpu->picks,     &gpu->column,    &gpu->items};
     for (size_t i = 0; i < sizeof buffers / sizeof(Buffer *); i++)
         buffer_free(buffers[i]);
+    for (Tree *t = gpu->index.trees; t < gpu->index.trees + LAYERS; t++) {
+        buffer_free(&t->order);
+        buffer_free(&t->points);
+        buffer_free(&t->boxes);
+    }
     for (size_t i = 0; i < sizeof arrays / sizeof(Bytes *); i++)
         bytes_free(arrays[i]);
 }

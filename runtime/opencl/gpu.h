@@ -37,6 +37,7 @@ typedef enum {
     CHORE_PLACE_BIRTHS,
     CHORE_MOVE_LIVING,
     CHORE_FOLD,
+    CHORE_PUBLISH_ROWS,
     CHORE_FIND_PLACES,
     CHORE_MERGE_RUNS,
     CHORE_BOUND_LEAVES,
@@ -95,6 +96,7 @@ typedef struct {
 typedef struct {
     Buffer buffer;
     size_t listed, fresh;
+    size_t waste; /* how often steps have passed over a row of it that had stopped */
 } Roster;
 
 typedef struct {
@@ -115,9 +117,14 @@ typedef struct {
 } Log;
 
 typedef struct {
-    Buffer places, order, merged, points, boxes;
-    size_t first_leaf;
-    bool knows_order; /* `order` holds the store's rows, as the last step sorted them */
+    Buffer order, points, boxes;
+    size_t count, first_leaf;
+} Tree;
+
+typedef struct {
+    Tree trees[LAYERS];
+    Buffer places, merged; /* scratch */
+    bool knows_order;      /* the roster's tree has its rows, as the last step sorted them */
 } Index;
 
 typedef struct {
@@ -138,7 +145,8 @@ typedef struct {
     Store store, spare, births;
     Buffer between;         /* an image on its way through a filter */
     Buffer spare_images[2]; /* of those that were last let go, newest first */
-    Store visible;          /* the shared columns, as the super-step began */
+    Store
+        visible; /* the shared columns, as the super-step began. With no capacity, all are stale */
     Roster roster;
     size_t active, stable;
     int64_t first_id, next_id; /* of row 0 at creation, and of the next strand to be born */
@@ -296,6 +304,9 @@ int32_t gpu_last_allowed(const Gpu *gpu, int32_t first);
 
 /* Let strands see the store's rows as they are now. */
 void gpu_publish(Gpu *gpu);
+
+/* The first tree has been given the rows of the stable strands, in its `order`. */
+void gpu_settle(Gpu *gpu);
 
 RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer);
 

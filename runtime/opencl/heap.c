@@ -32,6 +32,8 @@ static void copy_live_sequences(Gpu *gpu)
     buffer_reserve(d, &gpu->heap.spare, gpu->heap.capacity * sizeof(uint64_t), what);
     gpu->control.heap_top = 0;
     buffer_write(d, &gpu->control_buffer, 0, &gpu->control, sizeof gpu->control);
+    if (gpu->visible.count == 0) /* so its sequences will not be forwarded */
+        gpu->visible.capacity = 0;
     visit_roots(gpu, CHORE_MARK);
     visit_roots(gpu, CHORE_MOVE);
     visit_roots(gpu, CHORE_FORWARD);

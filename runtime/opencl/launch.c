@@ -84,15 +84,15 @@ static void set_arguments(Gpu *gpu, const Job *job)
         BUFFER(gpu->heap.buffer),
         BUFFER(gpu->log.buffer),
         BUFFER(gpu->control_buffer),
-        BUFFER(gpu->index.order),
-        BUFFER(gpu->index.points),
-        BUFFER(gpu->index.boxes),
         BUFFER(*job->queue),
         BUFFER(gpu->next_queue),
     };
-    const int count = sizeof arguments / sizeof *arguments;
+    int count = sizeof arguments / sizeof *arguments;
     const RtDeviceCode *code = gpu->values.code;
     kernel_set(&gpu->device, job->variant->run_rows, 0, arguments, count);
+    for (const Tree *t = gpu->index.trees; t < gpu->index.trees + LAYERS; t++, count += 3)
+        kernel_set(&gpu->device, job->variant->run_rows, count,
+                   (Argument[]){BUFFER(t->order), BUFFER(t->points), BUFFER(t->boxes)}, 3);
     for (int i = 0; i < code->image_count; i++) {
         const RtImage *image = code->images[i].sampled ? gpu_image(gpu, i + 1) : NULL;
         const Buffer samples = image ? gpu_samples(gpu, image) : (Buffer){0};

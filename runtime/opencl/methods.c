@@ -37,8 +37,10 @@ static void describe_strands(const Gpu *gpu, Launch *launch)
     launch->line_length = line < 1 << 24 ? (int32_t)line : 0;
     launch->active = (int32_t)world->active;
     launch->stable = (int32_t)world->stable;
-    launch->point_count = (int32_t)gpu->visible.count;
-    launch->first_leaf = (int32_t)gpu->index.first_leaf;
+    for (int layer = 0; layer < LAYERS; layer++) {
+        launch->point_count[layer] = (int32_t)gpu->index.trees[layer].count;
+        launch->first_leaf[layer] = (int32_t)gpu->index.trees[layer].first_leaf;
+    }
 }
 
 int32_t gpu_run_method(Gpu *gpu, Launch launch)

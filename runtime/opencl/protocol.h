@@ -31,6 +31,10 @@ enum { METHOD_CREATE, METHOD_START, METHOD_UPDATE, METHOD_STABILIZE, METHOD_KILL
 /* Entry i of a list of rows is in a buffer if i < `listed`. The others run on from row `fresh`. */
 #define LISTED_ROW(list, listed, fresh, i) ((i) < (listed) ? (list)[i] : (fresh) + (i) - (listed))
 
+/* The spatial index has a tree of the stable strands that have left the roster, and one of the
+ * rest. */
+enum { LAYER_SETTLED, LAYER_ROSTER, LAYERS };
+
 /* ---- Stages ----
  * A tile is a run of samples in their order or, if the code reads windows, a box of the grid. */
 
@@ -93,8 +97,8 @@ typedef struct {
     int32_t failed_row;        /* later rows are dropped */
     int32_t active, stable;
     int32_t element_size;
-    int32_t point_count, first_leaf; /* of the spatial index */
-    uint32_t size[MAX_DIM];          /* of a stage's grid */
+    int32_t point_count[LAYERS], first_leaf[LAYERS];
+    uint32_t size[MAX_DIM]; /* of a stage's grid */
     int32_t bins;
     uint32_t capacity, birth_capacity, heap_capacity, log_capacity;
 } Launch;

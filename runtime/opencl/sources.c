@@ -30,6 +30,7 @@ static const struct {
     [CHORE_PLACE_BIRTHS] = {UNIT_LISTS, "place_births"},
     [CHORE_MOVE_LIVING] = {UNIT_LISTS, "move_living"},
     [CHORE_FOLD] = {UNIT_FOLD, "fold"},
+    [CHORE_PUBLISH_ROWS] = {UNIT_INDEX, "publish_rows"},
     [CHORE_FIND_PLACES] = {UNIT_INDEX, "find_places"},
     [CHORE_MERGE_RUNS] = {UNIT_INDEX, "merge_runs"},
     [CHORE_BOUND_LEAVES] = {UNIT_INDEX, "bound_leaves"},

@@ -163,28 +163,53 @@ static void drop_the_dead(Gpu *gpu)
     store_renew(gpu, &gpu->spare, gpu->active + gpu->stable);
     move_living(gpu, &gpu->spare, &gpu->numbers, &gpu->store);
     swap_stores(&gpu->store, &gpu->spare);
-    gpu->roster.listed = gpu->roster.fresh = 0;
+    gpu->roster = (Roster){.buffer = gpu->roster.buffer};
+    gpu->index.trees[LAYER_SETTLED].count = 0;
     gpu->index.knows_order = false;
 }
 
-static void prune_roster(Gpu *gpu)
+static void list_members(Gpu *gpu, const Roster *roster, StrandSet set, Buffer *members,
+                         size_t count)
 {
-    Roster *roster = &gpu->roster;
-    rank_members(gpu, roster, SET_ACTIVE);
-    buffer_reserve(&gpu->device, &gpu->queue, gpu->active * sizeof(uint32_t), "the strands");
+    if (count == 0)
+        return;
+    rank_members(gpu, roster, set);
+    buffer_reserve(&gpu->device, members, count * sizeof(uint32_t), "the strands");
     RUN_CHORE(gpu, CHORE_LIST_MEMBERS, roster_length(gpu, roster), ROSTER(*roster),
               BUFFER(gpu->numbers), BUFFER(gpu->store.buffer), AT(&gpu->store, COLUMN_STATUS),
-              NUMBER(SET_ACTIVE), BUFFER(gpu->queue));
-    buffer_swap(&roster->buffer, &gpu->queue);
-    roster->listed = gpu->active;
-    roster->fresh = gpu->store.count;
+              NUMBER(set), BUFFER(*members));
 }
 
-/* The spatial index takes every row. Otherwise the dead are dropped when that is worth a pass. */
+static bool strands_meet(const Gpu *gpu)
+{
+    return gpu->world->program->strand.position_dim > 0;
+}
+
+/* The index of the stable strands is then built anew, so that waits until as much has been wasted.
+ */
+static void prune_roster_if_due(Gpu *gpu)
+{
+    Roster *roster = &gpu->roster;
+    const size_t stopped = roster_length(gpu, roster) - gpu->active;
+    roster->waste += stopped;
+    if (gpu->active == 0 || stopped <= gpu->active + FEW_ROWS ||
+        (strands_meet(gpu) && roster->waste < gpu->store.count))
+        return;
+    list_members(gpu, roster, SET_ACTIVE, &gpu->queue, gpu->active);
+    buffer_swap(&roster->buffer, &gpu->queue);
+    *roster = (Roster){roster->buffer, gpu->active, gpu->store.count, 0};
+    if (!strands_meet(gpu))
+        return;
+    list_members(gpu, &(Roster){0}, SET_STABLE, &gpu->index.trees[LAYER_SETTLED].order,
+                 gpu->stable);
+    gpu_settle(gpu);
+}
+
+/* A few strands that meet do so in list order, which the dead would upset: see index.c. */
 static bool has_too_many_dead(const Gpu *gpu)
 {
     const size_t living = gpu->active + gpu->stable, dead = gpu->store.count - living;
-    return dead > (gpu->world->program->strand.position_dim ? 0 : living + FEW_ROWS) ||
+    return dead > (strands_meet(gpu) && living < FEW_ROWS ? 0 : living + FEW_ROWS) ||
            gpu->store.count > WORLD_MAX_STRANDS;
 }
 
@@ -196,6 +221,5 @@ void gpu_commit_list(Gpu *gpu)
     gpu->born = gpu->births.count = gpu->control.birth_count = 0;
     if (has_too_many_dead(gpu))
         drop_the_dead(gpu);
-    if (gpu->active > 0 && roster_length(gpu, &gpu->roster) > 2 * gpu->active + FEW_ROWS)
-        prune_roster(gpu);
+    prune_roster_if_due(gpu);
 }

@@ -34,17 +34,28 @@ INLINE bool precedes(global const point *places, int a, int b)
     return before;
 }
 
-/* The last step's order is a good start for the sort, unless the list has changed. */
-kernel void find_places(ulong count, global point *places, global int *order, ulong renumber,
-                        global const uchar *store, ulong dim, ulong x_at, ulong y_at, ulong z_at)
+/* Brings a column of the roster's rows up to date. */
+kernel void publish_rows(ulong count, ROSTER, global uchar *visible, global const uchar *store,
+                         ulong at, ulong size)
 {
     FOR_WORK_ITEM(i);
-    const real x = ((global const real *)(store + x_at))[i];
-    const real y = dim > 1 ? ((global const real *)(store + y_at))[i] : 0;
-    const real z = dim > 2 ? ((global const real *)(store + z_at))[i] : 0;
-    places[i] = (point)(x, y, z, 0);
+    cell_store(visible + at, size, ROW(i), cell_load(store + at, size, ROW(i)));
+}
+
+/* The last step's order is a good start for the sort, unless the roster has changed. The dead are
+ * nowhere. */
+kernel void find_places(ulong count, ROSTER, global point *places, global int *order, ulong renumber,
+                        global const uchar *store, ulong status_at, ulong dim, ulong x_at,
+                        ulong y_at, ulong z_at)
+{
+    FOR_WORK_ITEM(i);
     if (renumber)
-        order[i] = i;
+        order[i] = ROW(i);
+    const int row = order[i];
+    const real x = ((global const real *)(store + x_at))[row];
+    const real y = dim > 1 ? ((global const real *)(store + y_at))[row] : 0;
+    const real z = dim > 2 ? ((global const real *)(store + z_at))[row] : 0;
+    places[row] = (point)(store[status_at + row] == STRAND_DEAD ? REAL_NAN : x, y, z, 0);
 }
 
 /* Merges each two sorted runs of `width`, a power of two: a row finds its rank in the other run. */

@@ -1,8 +1,4 @@
-/* runtime/opencl/device/lists.cl: kernels that append the newborn, drop the dead and list the active.
- * Most go through the roster, which is as for LISTED_ROW. */
-
-#define ROSTER global const uint *roster, ulong listed, ulong fresh
-#define ROW(i) LISTED_ROW(roster, listed, fresh, i)
+/* runtime/opencl/device/lists.cl: kernels that keep the list of strands, and the roster. */
 
 /* 1 for each strand whose status is in the set. */
 kernel void count_members(ulong count, ROSTER, global uint *numbers, global const uchar *store,

@@ -1,4 +1,4 @@
-/* runtime/opencl/device/sphere.cl: searching the tree that index.cl builds. */
+/* runtime/opencl/device/sphere.cl: searching the trees that index.cl builds. */
 
 /* Rounding is monotonic, so a box is never found farther away than a point in it. */
 INLINE real squared_length(point d)
@@ -19,42 +19,51 @@ INLINE int node_after(int node)
     return node > 0 ? node + 1 : 0;
 }
 
-/* The neighbours come in the tree's order, which depends only on the strands' places. */
-INLINE sequence sphere(RtWorker *w, real x, real y, real z, real radius)
+/* Adds to `found`, which has `room`, unless the attempt is abandoned. */
+INLINE void search(RtWorker *w, int layer, point centre, real reach, sequence *found, uint *room)
 {
     enum { FIRST_ROOM = 24 };
-    const point centre = (point)(x, y, z, 0);
-    const real reach = radius * radius;
+    const int first_leaf = w->launch.first_leaf[layer];
+    int node = 0;
+    do {
+        const point low = w->boxes[layer][2 * node], high = w->boxes[layer][2 * node + 1];
+        const bool near =
+            squared_length(at_least_zero(low - centre) + at_least_zero(centre - high)) < reach;
+        if (near && node < first_leaf) {
+            node = BRANCHES * node + 1;
+            continue;
+        }
+        const int first = near ? (node - first_leaf) * LEAF_POINTS : 0;
+        const int end = near ? min(first + LEAF_POINTS, w->launch.point_count[layer]) : 0;
+        for (int i = first; i < end; i++) {
+            if (!(squared_length(w->points[layer][i] - centre) < reach) ||
+                w->order[layer][i] == w->row)
+                continue;
+            const uint length = HANDLE_LENGTH(*found);
+            if (length == *room) {
+                *room = 2 * length + FIRST_ROOM;
+                *found = copy_sequence(w, sizeof(strand), *found, length, *room);
+                if (*found == 0)
+                    return;
+            }
+            ITEMS(strand, *found)[length] = w->order[layer][i];
+            ++*found;
+        }
+        node = node_after(node);
+    } while (node > 0);
+}
+
+/* The neighbours come in the trees' order, which is the same on every run. */
+INLINE sequence sphere(RtWorker *w, real x, real y, real z, real radius)
+{
     if (!(radius > 0) || !isfinite(x) || !isfinite(y) || !isfinite(z))
         return 0;
     sequence found = 0;
     uint room = 0;
-    int node = 0;
-    do {
-        const point low = w->boxes[2 * node], high = w->boxes[2 * node + 1];
-        const bool near =
-            squared_length(at_least_zero(low - centre) + at_least_zero(centre - high)) < reach;
-        if (near && node < w->launch.first_leaf) {
-            node = BRANCHES * node + 1;
-            continue;
-        }
-        const int first = near ? (node - w->launch.first_leaf) * LEAF_POINTS : 0;
-        const int end = near ? min(first + LEAF_POINTS, w->launch.point_count) : 0;
-        for (int i = first; i < end; i++) {
-            if (!(squared_length(w->points[i] - centre) < reach) || w->order[i] == w->row)
-                continue;
-            const uint length = HANDLE_LENGTH(found);
-            if (length == room) {
-                room = 2 * length + FIRST_ROOM;
-                found = copy_sequence(w, sizeof(strand), found, length, room);
-                if (found == 0)
-                    return 0;
-            }
-            ITEMS(strand, found)[length] = w->order[i];
-            found++;
-        }
-        node = node_after(node);
-    } while (node > 0);
+#pragma unroll
+    for (int layer = 0; layer < LAYERS; layer++)
+        if (goes_on(w) && w->launch.point_count[layer] > 0)
+            search(w, layer, (point)(x, y, z, 0), radius * radius, &found, &room);
     if (found != 0)
         header_at(w->heap, HANDLE_PLACE(found))->used = HANDLE_LENGTH(found);
     return found;

@@ -26,3 +26,7 @@
     const size_t i = get_global_id(0); \
     if (i >= count)                    \
     return
+
+/* The parameters that give the rows that may be active, and the i-th of those. */
+#define ROSTER global const uint *roster, ulong listed, ulong fresh
+#define ROW(i) LISTED_ROW(roster, listed, fresh, i)

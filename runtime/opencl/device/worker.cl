@@ -20,8 +20,8 @@ typedef struct {
     global ulong *heap;
     global Record *log;
     global Control *control;
-    global const int *order; /* with the next two, the spatial index */
-    global const point *points, *boxes;
+    global const int *order[LAYERS]; /* with the next two, the spatial index */
+    global const point *points[LAYERS], *boxes[LAYERS];
     global const void *samples[IMAGE_COUNT + 1];
 
     int row, status;
@@ -112,20 +112,22 @@ INLINE bool within_budget(RtWorker *w, uint start, int line)
 /* ---- Kernels ---- */
 
 /* Those of the kernels that run a program's code. */
-#define PARAMETERS                                                                              \
-    Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, global uchar *births,    \
-        global uchar *elements, global const uchar *visible, global ulong *heap,                \
-        global Record *records, global Control *control, global const int *order,               \
-        global const point *points, global const point *boxes, global const int *queue,         \
-        global int *next_queue IMAGE_PARAMETERS
+#define PARAMETERS                                                                            \
+    Launch launch, GLOBALS_SPACE RtCell *globals, global uchar *store, global uchar *births,  \
+        global uchar *elements, global const uchar *visible, global ulong *heap,              \
+        global Record *records, global Control *control, global const int *queue,             \
+        global int *next_queue, LAYER_PARAMETERS(0), LAYER_PARAMETERS(1) IMAGE_PARAMETERS
 
-#define WORKER_FOR(its_row)                                                                     \
-    {                                                                                           \
-        .launch = launch, .globals = globals, .store = store, .births = births,                 \
-        .elements = elements, .visible = visible, .heap = heap, .log = records,                 \
-        .control = control, .order = order, .points = points, .boxes = boxes,                   \
-        .samples = {NULL IMAGE_ARGUMENTS}, .row = its_row, .last_record = NO_ROW,               \
-        .last_birth = NO_ROW, .outside_line = PAST_EVERY_ROW                                    \
+#define LAYER_PARAMETERS(n) \
+    global const int *order##n, global const point *points##n, global const point *boxes##n
+
+#define WORKER_FOR(its_row)                                                                   \
+    {                                                                                         \
+        .launch = launch, .globals = globals, .store = store, .births = births,               \
+        .elements = elements, .visible = visible, .heap = heap, .log = records,               \
+        .control = control, .order = {order0, order1}, .points = {points0, points1},          \
+        .boxes = {boxes0, boxes1}, .samples = {NULL IMAGE_ARGUMENTS}, .row = its_row,         \
+        .last_record = NO_ROW, .last_birth = NO_ROW, .outside_line = PAST_EVERY_ROW           \
     }
 
 /* What a work-group has done. Its first work-item opens and closes it. */
