@@ -93,11 +93,22 @@ static void emit_fill(Emitter *e, const Window *window)
                extents);
 }
 
+static void explain(Emitter *e, const Window *window, bool fits)
+{
+    Compiler *c = e->p->compiler;
+    diag_remark(c, TOPIC_STAGES, window->first->at, "the stencil of `%s` is read from %s",
+                source_excerpt(c, window->first->at),
+                window->at >= 0 ? "a tile in local memory"
+                : fits          ? "the image, as a tile in local memory would save few reads"
+                                : "the image, as local memory has no room for it");
+}
+
 static void emit_windows(Emitter *e)
 {
     const int64_t most = MOST_WINDOW_BYTES / (e->p->compiler->settings.use_double ? 8 : 4);
     int64_t room = 0;
-    block_walk(e->kernels->stage->callee->body, widen_window, e);
+    if (e->kernels->stage->attr.stage.sink != SINK_SEQUENCE) /* which goes in the samples' order */
+        block_walk(e->kernels->stage->callee->body, widen_window, e);
     write_open(&e->out,
                "INLINE void fill_windows(RtWorker *w, local real *windows, const uint *first)");
     FOR_EACH (window, e->kernels->windows) {
@@ -106,6 +117,8 @@ static void emit_windows(Emitter *e)
         window->at = pays ? (int)room : -1;
         if (pays)
             emit_fill(e, window);
+        if (window->reads > 1)
+            explain(e, window, room + size <= most);
         room += pays ? size : 0;
     }
     write_close(&e->out);
