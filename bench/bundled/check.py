@@ -9,6 +9,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -22,7 +23,8 @@ import nrrd_values  # noqa: E402
 
 conformance = runpy.run_path(str(HERE / "conformance" / "run"))
 
-# The error allowed in single precision, and the share of the values that must keep to it.
+# The error allowed in single precision, and the share of the values that must keep to it. Work on
+# voxels has no row: its error is relative to the largest value.
 TOLERANCES = {
     "vr-lite": (1e-3, 0.999),
     "illust-vr": (1e-3, 0.999),
@@ -42,32 +44,42 @@ def agrees(program: str, got: list[float], want: list[float]) -> bool:
         errors = [math.dist(a[seed], b[seed]) if seed in a and seed in b else math.inf for seed in a | b]
     else:
         errors = [abs(x - y) for x, y in zip(got, want)] if len(got) == len(want) else [math.inf]
-    bound, share = TOLERANCES[program]
+    bound, share = TOLERANCES.get(program, (2e-4 * max(want), 0.999))
     return sum(error <= bound for error in errors) >= share * len(errors)
 
 
-def run_benchmark(program: str, arguments: str, output: Path) -> tuple[float, float]:
-    """The seconds of the whole process, and those of strand code on the device."""
+def run_benchmark(program: str, arguments: str, output: Path) -> tuple[float, float, str]:
+    """The seconds of the whole process, those of its code on the device, and the device's name."""
     words = command(HERE / "programs" / program, [*arguments.split(), *DEVICE_OPTIONS, "-v", "-o", str(output)])
     start = time.perf_counter()
     ran = subprocess.run(words, cwd=HERE / "programs", capture_output=True, text=True)
-    on_device = re.search(r"took (\S+) s on the device", ran.stderr)
+    on_device = re.search(r"took (\S+) s on the device '(.*)'", ran.stderr)
     if ran.returncode != 0 or not on_device:
         sys.exit(ran.stderr)
-    return time.perf_counter() - start, float(on_device[1])
+    return time.perf_counter() - start, float(on_device[1]), on_device[2]
 
 
-def check_benchmark(row: dict[str, str], output: Path) -> bool:
-    first, _ = run_benchmark(row["program"], row["checked"], output)
-    want = nrrd_values.read(HERE / "data" / f"{row['program']}-answer.nrrd")
-    right = agrees(row["program"], nrrd_values.read(output).values, want.values)
-    process, device = map(min, zip(*(run_benchmark(row["program"], row["timed"], output) for _ in range(RUNS))))
+def write_cube(path: Path, devices: str) -> None:
+    """A CPU would take many minutes over a GPU's cube."""
+    *_, device = run_benchmark("enlarge", "-img ../data/ch2.nrrd -side 64", path)
+    side = 64 if re.search(rf": {re.escape(device)} \(.*; CPU, ", devices) else 512
+    run_benchmark("enlarge", f"-img ../data/ch2.nrrd -side {side}", path)
+    print(f"\nOn '{device}', with a cube of side {side}:")
+
+
+def check_benchmark(row: dict[str, str], folder: Path) -> bool:
+    program, output = Path(row["source"]).name, folder / "out.nrrd"
+    first, *_ = run_benchmark(program, row["checked"], output)
+    want = nrrd_values.read(HERE / "data" / f"{row['name']}-answer.nrrd")
+    right = agrees(program, nrrd_values.read(output).values, want.values)
+    timed = row["timed"].format(cube=folder / "cube.nrrd")
+    process, device = map(min, zip(*(run_benchmark(program, timed, output)[:2] for _ in range(RUNS))))
     verdict = "right" if right else "WRONG"
-    print(f"{row['name']:14}{verdict:8}{first:10.2f}{process:11.3f}{1e3 * device:11.1f}", flush=True)
+    print(f"{row['name']:18}{verdict:8}{first:10.2f}{process:11.3f}{1e3 * device:11.1f}", flush=True)
     return right
 
 
-def check_case(case: Path, on_device: bool) -> bool:
+def check_case(case: Path, on_device: bool, programs: Path) -> bool:
     spec = conformance["directives"](case)
     arguments = shlex.split(spec.get("args", "")) + (DEVICE_OPTIONS if on_device else [])
     start, verdict = time.perf_counter(), "right"
@@ -75,7 +87,8 @@ def check_case(case: Path, on_device: bool) -> bool:
         folder = Path(name)
         (folder / "data").symlink_to(HERE / "conformance" / "data")
         try:
-            ran = conformance["execute"](command(case.with_suffix(".exe"), arguments), folder)
+            program = programs / "-".join(case.with_suffix("").parts[-3:])
+            ran = conformance["execute"](command(program, arguments), folder)
             conformance["check_results"](case, ran, folder, "--double" in spec.get("flags", ""))
         except (conformance["Mismatch"], ValueError, LookupError, OSError, subprocess.TimeoutExpired) as problem:
             verdict = f"WRONG: {problem}"
@@ -86,13 +99,21 @@ def check_case(case: Path, on_device: bool) -> bool:
 
 def main() -> int:
     contents = json.loads((HERE / "contents.json").read_text())
-    if subprocess.run(command(HERE / "programs" / "vr-lite", ["--list-devices"])).returncode != 0:
+    listing = command(HERE / "programs" / "enlarge", ["--list-devices"])
+    devices = subprocess.run(listing, stdout=subprocess.PIPE, text=True)
+    print(devices.stdout, end="")
+    if devices.returncode != 0:
         return 1
-    print(f"\n{'benchmark':14}{'answer':8}{'check s':>10}{'process s':>11}{'device ms':>11}", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        results = [check_benchmark(row, Path(folder) / "out.nrrd") for row in contents["benchmarks"]]
-    print()
-    results += [check_case(HERE / case, on_device) for case, on_device in contents["cases"].items()]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_cube(folder / "cube.nrrd", devices.stdout)
+        print(f"{'benchmark':18}{'answer':8}{'check s':>10}{'process s':>11}{'device ms':>11}", flush=True)
+        results = [check_benchmark(row, folder) for row in contents["benchmarks"]]
+        print()
+        with tarfile.open(HERE / "cases.tar.xz") as archive:
+            archive.extractall(folder)
+        cases = contents["cases"].items()
+        results += [check_case(HERE / case, on_device, folder / "cases") for case, on_device in cases]
     print(f"{sum(results)} passed, {len(results) - sum(results)} failed")
     return 0 if all(results) else 1
 
