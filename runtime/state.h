@@ -214,7 +214,7 @@ void format_value(Worker *w, Bytes *text, ValueType type, RtCell value);
 /* Hand `text` to the printer and empty it. Calls must not overlap. It halts rather than jumps. */
 void world_deliver(RtWorld *world, Bytes *text);
 
-/* ---- Images (images.c) ----
+/* ---- Images (images.c, spaces.c) ----
  * Those that take a line, or place an image, are for the host within a guard. */
 
 /* An image of reals on the grid of `like`, held until rt_keep_images. Its samples are not touched.
