@@ -11,6 +11,7 @@ import timeit
 import inputs
 import nibabel
 import numpy as np
+import registration
 from harness import BENCHMARKS, HERE, RUNS, Bench, Benchmark
 from turns import cpu_ratio
 
@@ -164,6 +165,8 @@ STUDIES = {
     "taichi": beside_taichi,
     "nibabel": beside_nibabel,
     "series": reading_series,
+    "registration": registration.beside_simpleitk,
+    "derivatives": registration.cost_of_derivatives,
     "passes": without_each_pass,
     "guesses": with_wrong_guesses,
     "skipping": where_skipping_fails,
