@@ -116,3 +116,4 @@ def cost_of_derivatives(bench: Bench, _: list[str]) -> bool:
     alone, both = in_turns([partial(run, pose=pose, derivatives=wanted) for wanted in (False, True)], 8)
     print(f"A value: {alone:.3f} s; with six derivatives: {both:.3f} s; {both / alone:.2f} values")
     return bool(right)
+
