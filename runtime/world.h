@@ -77,6 +77,9 @@ RtCell world_input_item(const RtWorld *world, int input, int item);
 /* The value of RtProgram.images[index], after world_initialize; NULL if it has none. */
 const RtImage *world_image(const RtWorld *world, int index);
 
+/* The file or the input that an image came from, or other words for a message. */
+const char *world_image_origin(const RtWorld *world, const RtImage *image);
+
 /* The header of the first image that named a space, or else of the first to be loaded, as it was
  * placed; NULL if there was none. */
 const RtImage *world_reference(const RtWorld *world);

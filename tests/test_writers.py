@@ -341,6 +341,17 @@ def test_no_output_replaces_an_input(work, arguments):
     assert before == {path: path.read_bytes() for path in before}
 
 
+def test_an_image_can_be_filtered_in_place(work):
+    work.write("in.nrrd", "NRRD0004\ntype: float\ndimension: 1\nsizes: 3\nencoding: ascii\n\n1 2 3\n")
+    program = """#version 2.0
+        input image(1)[] img;
+        strand S(int i) { output real twice = 2*(tent ⊛ clamp(img))(i); update { stabilize; } }
+        create_array { S(i) | i in 0..2 }"""
+    work.interpret(program, "-img", "in.nrrd", "-o", "in.nrrd")
+    work.interpret(program, "-img", "in.nrrd", "-o", "out.txt")
+    assert (work.folder / "out.txt").read_text().split() == ["4", "8", "12"]
+
+
 def test_printed_text_replaces_a_file_only_when_the_run_succeeds(work):
     program = '#version 2.1\ninput int n;\noutput int out = 0;\ninitialize { print(n, "\\n"); out = 1/n; }'
     for n, status, text in (0, 1, "0\n"), (2, 0, "2\n"), (0, 1, "2\n"):

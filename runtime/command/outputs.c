@@ -88,10 +88,29 @@ static bool check_path(Command *cmd, OutputBatch *batch, const char *path)
     return command_show_report(cmd, &report);
 }
 
+/* Whether the user has sent an output to the very name of an image of its sizes, as a script does
+ * that filters a file again and again. */
+static bool updates_in_place(Command *cmd, int index, const char *path)
+{
+    WorldOutput shape;
+    if (!cmd->outputs[index].path || !world_output_shape(cmd->world, index, &shape))
+        return false;
+    for (int i = 0; i < cmd->program->image_count; i++) {
+        const RtImage *image = world_image(cmd->world, i);
+        const int first = image ? shape.data.axis_count - image->dim : -1;
+        if (first >= 0 && strcmp(world_image_origin(cmd->world, image), path) == 0 &&
+            memcmp(shape.data.size + first, image->size, sizeof *image->size * (size_t)image->dim) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool check_output_paths(Command *cmd, OutputBatch *batch, int index, bool snapshot)
 {
     Paths paths;
     name_files(cmd, index, snapshot, &paths);
+    if (!batch && updates_in_place(cmd, index, paths.data))
+        return true;
     return (!batch || check_stem(cmd, index, snapshot)) &&
            (!*paths.lengths || check_path(cmd, batch, paths.lengths)) &&
            check_path(cmd, batch, paths.data);
