@@ -12,6 +12,7 @@ import inputs
 import nibabel
 import numpy as np
 import registration
+import voxels
 from harness import BENCHMARKS, HERE, RUNS, Bench, Benchmark
 from turns import cpu_ratio
 
@@ -165,6 +166,9 @@ STUDIES = {
     "taichi": beside_taichi,
     "nibabel": beside_nibabel,
     "series": reading_series,
+    "grids": voxels.beside_peers,
+    "grid-growth": voxels.with_more_cores_and_voxels,
+    "grid-shapes": voxels.in_each_shape,
     "registration": registration.beside_simpleitk,
     "derivatives": registration.cost_of_derivatives,
     "passes": without_each_pass,
