@@ -14,6 +14,7 @@ typedef enum {
     STATICS,
     SIMPLIFY,
     DEAD,
+    CHAIN,
     PHIS,
     RANGES,
     FUSE,
@@ -42,6 +43,7 @@ static const struct {
     [DEAD] = {"dead", opt_remove_dead, "drop values, state and globals that nothing needs"},
     [STATICS] = {"statics", lift_statics,
                  "evaluate what image loads depend on; guess sample types"},
+    [CHAIN] = {"chain", opt_chain_stages, "compute samples in the one stage that reads them"},
     [PHIS] = {"phis", opt_merge_phis, "merge results of branches and loops that are equal"},
     [RANGES] = {"ranges", opt_ranges, "drop the checks and border tests that a branch has settled"},
     [FUSE] = {"fuse", opt_fuse_branches, "do once what both arms of a branch do"},
@@ -62,7 +64,7 @@ static const struct {
 /* clang-format off */
 static const PassId pipeline[] = {
     LOWER,
-    STATICS, SIMPLIFY, DEAD,                         /* use what is known now */
+    STATICS, SIMPLIFY, DEAD, CHAIN,                  /* use what is known now */
     PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
     SINK, RANGES, SKIP, LEAP,                        /* do less in them */
     SIMPLIFY, DEAD, HOIST, SPLIT, DEAD,              /* do the rest earlier */

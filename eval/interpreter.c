@@ -501,7 +501,7 @@ static void prepare_inst(Inst *inst, void *machine)
         prepare_literals(machine, &inst->blocks[i]->yields);
 }
 
-/* String constants and the table of lines are made on demand, which threads must not race to do. */
+/* String constants are made on demand, which threads must not race to do. */
 static void prepare_for_threads(Interpreter *interpreter)
 {
     Program *p = interpreter->program;
@@ -510,7 +510,6 @@ static void prepare_for_threads(Interpreter *interpreter)
         block_walk(f->body, prepare_inst, &m);
         prepare_literals(&m, &f->body->yields);
     }
-    source_line(p->compiler, p->initialize->at);
 }
 
 static void install_code(const Program *p, RtProgram *rt)

@@ -1,6 +1,7 @@
 libcompiler_a_SOURCES += \
     %D%/algebra.c %D%/algebra.h \
     %D%/at_once.c \
+    %D%/chain.c \
     %D%/control.c %D%/control.h \
     %D%/costs.c %D%/costs.h \
     %D%/dead.c \

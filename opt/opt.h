@@ -24,6 +24,9 @@ void opt_sink(Program *p);
 /* Where both arms of an `if` do the same dear work, do it once, on selected operands. */
 void opt_fuse_branches(Program *p);
 
+/* Where one stage reads each sample of another's image in its place, do both in one. */
+void opt_chain_stages(Program *p);
+
 /* Make a stage of an array of strands that update only once. */
 void opt_run_at_once(Program *p);
 

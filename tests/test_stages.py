@@ -101,6 +101,29 @@ def test_the_first_sample_that_fails_is_reported(work):
     assert not (work.folder / "looked.nrrd").exists()
 
 
+CHAINED = """#version 2.1
+input image(3)[] img;
+image(3)[2] pair = sample { [img[i,j,k]/3, i] | (i, j, k) in img };
+image(3)[] product = sample { pair[i,j,k][0]*pair[i,j,k][1] | (i, j, k) in pair };
+image(3)[] twice = sample { 2*product[i,j,k] | (i, j, k) in product };
+image(3)[] shifted = sample { wrap(twice)[i + 1, j, k] | (i, j, k) in img };
+output real total = sum { shifted[i,j,k] | (i, j, k) in img };
+output real most = max { shifted[i,j,k]*j | (i, j, k) in img };
+"""
+
+
+def test_a_stage_that_reads_each_sample_in_place_takes_in_the_one_before(work):
+    work.write("p.diderot", CHAINED)
+    said = work.diderotc("--check", "--explain", "p.diderot").stdout
+    assert [line.split(":")[1] for line in said.splitlines() if "makes no image" in line] == ["3", "4"]
+    array = noise((20, 9, 5))
+    work.diderotc("--run", "p.diderot", "-img", write_image(work.folder / "in.nrrd", array, 3))
+    i, j, _ = np.indices(array.shape, "float32")
+    shifted = np.roll(2 * (array / np.float32(3) * i), -1, 0)
+    assert read_array(work.folder / "most.nrrd") == (shifted * j).max()
+    np.testing.assert_allclose(read_array(work.folder / "total.nrrd"), shifted.sum(dtype=float), atol=0.5)
+
+
 # ---- A strand for each voxel ----
 
 VOXELS = """#version 2.0

@@ -99,7 +99,8 @@ static bool updates_in_place(Command *cmd, int index, const char *path)
         const RtImage *image = world_image(cmd->world, i);
         const int first = image ? shape.data.axis_count - image->dim : -1;
         if (first >= 0 && strcmp(world_image_origin(cmd->world, image), path) == 0 &&
-            memcmp(shape.data.size + first, image->size, sizeof *image->size * (size_t)image->dim) == 0)
+            memcmp(shape.data.size + first, image->size,
+                   sizeof *image->size * (size_t)image->dim) == 0)
             return true;
     }
     return false;
