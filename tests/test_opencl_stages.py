@@ -77,6 +77,18 @@ def test_each_sink(work, flags, arguments):
     assert outcome(work, grind(work, build(work, SINKS, *flags), *arguments)) == right
 
 
+def test_wide_items_and_one_dimension(work):
+    """So wide a total makes the work-group smaller, and leaves the stencil no tile in local memory."""
+    source = """#version 2.1
+    image(1)[] line = wrap(sample { i % 11 | (i) in grid({700}, 0, 1) });
+    function vec3 near(int i) = [line[i-1], line[i], line[i+2]];
+    output image(1)[3,3,3] cubes = sample { [line[i-1], line[i], line[i+2]]⊗near(i)⊗[1, 2, 3] | (i) in line };
+    output tensor[3,3,3,3] moment = sum { (tent ⊛ cubes)(i)⊗[line[i-1], line[i], line[i+2]] | (i) in line };
+    """
+    right = expect(work, source)
+    assert outcome(work, grind(work, build(work, source))) == right
+
+
 def test_sums_keep_their_bound_and_their_bits(work):
     source = """#version 2.1
     input int n = 3000;

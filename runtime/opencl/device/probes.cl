@@ -164,9 +164,14 @@ enum { ORDERS = MAX_KERNEL_DEGREE + 2 };
         }                                                                                      \
     } while (0)
 
-/* The same, for a program with so many probes that it would take too long to build. */
+/* The same, for a program with so many probes that it would take too long to build. A compiler
+ * would complain of loops that it cannot unroll. */
+#undef UNROLLED
+#define UNROLLED
 static __attribute__((noinline)) void sum_stencil(real *results, const Stencil *s, const Probe *p,
                                                   int component, int order)
 {
     SUM_STENCIL(results, s, p, component, p->dim, p->taps, order);
 }
+#undef UNROLLED
+#define UNROLLED _Pragma("unroll")
