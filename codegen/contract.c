@@ -1,13 +1,10 @@
 /* codegen/contract.c: a probe as straight-line arithmetic.
  *
- * The kernel is separable, so the stencil is summed along x, then y, then z. Each partial sum
- * depends only on the orders of the axes summed so far, so a value, its gradient and its Hessian
- * share most of theirs. The sums advance a row at a time, which keeps few of them live.
- *
- * Long rows of floats are summed along y first: see runtime/lanes/columns.h. */
+ * The kernel is separable, so the stencil is summed along y, then z, then x, as the runtime's
+ * general code does it. Each partial sum depends only on the orders of the axes summed so far, so a
+ * value, its gradient and its Hessian share most of theirs. The sums advance a fetch at a time,
+ * which keeps few of them live. */
 #include "codegen/expand.h"
-
-#include "codegen/emit.h"
 
 typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_SAMPLE, TERM_COLUMN, TERM_SUM } TermKind;
 
@@ -71,16 +68,11 @@ static Value *fraction(Contraction *c, int axis)
     return known ? known : remember(c, key, IR_OP(c->b, OP_SUB, x, IR_OP(c->b, OP_FLOOR, x)));
 }
 
-static Value *horner(Builder *b, const double *polynomial, Value *x)
+static Value *horner(Builder *b, const double *polynomial, int power, Value *x)
 {
-    int power = MAX_KERNEL_DEGREE;
-    while (power > 0 && polynomial[power] == 0)
-        power--;
     Value *sum = ir_real(b->program, polynomial[power]);
     while (power-- > 0)
-        sum = polynomial[power] == 0
-                  ? IR_OP(b, OP_MUL, sum, x)
-                  : IR_OP(b, OP_FMA, sum, x, ir_real(b->program, polynomial[power]));
+        sum = IR_OP(b, OP_FMA, sum, x, ir_real(b->program, polynomial[power]));
     return sum;
 }
 
@@ -92,13 +84,14 @@ static Value *weight(Contraction *c, int axis, int order, int tap)
         return known;
     double polynomial[MAX_KERNEL_DEGREE + 1];
     kernel_weight(c->info.leaf.kernel, order, tap, polynomial);
-    return remember(c, key, horner(c->b, polynomial, fraction(c, axis)));
+    const int degree = kernel_degree(c->info.leaf.kernel) - order;
+    return remember(c, key, horner(c->b, polynomial, degree > 0 ? degree : 0, fraction(c, axis)));
 }
 
 static Value *stencil(Contraction *c)
 {
     if (!c->stencil) {
-        Inst *inst = ir_emit(c->b, OP_STENCIL, c->first->args.count, c->first->args.items);
+        Inst *inst = ir_emit(c->b, OP_STENCIL, 1 + c->info.dim, c->first->args.items);
         inst->attr.probe = c->info;
         c->stencil = ir_add_result(c->b->program, inst, TY_STENCIL);
     }
@@ -123,23 +116,8 @@ static Value *sample(Contraction *c, int component, const int tap[MAX_DIM])
     return fetch->results.items[place - first];
 }
 
-static Value *accumulate(Builder *b, Value *so_far, Value *item, Value *w)
-{
-    return so_far ? IR_OP(b, OP_FMA, item, w, so_far) : IR_OP(b, OP_MUL, item, w);
-}
-
-static Value *column_by_rows(Contraction *c, int place, int z)
-{
-    const int components = c->info.components;
-    Value *so_far = NULL;
-    for (int y = 0; y < c->taps; y++) {
-        Value *item = sample(c, place % components, (int[]){place / components, y, z});
-        so_far = accumulate(c->b, so_far, item, weight(c, 1, 0, y));
-    }
-    return so_far;
-}
-
-/* The sum along y, with no derivative, at one place of a plane's rows. */
+/* The sum along y, with no derivative, at one place of a plane's rows: see
+ * runtime/lanes/columns.h. */
 static Value *column(Contraction *c, int place, int z)
 {
     TermKey key = {.kind = TERM_COLUMN, .tap = {place, 0, z}};
@@ -147,9 +125,6 @@ static Value *column(Contraction *c, int place, int z)
     if (known)
         return known;
     const int first = place - place % COLUMNS_AT_ONCE, end = first + COLUMNS_AT_ONCE;
-    if (end > c->taps * c->info.components)
-        return remember(c, key, column_by_rows(c, place, z));
-
     Program *p = c->b->program;
     Value *args[COLUMNS_FIRST_WEIGHT + MAX_TAPS] = {stencil(c), ir_int(p, z), ir_int(p, first)};
     for (int y = 0; y < c->taps; y++)
@@ -161,22 +136,23 @@ static Value *column(Contraction *c, int place, int z)
     return columns->results.items[place - first];
 }
 
-static Value *plane_by_columns(Contraction *c, const RtProbe *leaf, int z)
+static bool has_column(const Contraction *c, int place)
 {
-    Value *so_far = NULL;
-    for (int x = 0; x < c->taps; x++) {
-        Value *item = column(c, x * c->info.components + leaf->component, z);
-        so_far = accumulate(c->b, so_far, item, weight(c, 0, leaf->order[0], x));
-    }
-    return so_far;
+    const int places = c->taps * c->info.components;
+    return c->by_columns && place < places - places % COLUMNS_AT_ONCE;
+}
+
+static bool is_summed_after(int axis, int other)
+{
+    return other != 0 && (axis == 0 || axis > other);
 }
 
 static TermKey sum_key(const RtProbe *leaf, int axis, const int tap[MAX_DIM])
 {
     TermKey key = {.kind = TERM_SUM, .axis = axis, .component = leaf->component};
     for (int a = 0; a < MAX_DIM; a++) {
-        key.order[a] = a <= axis ? leaf->order[a] : 0;
-        key.tap[a] = a >= axis ? tap[a] : 0;
+        key.order[a] = is_summed_after(a, axis) ? 0 : leaf->order[a];
+        key.tap[a] = is_summed_after(axis, a) ? 0 : tap[a];
     }
     return key;
 }
@@ -188,18 +164,21 @@ static Value *sum(Contraction *c, const RtProbe *leaf, int axis, const int tap[M
     Value *known = recall(c, key);
     if (known)
         return known;
-    if (axis == 1 && c->by_columns)
-        return remember(c, key, plane_by_columns(c, leaf, tap[2]));
+    const int place = tap[0] * c->info.components + leaf->component;
+    if (axis == 1 && has_column(c, place))
+        return remember(c, key, column(c, place, tap[2]));
 
     int other[MAX_DIM] = {tap[0], tap[1], tap[2]};
     other[axis]--;
     Value *so_far = tap[axis] > 0 ? sum(c, leaf, axis, other) : NULL;
     other[axis]++;
-    if (axis > 0)
-        other[axis - 1] = c->taps - 1;
-    Value *item = axis > 0 ? sum(c, leaf, axis - 1, other) : sample(c, leaf->component, tap);
+    const int inner = (axis > 0 ? axis : c->info.dim) - 1; /* 0 if this axis is the first */
+    if (inner > 0)
+        other[inner] = c->taps - 1;
+    Value *item = inner > 0 ? sum(c, leaf, inner, other) : sample(c, leaf->component, tap);
     Value *w = weight(c, axis, leaf->order[axis], tap[axis]);
-    return remember(c, key, accumulate(c->b, so_far, item, w));
+    return remember(c, key,
+                    so_far ? IR_OP(c->b, OP_FMA, item, w, so_far) : IR_OP(c->b, OP_MUL, item, w));
 }
 
 static bool is_known(const Contraction *c, TermKey key)
@@ -210,14 +189,20 @@ static bool is_known(const Contraction *c, TermKey key)
     return site != NULL;
 }
 
-/* Take one more row into the leaf's sums, unless an outer site has already summed its plane. */
-static void advance(Contraction *c, const RtProbe *leaf, int y, int z)
+/* Take one more sample into the leaf's sums, unless an outer site has already done without it. */
+static void advance(Contraction *c, const RtProbe *leaf, int place, int y, int z)
 {
-    const int last = c->taps - 1, dim = c->info.dim;
-    if (dim > 1 && !is_known(c, sum_key(leaf, 1, (int[]){last, last, z})))
-        sum(c, leaf, 1, (int[]){last, y, z});
-    if (dim > 2 && y == last && !is_known(c, sum_key(leaf, 2, (int[]){last, last, last})))
-        sum(c, leaf, 2, (int[]){last, last, z});
+    const int last = c->taps - 1, dim = c->info.dim, x = place / c->info.components;
+    const bool plane_ends = dim < 2 || y == last;
+    if (place % c->info.components != leaf->component || x > last)
+        return;
+    if (dim > 1 && !is_known(c, sum_key(leaf, 1, (int[]){x, last, z})) &&
+        (plane_ends || !has_column(c, place)))
+        sum(c, leaf, 1, (int[]){x, y, z});
+    if (dim > 2 && plane_ends && !is_known(c, sum_key(leaf, 2, (int[]){x, last, last})))
+        sum(c, leaf, 2, (int[]){x, last, z});
+    if (plane_ends && (dim < 3 || z == last) && !is_known(c, sum_key(leaf, 0, (int[]){last, 0, 0})))
+        sum(c, leaf, 0, (int[]){x, y, z});
 }
 
 /* A site inside this one finds no samples to reuse, but few vector fields are probed that way. */
@@ -229,8 +214,7 @@ static bool suits_columns(const Program *p, const Site *site, int taps)
             return false;
     }
     const bool floats = info->guess == SAMPLE_F32 && !p->compiler->settings.use_double;
-    return floats && taps * info->components >= COLUMNS_AT_ONCE && info->dim > 1 && !site->outer &&
-           !strands_run_on_device(p);
+    return floats && taps * info->components >= COLUMNS_AT_ONCE && info->dim > 1 && !site->outer;
 }
 
 void contract_site(Builder *b, Site *site, Value **values)
@@ -243,11 +227,12 @@ void contract_site(Builder *b, Site *site, Value **values)
     site->work = b->block;
     if (!site->outer)
         stencil(&c); /* first, so that its loads are under way while the weights are found */
-    for (int z = 0; z <= last_z; z++)
-        for (int y = c.by_columns ? last_y : 0; y <= last_y; y++)
-            FOR_EACH (probe, site->probes)
-                advance(&c, &probe->attr.probe.leaf, y, z);
+    for (int four = 0; four < taps * info.components; four += 4)
+        for (int z = 0; z <= last_z; z++)
+            for (int y = 0; y <= last_y; y++)
+                for (int place = four; place < four + 4; place++)
+                    FOR_EACH (probe, site->probes)
+                        advance(&c, &probe->attr.probe.leaf, place, y, z);
     FOR_EACH (probe, site->probes)
-        *values++ =
-            sum(&c, &probe->attr.probe.leaf, info.dim - 1, (int[]){c.taps - 1, last_y, last_z});
+        *values++ = sum(&c, &probe->attr.probe.leaf, 0, (int[]){taps - 1, last_y, last_z});
 }

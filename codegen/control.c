@@ -54,7 +54,7 @@ static void assign_results(Emitter *e, const Block *arm, bool may_leave_unset)
 static void emit_uniform_if(Emitter *e, const Inst *branch)
 {
     const Value *test = inst_arg(branch, 0);
-    const bool guess = value_is(test, OP_IS_GUESSED);
+    const bool guess = value_is(test, OP_IN_PLACE);
     write_open(&e->out, guess ? "if (__builtin_expect(%s, 1))" : "if (%s)", operand(e, test));
     emit_block(e, branch->blocks[0]);
     assign_results(e, branch->blocks[0], guess);

@@ -108,14 +108,13 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 
 /* ---- probes.c ---- */
 
-void emit_probe(Emitter *e, const Inst *inst);
 void emit_stencil(Emitter *e, const Inst *inst);
 void emit_fetch(Emitter *e, const Inst *inst);
 void emit_columns(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
-void emit_is_guessed(Emitter *e, const Inst *inst);
+void emit_in_place(Emitter *e, const Inst *inst);
 
-/* The name of the Grid for a STENCIL or PROBE_ANY, which is defined here unless it already is.
+/* The name of the Grid for an IN_PLACE or STENCIL, which is defined here unless it already is.
  * Sites that read one early image alike share one. */
 const char *grid_for(Emitter *e, const Inst *inst);
 

@@ -1,7 +1,8 @@
 /* codegen/expand.c: group the probes into sites, and choose the code for each.
  *
  * A hot site gets inline arithmetic for the sample type that was guessed, and a call of the
- * runtime's general code for any other. The rest get only the call, which keeps compiles short. */
+ * runtime's general code for any other, and at the border. The rest get only the call, which keeps
+ * compiles short. */
 #include "codegen/expand.h"
 
 #include "codegen/codegen.h"
@@ -139,11 +140,17 @@ static int cost_of(const Site *site)
            (extent.count * (extent.order + 1) + (site->outer ? 0 : 2 * info->components));
 }
 
+/* The general code sums each lane's own rows, which beats dealing many long ones to the lanes. */
+static bool has_many_long_rows(const ProbeInfo *info)
+{
+    const int taps = 2 * kernel_support(info->leaf.kernel);
+    return info->dim == MAX_DIM && taps > 2 && taps * info->components > 4;
+}
+
 static bool earns_inline_code(Expansion *e, const Site *site)
 {
     const int cost = cost_of(site);
-    const bool filled = site->probes.items[0]->attr.probe.leaf.border == BORDER_CONSTANT;
-    if (!e->hot || (filled && !strands_run_on_device(e->p)) || cost > SITE_BUDGET ||
+    if (!e->hot || has_many_long_rows(&site->probes.items[0]->attr.probe) || cost > SITE_BUDGET ||
         cost > e->budget || e->inline_sites == MOST_INLINE_SITES)
         return false;
     e->budget -= cost;
@@ -155,9 +162,13 @@ static void inline_for_guess(Builder *b, Site *site, Value **values)
 {
     Program *p = b->program;
     const Inst *first = site->probes.items[0];
-    Value *guessed = IR_OP(b, OP_IS_GUESSED, inst_arg(first, 0));
-    guessed->def->attr.probe.guess = first->attr.probe.guess;
-    Inst *branch = ir_if(b, guessed);
+    if (site->outer) {
+        site->in_place = site->outer->in_place;
+    } else {
+        site->in_place = ir_apply(b, OP_IN_PLACE, 1 + first->attr.probe.dim, first->args.items);
+        site->in_place->def->attr.probe = first->attr.probe;
+    }
+    Inst *branch = ir_if(b, site->in_place);
     Builder fast = ir_at_end(p, branch->blocks[0], b->at);
     Builder general = ir_at_end(p, branch->blocks[1], b->at);
     Value **others = NEW_ARRAY(p->arena, Value *, site->probes.count);
@@ -193,7 +204,7 @@ static void expand_site(Expansion *e, Site *site)
     Program *p = e->p;
     Builder b = ir_before(p, site->probes.items[0]);
     Value **values = NEW_ARRAY(p->arena, Value *, site->probes.count);
-    if (strands_run_on_device(p) || !earns_inline_code(e, site))
+    if (!earns_inline_code(e, site))
         call_general_code(&b, site, values);
     else
         inline_for_guess(&b, site, values);
@@ -259,8 +270,7 @@ static void expand_inside(Program *p, Inst *inst)
 static void expand_block(Expansion *e, Block *block)
 {
     Arena *arena = e->p->arena;
-    const Table sites =
-        block->function->kind == FUNCTION_GLOBAL ? (Table){0} : find_sites(arena, block);
+    const Table sites = find_sites(arena, block);
     LIST(Inst *) insts = {0}; /* a site removes probes that come later */
     FOR_EACH_INST (inst, block)
         LIST_PUSH(arena, insts, inst);
@@ -282,7 +292,7 @@ static void expand_block(Expansion *e, Block *block)
 
 static void expand_function(Expansion *e, Function *f, bool hot)
 {
-    e->hot = hot;
+    e->hot = hot && f->kind != FUNCTION_GLOBAL && !strands_run_on_device(e->p);
     expand_block(e, f->body);
     ir_apply_replacements(f->body);
 }
@@ -294,16 +304,16 @@ void codegen_expand_probes(Program *p)
     /* What runs once for each strand matters only if `update` is not where the probing is. */
     Function *update = p->strand.update;
     const bool update_probes = !update || block_uses(update->body, OP_PROBE);
-    const bool on_device = strands_run_on_device(p);
-    if (on_device)
+    if (strands_run_on_device(p))
         opencl_gather_probes(p);
+    else
+        shorten_positions(p);
     interleave_probes(p);
     if (update)
         expand_function(&e, update, true);
     FOR_EACH (f, p->functions) {
         if (f != update)
-            expand_function(&e, f,
-                            f->kind == FUNCTION_STAGE ||
-                                (f->kind != FUNCTION_HELPER && (!update_probes || on_device)));
+            expand_function(
+                &e, f, f->kind == FUNCTION_STAGE || (f->kind != FUNCTION_HELPER && !update_probes));
     }
 }

@@ -1,5 +1,7 @@
 /* codegen/expand.h: what probes become, once optimisation has no more use for them whole.
  *
+ *   all        = IN_PLACE(image, x...)           whether the samples are of the guessed type, and
+ *                                                no lane needs the border control
  *   stencil    = STENCIL(image, x..., fill?)     where the samples round a position lie
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
@@ -16,6 +18,9 @@
 #include "simple/build.h"
 
 enum { COLUMNS_AT_ONCE = 8, COLUMNS_FIRST_WEIGHT = 3 };
+
+/* In stages, find the positions that are affine from a tile's corner and steps. */
+void shorten_positions(Program *p);
 
 /* Reorder probes so that independent ones overlap in the CPU. */
 void interleave_probes(Program *p);
@@ -35,7 +40,8 @@ typedef struct Site {
     LIST(Inst *) probes;
     const struct Site *outer;
     Block *work;         /* where its arithmetic went; NULL if it has none inline */
-    const Inst *general; /* beside that arithmetic, a PROBE_ANY for other sample types; or NULL */
+    Value *in_place;     /* the test under which it does */
+    const Inst *general; /* beside that arithmetic, a PROBE_ANY for the other packets; or NULL */
     Table terms;
 } Site;
 

@@ -104,11 +104,11 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
 static void emit_if_early(Inst *inst, void *context)
 {
     Emitter *e = context;
-    if (inst->op == OP_STENCIL || inst->op == OP_PROBE_ANY) {
-        if (e->early[inst_arg(inst, 0)->id])
-            grid_for(e, inst);
+    const bool has_grid = inst->op == OP_IN_PLACE || inst->op == OP_STENCIL;
+    if (has_grid && e->early[inst_arg(inst, 0)->id])
+        grid_for(e, inst);
+    if (has_grid || inst->op == OP_PROBE_ANY)
         return;
-    }
     if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)
         write_line(&e->out, "Patience patience%d = {0};", inst_result(inst)->id);
     const bool in_every_packet =

@@ -3,6 +3,7 @@
 #include "simple/describe.h"
 
 #include <assert.h>
+#include <math.h>
 
 void open_lanes(Emitter *e, const char *mask)
 {
@@ -133,11 +134,33 @@ static void emit_item(Emitter *e, const Inst *inst)
                            operand_as(e, inst_arg(inst, 1), result->varying)));
 }
 
+static bool shares_second_operand(const Inst *inst)
+{
+    return inst_arg(inst, 0)->varying && !inst_arg(inst, 1)->varying;
+}
+
+/* Such as 1 + d / K: see vreal_shared_div_add. The C compiler drops the division itself. */
+static void emit_sum(Emitter *e, const Inst *inst)
+{
+    const int side = value_is_constant(inst_arg(inst, 0));
+    const Value *quotient = inst_arg(inst, side), *k = inst_arg(inst, !side);
+    if (!value_is(quotient, OP_DIV) || !shares_second_operand(quotient->def) ||
+        !value_is_constant(k) || !(fabs(k->real) >= 0x1p-40 && fabs(k->real) <= 0x1p40)) {
+        emit_template(e, inst);
+        return;
+    }
+    const bool subtracts = inst->op == OP_SUB;
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "vreal_shared_div_add(%s%s, %s)", subtracts && side ? "-" : "",
+                           operands_as(e, quotient->def, 0, false),
+                           real_literal(e, subtracts && !side ? -k->real : k->real)));
+}
+
 /* These have a quicker form for a second operand that all lanes share. */
 static void emit_perhaps_shared(Emitter *e, const Inst *inst)
 {
     const Value *result = inst_result(inst);
-    if (inst_arg(inst, 0)->varying && !inst_arg(inst, 1)->varying)
+    if (shares_second_operand(inst))
         emit_definition(e, result,
                         FORMAT(e, "%s_shared_%s(%s)", c_type_of(e, result),
                                prim_info[inst->op].name, operands_as(e, inst, 0, false)));
@@ -350,6 +373,8 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_CALL: emit_call(e, inst); break;
     case OP_PICK: emit_pick(e, inst); break;
     case OP_ITEM: emit_item(e, inst); break;
+    case OP_ADD:
+    case OP_SUB: emit_sum(e, inst); break;
     case OP_DIV:
     case OP_QUOT:
     case OP_REM:
@@ -357,12 +382,11 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_APPEND:
     case OP_CONCAT:
     case OP_REPLACE: emit_new_sequence(e, inst); break;
-    case OP_PROBE: emit_probe(e, inst); break;
     case OP_STENCIL: emit_stencil(e, inst); break;
     case OP_FETCH: emit_fetch(e, inst); break;
     case OP_COLUMNS: emit_columns(e, inst); break;
     case OP_PROBE_ANY: emit_probe_any(e, inst); break;
-    case OP_IS_GUESSED: emit_is_guessed(e, inst); break;
+    case OP_IN_PLACE: emit_in_place(e, inst); break;
     case OP_VOXEL: emit_voxel(e, inst); break;
     case OP_STAGE: emit_run_stage(e, inst); break;
     case OP_KEEP_IMAGES:

@@ -54,7 +54,7 @@ static void note_needs(Emitter *e, const Inst *inst)
 
 void opencl_fetch_images(Emitter *e, const Inst *inst)
 {
-    static const Op readers[] = {OP_PROBE, OP_PROBE_ANY, OP_STENCIL, OP_VOXEL, OP_BLOCK_MAP};
+    static const Op readers[] = {OP_PROBE_ANY, OP_VOXEL, OP_BLOCK_MAP};
     for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
         if (inst->op == readers[i])
             write_line(&e->out, "rt_fetch_image(w, %s);", arg(e, inst, 0));
@@ -118,8 +118,7 @@ bool opencl_emit_inst(Emitter *e, const Inst *inst)
     if (inst == inst->parent->first)
         count_work(e, inst->parent);
     if (inst->op == OP_LOOP && inst->attr.loop.endless)
-        write_line(&e->out, "const uint start%d = w->turns;",
-                   inst->blocks[0]->params.items[0]->id);
+        write_line(&e->out, "const uint start%d = w->turns;", inst->blocks[0]->params.items[0]->id);
     note_needs(e, inst);
     switch (inst->op) {
     case OP_GLOBAL: opencl_emit_cell(e, inst_result(inst), inst->attr.global->index); return true;

@@ -7,40 +7,12 @@ static const struct {
     const char *suffix, *constant;
 } sample_types[] = {FOR_SAMPLE_TYPES(SPELLINGS)};
 
-static void define_by_plain_probe(Emitter *e, const Value *result, const RtProbe *leaf)
-{
-    const Inst *inst = result->def;
-    const char *fill =
-        leaf->border == BORDER_CONSTANT ? operands_as(e, inst, inst->args.count - 1, false) : "0";
-    emit_definition(e, result,
-                    FORMAT(e, "real_probe(w, %d, %s, %s, (double[]){%s}, %s)", line_of(e, inst),
-                           arg(e, inst, 0), probe_constant(e, leaf),
-                           position(e, inst, 1, inst->attr.probe.dim), fill));
-}
-
-void emit_probe(Emitter *e, const Inst *inst)
-{
-    define_by_plain_probe(e, inst_result(inst), &inst->attr.probe.leaf);
-}
-
-void emit_is_guessed(Emitter *e, const Inst *inst)
-{
-    emit_definition(e, inst_result(inst),
-                    FORMAT(e, "image_holds(%s, %s)", arg(e, inst, 0),
-                           sample_types[inst->attr.probe.guess].constant));
-}
-
-static int place_bytes(const ProbeInfo *info)
-{
-    return info->components * sample_bytes(info->guess);
-}
-
 static const char *shape_of(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
-    return FORMAT(e, "{%d, %d, %d, %s, %s, %d}", info->dim, kernel_support(info->leaf.kernel),
-                  place_bytes(info), border_constant(info->leaf.border), truth(info->interior),
-                  line_of(e, inst));
+    return FORMAT(e, "{%d, %d, %d, %s, %s, %s, %d}", info->dim, kernel_support(info->leaf.kernel),
+                  info->components, sample_types[info->guess].constant,
+                  border_constant(info->leaf.border), truth(info->interior), line_of(e, inst));
 }
 
 const char *grid_for(Emitter *e, const Inst *inst)
@@ -49,32 +21,35 @@ const char *grid_for(Emitter *e, const Inst *inst)
     const Value *image = inst_arg(inst, 0);
     /* An image that is not early gets its grid in the site's own block, which others cannot see. */
     const int key[] = {e->early[image->id] ? image->id : inst_result(inst)->id,
-                       (int)inst->op,
-                       kernel_support(info->leaf.kernel),
-                       place_bytes(info),
-                       (int)info->leaf.border,
+                       kernel_support(info->leaf.kernel), (int)info->guess, (int)info->leaf.border,
                        info->interior};
     void **name = table_place(e->p->arena, &e->grids, key, sizeof key);
     if (!*name) {
         *name = FORMAT(e, "grid%d", inst_result(inst)->id);
-        write_line(&e->out, "const Grid %s = %s(%s, (StencilShape)%s);", (char *)*name,
-                   inst->op == OP_PROBE_ANY ? "rt_grid_of_any" : "grid_of", operand(e, image),
-                   shape_of(e, inst));
+        write_line(&e->out, "const Grid %s = grid_of(%s, (StencilShape)%s);", (char *)*name,
+                   operand(e, image), shape_of(e, inst));
     }
     return *name;
 }
 
+static const char *whereabouts(Emitter *e, const Inst *inst)
+{
+    return FORMAT(e, "&%s, (StencilShape)%s, %s, %s", grid_for(e, inst), shape_of(e, inst), e->live,
+                  position(e, inst, 1, inst->attr.probe.dim));
+}
+
+void emit_in_place(Emitter *e, const Inst *inst)
+{
+    if (inst->parent->function->kind == FUNCTION_STAGE && inst->attr.probe.dim == MAX_DIM)
+        write_line(&e->out, "prefetch_stencils(&%s, (StencilShape)%s, %s);", grid_for(e, inst),
+                   shape_of(e, inst), position(e, inst, 1, MAX_DIM));
+    emit_definition(e, inst_result(inst), FORMAT(e, "stencils_in_place(%s)", whereabouts(e, inst)));
+}
+
 void emit_stencil(Emitter *e, const Inst *inst)
 {
-    const ProbeInfo *info = &inst->attr.probe;
-    const int id = inst_result(inst)->id;
-    const int bytes = stencil_places(info) * place_bytes(info);
-    const char *grid = grid_for(e, inst);
-    write_line(&e->out, "char scratch%d[LANES * %d + IMAGE_SLACK];", id, bytes);
-    write_line(
-        &e->out,
-        "const Stencil stencil%d = stencil_at(w, %s, &%s, (StencilShape)%s, %s, %s, scratch%d);",
-        id, arg(e, inst, 0), grid, shape_of(e, inst), e->live, position(e, inst, 1, info->dim), id);
+    write_line(&e->out, "const Stencil stencil%d = stencil_at(%s);", inst_result(inst)->id,
+               whereabouts(e, inst));
 }
 
 void emit_fetch(Emitter *e, const Inst *inst)
@@ -115,29 +90,22 @@ static void emit_weights(Emitter *e, const Inst *inst)
     write_close_table(&e->out);
 }
 
+/* Global code makes a packet with one live lane, and so gets the bits that a strand would. */
 void emit_probe_any(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
     const int id = inst_result(inst)->id, count = inst->results.count, order = info->leaf.order[0];
-    if (!e->packets) {
-        for (int k = 0; k < count; k++) {
-            const RtProbe leaf = probe_any_leaf(inst, k);
-            define_by_plain_probe(e, inst->results.items[k], &leaf);
-        }
-        return;
-    }
-    const char *grid = grid_for(e, inst);
     emit_weights(e, inst);
-    write_line(&e->out, "static const ProbeGroup group%d = {%s, %s, %d, weights%d, %d, %d, %d};",
-               id, shape_of(e, inst), kernel_constant(info->leaf.kernel),
-               kernel_degree(info->leaf.kernel), id, order, info->leaf.component,
+    write_line(&e->out, "static const ProbeGroup group%d = {%s, %d, weights%d, %d, %d, %d};", id,
+               shape_of(e, inst), kernel_degree(info->leaf.kernel), id, order, info->leaf.component,
                count / derivative_count(info->dim, order));
     write_line(&e->out, "vreal probed%d[%d];", id, count);
-    write_line(
-        &e->out,
-        "rt_probe_any(w, %s, &%s, &group%d, vflag_lanes(%s), LANES, (vreal[]){%s}, probed%d);",
-        arg(e, inst, 0), grid, id, e->live, operands_as(e, inst, 1, true), id);
-    define_results(e, inst, FORMAT(e, "probed%d", id));
+    write_line(&e->out, "rt_probe_any(w, %s, &group%d, %s, LANES, (vreal[]){%s}, probed%d);",
+               arg(e, inst, 0), id, e->packets ? FORMAT(e, "vflag_lanes(%s)", e->live) : "1",
+               operands_as(e, inst, 1, true), id);
+    for (int k = 0; k < count; k++)
+        emit_definition(e, inst->results.items[k],
+                        FORMAT(e, "probed%d[%d]%s", id, k, e->packets ? "" : "[0]"));
 }
 
 typedef struct {
@@ -149,7 +117,7 @@ static void pad_for(Inst *inst, void *context)
 {
     Padding *padding = context;
     Emitter *e = padding->e;
-    if (inst->op != OP_PROBE_ANY || inst->attr.probe.interior ||
+    if (inst->op != OP_STENCIL || inst->attr.probe.interior ||
         !value_is(inst_arg(inst, 0), OP_GLOBAL))
         return;
     const int key[] = {inst_arg(inst, 0)->def->attr.global->index,
@@ -165,5 +133,6 @@ void emit_padding(Emitter *e)
 {
     Padding padding = {.e = e};
     FOR_EACH (f, e->p->functions)
-        block_walk(f->body, pad_for, &padding);
+        if (f->kind != FUNCTION_STAGE || f->stage->attr.stage.sink == SINK_OUTPUTS)
+            block_walk(f->body, pad_for, &padding);
 }

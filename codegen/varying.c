@@ -52,7 +52,8 @@ static bool mark_carried(Inst *loop)
 static bool results_vary(const Inst *inst)
 {
     switch (inst->op) {
-    case OP_LEAP: return false;
+    case OP_LEAP:
+    case OP_IN_PLACE: return false;
     case OP_CALL:
     case OP_SPHERE:
     case OP_NEIGHBOUR:

@@ -193,7 +193,6 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_IMAGE_AXIS: return real(m, header(a)->axes[row][column]);
     case OP_IMAGE_TO_INDEX: return real(m, header(a)->to_index[row][column]);
     case OP_INSIDE: return boolean(inside(m, inst, header(a)));
-    case OP_IS_GUESSED: return boolean(a.image && a.image->type == inst->attr.probe.guess);
     case OP_BLOCK_BYTE: return DATUM(integer, block_byte(a.sequence, b.integer));
 
     case OP_CHECK:
@@ -229,6 +228,7 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_VOXEL_PATCH:
     case OP_PROBE_PATCHES:
     case OP_PATCH_ITEM:
+    case OP_IN_PLACE:
     case OP_STENCIL:
     case OP_PROBE_ANY:
     case OP_COLUMNS:

@@ -50,7 +50,6 @@ void key_of_operation(Arena *a, Key *key, const Inst *inst)
     case OP_VOXEL:
     case OP_BLUR:
     case OP_PREFILTER:
-    case OP_IS_GUESSED:
     case OP_BLOCK_MAP: add_probe(a, key, &inst->attr.probe); break;
     default: LIST_PUSH(a, *key, inst->attr.entry.row); LIST_PUSH(a, *key, inst->attr.entry.column);
     }

@@ -82,6 +82,11 @@ class Site:
     def work(self):
         return 4 * self.components * (2 * len(KERNELS[self.kernel])) ** self.dim
 
+    @property
+    def has_long_rows(self):
+        """Such a stencil gets no inline code."""
+        return self.dim == 3 and self.kernel != "tent" and self.components * len(KERNELS[self.kernel]) > 2
+
     def declarations(self, n):
         shape = f"[{self.components}]" if self.components > 1 else "[]"
         fill = f"[{', '.join(str(FILL + c) for c in range(self.components))}]" if self.components > 1 else f"{FILL}.0"
@@ -107,7 +112,8 @@ def sites_for(seed):
 
     while True:
         inline = [site(k, BORDERS[k % 5]) for k in range(10 * seed, 10 * seed + 10)]
-        if sum(s.work for s in inline) <= INLINE_WORK and {s.dim for s in inline} == {1, 2, 3}:
+        small = sum(s.work for s in inline) <= INLINE_WORK and not any(s.has_long_rows for s in inline)
+        if small and {s.dim for s in inline} == {1, 2, 3}:
             break
     wide = [Site(3, kernel, BORDERS[(seed + i) % 6], COMPONENTS[1 + (seed + i) % 5], random.choice(TYPES)) for i, kernel in enumerate(["bspln5", "c4hexic"])]
     return [*inline, site(seed, "border"), site(seed + 2, "border"), *wide]
@@ -200,6 +206,23 @@ class Probing:
             images[-1].write(self.work.folder / f"{n}.nrrd")
         return images
 
+    def check_bits(self):
+        """Neither the sample type, which chooses between inline and general code, nor a strand's packet-mates change a bit."""
+        sizes = [sizes_for(self.random, site, "uint8", "small") for site in self.sites]
+        samples = [self.random.integers(0, 128, (*size, site.components), np.uint8) for size, site in zip(sizes, self.sites)]
+        printed = []
+        for shift, order in [(0, np.arange(len(self.offsets))), (3, np.arange(len(self.offsets))), (0, self.random.permutation(len(self.offsets)))]:
+            write_nrrd(self.work.folder / "anchors.nrrd", self.anchors[order])
+            write_nrrd(self.work.folder / "offsets.nrrd", self.offsets[order])
+            for n, site in enumerate(self.sites):
+                sample = TYPES[(TYPES.index(site.guess) + shift) % len(TYPES)]
+                Image(samples[n].astype(sample), np.eye(site.dim), np.zeros(site.dim)).write(self.work.folder / f"{n}.nrrd")
+            lines = np.array(self.work.run(self.program).stdout.replace("-nan", "nan").splitlines())
+            printed.append(lines.reshape(len(order), -1)[np.argsort(order)])
+        near = np.all(abs(self.offsets) < 2**22, axis=1)  # beyond, a padded copy wraps less exactly
+        np.testing.assert_array_equal(printed[1][near], printed[0][near])
+        np.testing.assert_array_equal(printed[2], printed[0])
+
     def check(self, shift, scale, *launcher):
         images = self.write_images(shift, scale)
         lines = self.work.run(*launcher, self.program).stdout.splitlines()
@@ -214,7 +237,7 @@ class Probing:
 
 def test_the_probes_cover_every_kind():
     inline = [site for seed in range(len(BUILDS)) for site in sites_for(seed)[: len(TYPES)]]
-    assert len({(s.dim, len(KERNELS[s.kernel])) for s in inline}) == 9
+    assert len({(s.dim, len(KERNELS[s.kernel])) for s in inline}) == 8  # all but six taps in 3-D
     assert len({(s.dim, s.border) for s in inline}) == 15
     assert len({(s.kernel, s.border) for s in inline}) == 25
     assert {s.components for s in inline} == set(COMPONENTS)
@@ -227,6 +250,7 @@ def test_probes(work, seed, name):
     assert len(inlined) == len(TYPES)
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1 + seed % 9, "small"), (9 - seed % 9, "tiny"), (5, "large")]:
         probing.check(shift, scale)
+    probing.check_bits()
 
 
 @pytest.mark.parametrize("name", ["native", "avx2", "avx2-clang", "sse2", "avx2-double"])
@@ -248,6 +272,7 @@ def test_vector_fields_whose_rows_are_summed_first(work, name):
     assert ("sum_columns(" in (work.folder / "program.c").read_text()) == ("double" not in name)
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1, "small"), (1, "large"), (3, "tiny"), (4, "small"), (5, "small")]:
         probing.check(shift, scale)
+    probing.check_bits()
 
 
 @pytest.mark.parametrize("sample", ["float32", "int16"])
@@ -310,7 +335,7 @@ def test_probes_that_read_an_image_alike_share_a_grid(work):
     write_nrrd(work.folder / "in" / "image.nrrd", np.arange(35, dtype=np.uint8).reshape(5, 7))
     program = work.build(source, "--emit-c")
     text = (work.folder / "program.c").read_text()
-    assert [text.count(call) for call in ("stencil_at(", "= grid_of(", "= rt_grid_of_any(")] == [4, 3, 3]
+    assert [text.count(call) for call in ("stencil_at(", "= grid_of(")] == [4, 3]
     assert results(work, lambda: work.run(program)) == results(work, lambda: work.interpret(source))
 
 
@@ -389,6 +414,9 @@ def primitives(x, y, i, j):
         "x / 3": x / x.dtype.type(3),
         "x / 0.7": x / x.dtype.type(0.7),
         "x / (-49)": x / x.dtype.type(-49),
+        "1 + x / 400": 1 + x / x.dtype.type(400),
+        "1 - x / 0.7": 1 - x / x.dtype.type(0.7),
+        "x / 3 - 1e-12": x / x.dtype.type(3) - x.dtype.type(1e-12),
         "|[x, y]|^2": np.sqrt(x * x + y * y) ** 2,
         "normalize([x, y])[0]": x / np.sqrt(x * x + y * y),
         "sqrt(x)": np.sqrt(x),

@@ -1,5 +1,4 @@
 libdiderot_a_SOURCES += \
-    %D%/border.c \
     %D%/for_x86.h \
     %D%/orders.c \
     %D%/patches_avx2_double.c \
@@ -14,17 +13,14 @@ libdiderot_a_SOURCES += \
     %D%/probe_avx2_float.c \
     %D%/probe_avx512_double.c \
     %D%/probe_avx512_float.c \
-    %D%/probe_common.h \
     %D%/probe_double.c \
     %D%/probe_float.c \
-    %D%/probe_general.h \
-    %D%/probe_tensor.h \
+    %D%/row_sums.h \
+    %D%/rows.h \
     %D%/separable.h \
-    %D%/sums.h \
     %D%/windows.h
 
 nobase_pkginclude_HEADERS += \
-    %D%/border.h \
     %D%/columns.h \
     %D%/floats.h \
     %D%/maths.h \

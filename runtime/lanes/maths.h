@@ -101,6 +101,8 @@ BULKY vreal vreal_pow(vreal x, vreal y)
     return vreal_select(vanishes, x, packet_pow(vreal_select(vanishes, vreal_splat(1), x), y));
 }
 
+#define REAL_MAX ((real)(REAL_BITS == 64 ? __DBL_MAX__ : __FLT_MAX__))
+
 /* ---- With a second operand that all lanes share ---- */
 
 /* Such an exponent is often whole, as a highlight's is. Squaring in doubles is then several times
@@ -132,6 +134,22 @@ INLINE vreal vreal_shared_div(vreal x, real c)
 #else
 #define vreal_shared_div(x, c) ((x) / (c))
 #endif
+
+/* The very bits of x / c + k, for a `k` of a size from 2^-40 to 2^40, as in the weights of many
+ * filters. That swamps whatever the recipe above gets wrong near zero, so it needs no test of x,
+ * and beats every divider. A divisor of at least 1 rules out overflow. */
+INLINE vreal vreal_shared_div_add(vreal x, real c, real k)
+{
+    const real scale = c < 1 ? 0x1p30F : 1;
+    if (X86_BITS < 256 || !(c >= 0x1p-30F && c <= 0x1p30F))
+        return x / c + k;
+    const vreal inverse = vreal_splat(1 / (c * scale)), near = x * inverse;
+    const vreal excess = vreal_fma(near, vreal_splat(c * scale), -x); /* NaN if x is infinite */
+    const vreal quotient = vreal_fma(vreal_max(vreal_splat(-REAL_MAX), excess), -inverse, near);
+    return scale == 1 && __builtin_constant_p(c)
+               ? quotient + k
+               : vreal_fma(quotient, vreal_splat(scale), vreal_splat(k));
+}
 
 /* The C compiler turns division by a literal into a multiplication. */
 INLINE vinteger vinteger_shared_quot(vinteger a, integer b)

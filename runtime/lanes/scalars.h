@@ -122,16 +122,5 @@ INLINE integer block_byte(sequence map, integer i)
 #define image_origin(im, axis) ((im) ? (real)(im)->origin[axis] : 0)
 #define image_axis(im, row, column) ((im) ? (real)(im)->axes[row][column] : 0)
 #define image_to_index(im, row, column) ((im) ? (real)(im)->to_index[row][column] : 0)
-#define image_holds(im, sample_type) ((im) && (im)->type == (sample_type))
-
-static inline real real_probe(RtWorker *w, int line, image im, RtProbe probe, const double *x,
-                              real fill)
-{
-    if (!im)
-        return 0;
-    if (probe.border == BORDER_NONE && image_is_outside(im, x))
-        rt_probed_outside(w, line);
-    return (real)image_probe(im, &probe, x, fill);
-}
 
 #endif

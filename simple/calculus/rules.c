@@ -47,6 +47,14 @@ static Value *mul(Site *s, Value *a, Value *b)
     return value_is_real(a, 1) ? b : value_is_real(b, 1) ? a : TERM(s, OP_MUL, a, b);
 }
 
+/* a b + c, for the chain rule inside a probe. */
+static Value *mul_add(Site *s, Value *a, Value *b, Value *c)
+{
+    if (value_is_constant(a) || value_is_constant(b) || is_zero(c))
+        return add(s, c, mul(s, a, b));
+    return TERM(s, OP_FMA, a, b, c);
+}
+
 /* By way of the reciprocal, so that all the derivatives of a quotient share one division. */
 static Value *over(Site *s, Value *a, Value *b)
 {
@@ -175,7 +183,7 @@ static Value *derive_probe(Site *s, const Inst *inst, Value *const *d)
         probe.leaf.order[axis]++;
         Value *steeper = cluster_term(s, OP_PROBE, count, inst->args.items, &probe);
         probe.leaf.order[axis]--;
-        sum = add(s, sum, mul(s, steeper, d[1 + axis]));
+        sum = mul_add(s, steeper, d[1 + axis], sum);
     }
     if (probe.leaf.border != BORDER_CONSTANT || is_zero(d[count - 1]))
         return sum;
@@ -269,7 +277,7 @@ Value *rule_derive(Site *s, Value *v, Value *const *d)
     case OP_SUB: return sub(s, d[0], d[1]);
     case OP_NEG: return neg(s, d[0]);
     case OP_MUL: return add(s, mul(s, d[0], b), mul(s, a, d[1]));
-    case OP_FMA: return add(s, add(s, mul(s, d[0], b), mul(s, a, d[1])), d[2]);
+    case OP_FMA: return mul_add(s, d[0], b, mul_add(s, a, d[1], d[2]));
     case OP_DIV: return over(s, sub(s, d[0], mul(s, v, d[1])), b);
     case OP_MIN: return choose(s, TERM(s, OP_LESS, b, a), d[1], d[0]);
     case OP_MAX: return choose(s, TERM(s, OP_LESS, a, b), d[1], d[0]);
