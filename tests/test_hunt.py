@@ -1,13 +1,16 @@
 """A quick slice of the hunt for miscompilations. tests/hunt/ runs a long one."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
+SEED = 14  # of a small exact program with no image
 
-def hunt(work, *options, compiler=None, status=0):
+
+def hunt(work, *options, compiler=None, status=0, env=None):
     command = [sys.executable, "-B", "-m", "tests.hunt", compiler or work.compiler, "--keep=found", *options]
-    result = work.run(*command, env={"PYTHONPATH": str(work.root)}, status=None, timeout=900)
+    result = work.run(*command, env={"PYTHONPATH": str(work.root), **(env or {})}, status=None, timeout=900)
     assert result.returncode == status, result.stdout + result.stderr
     return result.stdout
 
@@ -19,6 +22,17 @@ def test_the_passes_keep_results(work, first):
 
 def test_compiled_code_agrees_with_the_interpreter(work):
     assert "3 programs, 0 with" in hunt(work, "--seeds", 103, 3, "--without=0", "--no-shrink")
+
+
+def test_every_bit_agrees(work):
+    assert "12 programs, 0 with" in hunt(work, "--exact", "--seeds", 0, 12, "--without=1", "--compiled=0", "--no-shrink")
+    assert "1 programs, 0 with" in hunt(work, "--exact", "--seeds", SEED, 1, "--without=0", "--no-shrink")
+
+
+@pytest.mark.unsanitizable
+@pytest.mark.skipif("fma" not in Path("/proc/cpuinfo").read_text().split(), reason="needs fused multiply-adds")
+def test_contraction_by_the_c_compiler_is_found(work):
+    hunt(work, "--exact", "--seeds", SEED, 1, "--without=0", "--no-shrink", status=1, env={"CFLAGS": "-mfma -ffp-contract=fast"})
 
 
 def test_an_index_that_is_meant_to_fail_does_so_in_the_run(work):

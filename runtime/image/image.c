@@ -4,6 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#define INLINE static inline
+typedef int64_t Offset;
+#include "runtime/base/borders.h"
+
 enum { PAD_MARGIN = 2 * MAX_SUPPORT };
 
 /* Four MiB of samples, and a little more so that 1024 x 1024 floats have room for their margin. */
@@ -71,24 +75,9 @@ bool sample_type_named(const char *name, SampleType *type)
     return false;
 }
 
-static int64_t modulo(int64_t i, int64_t period)
-{
-    const int64_t rest = i % period;
-    return rest < 0 ? rest + period : rest;
-}
-
 int64_t image_border_index(Border border, int64_t i, int64_t size)
 {
-    if (i >= 0 && i < size)
-        return i;
-    switch (border) {
-    case BORDER_NONE:
-    case BORDER_CLAMP: return i < 0 ? 0 : size - 1;
-    case BORDER_MIRROR: i = modulo(i, 2 * size); return i < size ? i : 2 * size - 1 - i;
-    case BORDER_WRAP: return modulo(i, size);
-    case BORDER_CONSTANT: break;
-    }
-    return -1;
+    return border_index(i, border, size);
 }
 
 bool image_is_outside(const RtImage *image, const double *x)

@@ -1,9 +1,10 @@
 nobase_pkginclude_HEADERS += %D%/kernels.h
 
 device_sources = \
-    %D%/device/borders.cl %D%/device/collect.cl %D%/device/combine.cl %D%/device/filter.cl \
+    %D%/device/collect.cl %D%/device/combine.cl %D%/device/filter.cl \
     %D%/device/fold.cl %D%/device/index.cl %D%/device/lists.cl %D%/device/probes.cl \
-    %D%/device/sequences.cl %D%/device/sphere.cl %D%/device/stage.cl %D%/device/state.cl \
+    %D%/device/samples.cl %D%/device/sequences.cl %D%/device/sphere.cl \
+    %D%/device/stage.cl %D%/device/state.cl \
     %D%/device/strands.cl %D%/device/to_histogram.cl %D%/device/to_image.cl \
     %D%/device/to_sequence.cl %D%/device/to_totals.cl %D%/device/types.cl %D%/device/values.cl \
     %D%/device/voxels.cl %D%/device/worker.cl
@@ -20,7 +21,9 @@ libdiderot_opencl_a_SOURCES = \
 
 BUILT_SOURCES += %D%/embedded.h
 CLEANFILES += %D%/embedded.h
-embedded_sources = runtime/base/primitives.h runtime/base/terms.h %D%/protocol.h $(device_sources)
+embedded_sources = \
+    runtime/base/borders.h runtime/base/primitives.h runtime/base/terms.h \
+    %D%/protocol.h $(device_sources)
 %D%/embedded.h: %D%/embed.awk $(embedded_sources)
 	$(AM_V_GEN)$(MKDIR_P) %D% && \
 	(cd '$(srcdir)' && $(AWK) -f %D%/embed.awk $(embedded_sources)) >$@.tmp && mv $@.tmp $@

@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const units[UNIT_COUNT][3] = {
+static const char *const units[UNIT_COUNT][4] = {
     [UNIT_LISTS] = {embedded_lists},
     [UNIT_FOLD] = {embedded_combine, embedded_fold},
     [UNIT_INDEX] = {embedded_index},
     [UNIT_COLLECT] = {embedded_collect},
-    [UNIT_FILTER] = {"typedef long Offset;\n", embedded_borders, embedded_filter},
+    [UNIT_FILTER] = {"typedef long Offset;\n", embedded_borders, embedded_samples, embedded_filter},
 };
 
 static const struct {
@@ -86,7 +86,7 @@ cl_kernel gpu_prepare_chore(Gpu *gpu, Chore chore)
     Build *build = &gpu->builds[unit];
     if (!build->is_ready) {
         const Source s = begin(gpu, build, gpu->device.group_size);
-        for (int i = 0; i < 3 && units[unit][i]; i++)
+        for (int i = 0; i < 4 && units[unit][i]; i++)
             add(s, "%s", units[unit][i]);
         device_build(&gpu->device, build);
     }
@@ -222,7 +222,7 @@ static void build_variant(Gpu *gpu, Variant *v)
     define_values(s);
     define_polynomials(s);
     add(s, "%s%s%s", embedded_worker, embedded_sequences, embedded_borders);
-    add(s, "%s%s", embedded_probes, embedded_voxels);
+    add(s, "%s%s%s", embedded_samples, embedded_probes, embedded_voxels);
     if (stage)
         add_stage(s, stage, v->tiling);
     else

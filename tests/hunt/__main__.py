@@ -15,7 +15,7 @@ from random import Random
 
 from . import images
 from .programs import Case, generate
-from .runner import REFERENCE, Configuration, Outcome, Runner, difference
+from .runner import REFERENCE, Configuration, Runner, difference
 from .shrink import shrink
 from .tree import indented
 
@@ -26,17 +26,16 @@ class Finding:
     what: str
 
 
-def run(runner: Runner, case: Case, configuration: Configuration) -> Outcome:
-    return runner.run(indented(case.program), case.arguments, configuration)
-
-
 def examine(runner: Runner, case: Case, configurations: list[Configuration]) -> Finding | None:
-    want = run(runner, case, REFERENCE)
+    want = runner.run(case, REFERENCE)
     if not want.is_sound():
         causes = [error.partition("rror: ")[2] for error in want.errors[:1]]
         return Finding(REFERENCE, f"refused, with status {want.status} {causes}")
     for configuration in configurations:
-        if what := difference(run(runner, case, configuration), want):
+        # A probe has the same bits only in builds for one target.
+        apart = case.exact and case.probes and configuration.unoptimised() != REFERENCE
+        reference = runner.run(case, configuration.unoptimised()) if apart else want
+        if what := difference(runner.run(case, configuration), reference, case.exact):
             return Finding(configuration, what)
     return None
 
@@ -69,14 +68,14 @@ def keep(folder: Path, seed: int, case: Case, finding: Finding) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     images.write_all(folder)
     path = folder / f"seed-{seed}.diderot"
-    command = " ".join([str(finding.configuration).replace("program.diderot", path.name), *case.arguments])
+    command = " ".join([*case.flags, str(finding.configuration).replace("program.diderot", path.name), *case.arguments])
     path.write_text(f"{indented(case.program)}// diderotc {command}\n// {finding.what}\n", encoding="utf-8")
     return path
 
 
 def hunt(runner: Runner, seed: int, options: argparse.Namespace) -> bool:
     """Says whether every configuration agreed."""
-    case, random = generate(seed), Random(seed)
+    case, random = generate(seed, options.exact), Random(seed)
     optimised, *others = runner.interpreted()
     configurations = [optimised, *random.sample(others, min(options.without, len(others)))]
     configurations += runner.compiled(random, options.compiled, options.opencl)
@@ -98,6 +97,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seeds", type=int, nargs=2, default=(0, 100), metavar=("FIRST", "COUNT"))
     add("--compiled", type=int, default=1, metavar="N", help="compiled configurations for each seed")
     add("--without", type=int, default=99, metavar="N", help="passes to leave out, in turn, for each seed")
+    add("--exact", action="store_true", help="programs in which every bit must agree, mostly of floats")
     add("--opencl", action="store_true", help="let --target=opencl be among the compiled ones")
     add("--no-shrink", action="store_true")
     add("--keep", type=Path, default=Path("build/hunt"), help="the folder for failing programs")
@@ -109,7 +109,7 @@ def main() -> int:
     options = parse_arguments()
     seeds = range(options.seeds[0], sum(options.seeds))
     if options.show:
-        print("\n".join(indented(generate(seed).program) for seed in seeds))
+        print("\n".join(indented(generate(seed, options.exact).program) for seed in seeds))
         return 0
     agreed = []
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):

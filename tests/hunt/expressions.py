@@ -2,6 +2,8 @@
 
 Every number carries a bound, so no int overflows and no real grows large. Every threshold has a long
 random constant in it, so rounding does not decide a test, and no function is used where it is steep.
+An exact program uses only what IEEE 754 gives one result, so it has no need of that care, and its
+constants invite ties.
 """
 
 from __future__ import annotations
@@ -44,8 +46,8 @@ class Field:
 
 
 class Expressions:
-    def __init__(self, random: Random) -> None:
-        self.random = random
+    def __init__(self, random: Random, exact: bool) -> None:
+        self.random, self.exact = random, exact
         self.variables: list[Variable] = []
         self.functions: list[Function] = []
         self.fields: list[Field] = []
@@ -72,8 +74,12 @@ class Expressions:
         del self.variables[variables:], self.recent[recent:]
 
     def odd(self, lo: float = -1, hi: float = 1) -> str:
-        """A real that nothing else is likely to equal."""
-        return f"({self.random.uniform(lo, hi):.8f})"
+        """A real that nothing else is likely to equal, or in an exact program one that others may."""
+        return f"({self.random.uniform(lo, hi):.{1 if self.exact else 8}f})"
+
+    def wave(self, x: str, name: str = "sin") -> str:
+        """Between -1 and 1."""
+        return f"(abs(fmod({x}, 4)) / 2 - 1)" if self.exact else f"{name}({x})"
 
     def literal(self, kind: str) -> Node:
         pick = self.random.choice
@@ -108,7 +114,7 @@ class Expressions:
         if self.chance(0.3):
             return fill(e.kind, "clamp(-4.0, 4.0, $)", e, bound=4)
         if e.kind == "real" and self.chance(0.5):
-            return fill("real", "(2.5 * atan($ / 3))", e, bound=4)
+            return fill("real", "fmod($, 3.9)" if self.exact else "(2.5 * atan($ / 3))", e, bound=4)
         return fill(e.kind, "($ / $)", e, f"{e.bound / 3.9:.3f}", bound=4)
 
     def storable(self, kind: str, depth: int = 3) -> Node:
@@ -243,6 +249,8 @@ class Expressions:
         vector = pick(["vec2", "vec3"])
         smooth = ["sin($)", "cos($)", "atan($)", "exp(-abs($))", "sqrt(abs($) + 1)", "log(abs($) + 1)"]
         smooth += ["pow(abs($) + 1, 0.7)", "erf($)", f"floor($ + {self.odd()})", "($^2 / 4)"]
+        if self.exact:
+            smooth = ["sqrt(abs($))", "floor($)", "round($)", "($^3 / 16)", "(1 + $ / 3)", "(1 - $ / (abs(in2) + 1))"]
         return self.choose(
             (5, lambda: of(f"($ {pick('+-')} $)", lambda x, y: x + y, "real", "real")),
             (3, lambda: of("($ * $)", lambda x, y: x * y, "real", "real")),

@@ -16,11 +16,15 @@ KERNELS = {"tent": 0, "ctmr": 1, "bspln3": 2, "bspln5": 4, "c4hexic": 4}
 class Case:
     program: Node
     arguments: list[str]
+    flags: tuple[str, ...]
+    exact: bool  # every bit of its result is defined, or at least for one kind of build if it probes
+    probes: bool
 
 
 class Generator(Statements):
-    def __init__(self, seed: int) -> None:
-        super().__init__(Random(seed))
+    def __init__(self, seed: int, exact: bool) -> None:
+        super().__init__(Random(seed), exact)
+        self.flags = () if exact and seed % 4 else ("--double",)
         self.style = self.random.choice(["plain", "plain", "rays", "rays", "stepped", "neighbours"])
         self.is_collection = self.style != "rays" and self.chance(0.5)
         self.interacts = self.style in ("stepped", "neighbours")
@@ -133,8 +137,8 @@ class Generator(Statements):
         return fill("" if output else "statement", "$$ $ = $;\n", "output " * output, kind, name, value)
 
     def neighbours(self) -> Node:
-        """Their order is unspecified, so they are only summed."""
-        kind = self.random.choice(["int", "real"])
+        """Their order is unspecified, so they are only summed, and only as ints if every bit counts."""
+        kind = "int" if self.exact else self.random.choice(["int", "real"])
         with self.scope():
             self.variables += [Variable(f"n.{v.name}", v.kind) for v in self.state] * 2
             self.variables.append(Variable("n.pos", "vec2"))
@@ -184,7 +188,8 @@ class Generator(Statements):
     def ray(self) -> tuple[Node, Node]:
         """The state and the `update` of a strand that marches across an image."""
         field = self.random.choice(self.fields[:2])
-        axes = [f"{self.odd(-0.3, 0.3)} + {self.odd(0.2, 0.5)} * sin(id * {k + 1}.0)" for k in range(field.dim)]
+        waves = [self.wave(f"id * {k + 1}.0") for k in range(field.dim)]
+        axes = [f"{self.odd(-0.3, 0.3)} + {self.odd(0.2, 0.5)} * {wave}" for wave in waves]
         axes[0] = self.odd(0.8, 1)
         eye = ["-6.1", self.odd(), self.odd()][: field.dim]
         state = fixed(f"vec{field.dim} dir = [{', '.join(axes)}];\nreal t = {self.odd(0, 1)};")
@@ -204,9 +209,10 @@ class Generator(Statements):
     def strand(self) -> Node:
         with self.scope():
             self.variables += [Variable("id", "int")] * 3 + [Variable("place", "vec2")]
+            across, down = f"id * {self.odd(1, 2)}", f"id * {self.odd(2, 3)}"
             parts: list[str | Node] = [
                 fixed("strand S (int id, int generation) {\nint age = 0;"),
-                fixed(f"vec2 place = 3.5 * [sin(id * {self.odd(1, 2)}), cos(id * {self.odd(2, 3)})];"),
+                fixed(f"vec2 place = 3.5 * [{self.wave(across)}, {self.wave(down, 'cos')}];"),
                 fixed("vec2 pos = place;") if self.style == "neighbours" else "",
             ]
             outputs = ["real", "int"] + self.random.sample(TYPES, 2)
@@ -243,8 +249,8 @@ class Generator(Statements):
         last = self.random.choice([0, 4, 16, 20, 36, 36, 299 if self.style == "plain" else 50])
         create = "create_collection" if self.is_collection else "create_array"
         parts.append(fixed(create + " { S(i, 0) | i in 0..$ }", fill("int", str(last), bound=last)))
-        return Case(Node("", parts), self.arguments)
+        return Case(Node("", parts), self.arguments, self.flags, self.exact, bool(self.fields))
 
 
-def generate(seed: int) -> Case:
-    return Generator(seed).case()
+def generate(seed: int, exact: bool) -> Case:
+    return Generator(seed, exact).case()

@@ -13,6 +13,8 @@ from random import Random
 from tests.conformance import nrrd_values
 
 from . import images
+from .programs import Case
+from .tree import indented
 
 TOLERANCE = 1e-7
 TIME_LIMIT = 120
@@ -25,11 +27,14 @@ class Configuration:
     arguments: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return " ".join([*self.flags, "--double --run program.diderot", *self.arguments])
+        return " ".join([*self.flags, "--run program.diderot", *self.arguments])
+
+    def unoptimised(self) -> Configuration:
+        return Configuration((self.flags[0], "--disable=all"))
 
 
 INTERPRETER = "--target=interpreter"
-REFERENCE = Configuration((INTERPRETER, "--disable=all"))
+REFERENCE = Configuration((INTERPRETER,)).unoptimised()
 
 
 @dataclass
@@ -45,26 +50,26 @@ class Outcome:
         return self.status == 0 or (self.status == 1 and any(map(expected.search, self.errors)))
 
 
-def first_mismatch(got: list[float], want: list[float]) -> str | None:
+def first_mismatch(got: list[float], want: list[float], exact: bool) -> str | None:
     for place, (x, y) in enumerate(zip(got, want, strict=True)):
-        if not nrrd_values.close(x, y, TOLERANCE):
+        if not (repr(x) == repr(y) if exact else nrrd_values.close(x, y, TOLERANCE)):
             return f"number {place} is {x}, not {y}"
     return None
 
 
-def difference(got: Outcome, want: Outcome) -> str | None:
+def difference(got: Outcome, want: Outcome, exact: bool) -> str | None:
     """Its first word says what differs."""
     if (got.status, got.errors) != (want.status, want.errors):
         return f"status {got.status} {got.errors}, not {want.status} {want.errors}"
     if got.words[::2] != want.words[::2]:
         return "printed other text"
-    if mismatch := first_mismatch([float(w) for w in got.words[1::2]], [float(w) for w in want.words[1::2]]):
+    if mismatch := first_mismatch([float(w) for w in got.words[1::2]], [float(w) for w in want.words[1::2]], exact):
         return f"printed {mismatch}"
     for name in sorted(got.outputs.keys() | want.outputs.keys()):
         x, y = got.outputs.get(name), want.outputs.get(name)
         if not x or not y or x.sizes != y.sizes:
             return f"output {name} has another size, or is missing"
-        if mismatch := first_mismatch(x.values, y.values):
+        if mismatch := first_mismatch(x.values, y.values, exact):
             return f"output {name}: {mismatch}"
     return None
 
@@ -97,9 +102,9 @@ class Runner:
         except subprocess.TimeoutExpired:
             return subprocess.CompletedProcess(command, -1, "", "error: it did not end")
 
-    def run(self, source: str, arguments: list[str], configuration: Configuration) -> Outcome:
-        (self.folder / "program.diderot").write_text(source, encoding="utf-8")
-        result = self.diderotc([*str(configuration).split(), *arguments])
+    def run(self, case: Case, configuration: Configuration) -> Outcome:
+        (self.folder / "program.diderot").write_text(indented(case.program), encoding="utf-8")
+        result = self.diderotc([*case.flags, *str(configuration).split(), *case.arguments])
         self.runs[configuration.flags[0]] += 1
         outputs = {}
         for path in set(self.folder.glob("*.nrrd")) - self.images:

@@ -10,8 +10,8 @@ from .tree import Node, fill, statement
 
 
 class Statements(Expressions):
-    def __init__(self, random: Random) -> None:
-        super().__init__(random)
+    def __init__(self, random: Random, exact: bool) -> None:
+        super().__init__(random, exact)
         self.exits: list[Callable[[], Node]] = []  # the ways to leave the body being generated
         self.extras: list[Callable[[], Node]] = []  # other statements that only it allows
         self.prints = False

@@ -1,12 +1,14 @@
-/* runtime/opencl/device/borders.cl: the sample that stands for an index, under a border control.
- * An Offset is an int, unless some image is very large. */
+/* runtime/base/borders.h: the sample that stands for an index, under a border control. It is both C
+ * and OpenCL C. Whoever includes it defines INLINE, and Offset as an int of enough bits. */
+#ifndef RUNTIME_BASE_BORDERS_H
+#define RUNTIME_BASE_BORDERS_H
 
 enum { BEYOND = -1 }; /* the fill of BORDER_CONSTANT */
 
 #define border_repeats(border) ((border) == BORDER_MIRROR || (border) == BORDER_WRAP)
 #define period_of(border, size) ((border) == BORDER_MIRROR ? 2 * (size) : (size))
 
-/* A GPU has no instruction that divides ints, and few indices need it. */
+/* Dividing is slow, on a GPU above all, and few indices need it. */
 INLINE Offset within_period(Offset i, Border border, Offset size)
 {
     const Offset period = period_of(border, size);
@@ -32,16 +34,4 @@ INLINE Offset border_index(Offset i, Border border, Offset size)
     return reflected(within_period(i, border, size), border, size);
 }
 
-/* The host sends doubles only if they are the program's reals. */
-#define double real
-#define READ_SAMPLE(id, suffix, T, name) \
-    case SAMPLE_##id: return ((global const T *)samples)[i];
-
-INLINE real any_sample(global const void *samples, SampleType type, Offset i)
-{
-    switch (type) {
-        FOR_SAMPLE_TYPES(READ_SAMPLE)
-    }
-    return 0;
-}
-#undef double
+#endif
