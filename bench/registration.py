@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 import itertools
-import os
-import sys
-import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from harness import HERE, Bench
 from inputs import Array
 from scipy.spatial.transform import Rotation
+from voxels import SimpleITK as sitk
+from voxels import compile_program, in_turns
 
-ROOT = HERE.parent
-sys.path += [str(ROOT / "python"), str(ROOT / "build" / "python")]
-import SimpleITK as sitk  # noqa: E402
-
-import diderot  # noqa: E402
-
-HEAD = ROOT / "examples" / "data" / "ch2.nii.gz"
+EXAMPLES = HERE.parent / "examples"
+HEAD = EXAMPLES / "data" / "ch2.nii.gz"
 GOOD_ENOUGH = 0.1  # millimetres
 
 # What examples/data/moved.diderot does, in LPS.
@@ -47,21 +39,6 @@ SETTINGS = [
     Settings(3, [3, 1], [4, 0], [0.1, 0.03]),
     Settings(4, [3, 1], [6, 0], [0.3, 0.2]),
 ]
-
-
-def compiled(bench: Bench, path: Path) -> Any:
-    os.environ["PATH"] = f"{Path(bench.compiler).parent}{os.pathsep}{os.environ['PATH']}"
-    return diderot.compile(path, target="sequential")
-
-
-def in_turns(sides: list[Callable[[], Any]], turns: int) -> list[float]:
-    """Each side's mean CPU time."""
-    times = [0.0] * len(sides)
-    for _, (n, side) in itertools.product(range(turns), enumerate(sides)):
-        start = time.process_time()
-        side()
-        times[n] += (time.process_time() - start) / turns
-    return times
 
 
 def worst_error(corners: Array) -> float:
@@ -90,8 +67,8 @@ def register_with_itk(fixed: Any, moving: Any, settings: Settings) -> Array:
 def beside_simpleitk(bench: Bench, _: list[str]) -> bool:
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
     fixed = sitk.ReadImage(HEAD, sitk.sitkFloat32)
-    moving = compiled(bench, ROOT / "examples" / "data" / "moved.diderot")(scan=HEAD)["second"].to_simpleitk()
-    program = compiled(bench, ROOT / "examples" / "register.diderot")
+    moving = compile_program(bench, path=EXAMPLES / "data" / "moved.diderot")(scan=HEAD)["second"].to_simpleitk()
+    program = compile_program(bench, path=EXAMPLES / "register.diderot")
 
     def register() -> Array:
         return np.array(np.c_[CORNERS, np.ones(8)] @ program(fixed=fixed, moving=moving)["transform"][:3].T)
@@ -101,7 +78,7 @@ def beside_simpleitk(bench: Bench, _: list[str]) -> bool:
     for settings in SETTINGS:
         theirs = partial(register_with_itk, fixed, moving, settings)
         error = worst_error(theirs())
-        ours_s, theirs_s = in_turns([register, theirs], 2)
+        ours_s, theirs_s = in_turns(register, theirs, turns=2)
         remark = "" if error < GOOD_ENOUGH else ", too great"
         print(f"{str(tuple(settings)):42}{theirs_s:6.2f}{ours_s:7.3f}{theirs_s / ours_s:6.1f}x{error:7.3f}{remark}")
     print(f"Our error is {our_error:.3f} mm")
@@ -109,11 +86,11 @@ def beside_simpleitk(bench: Bench, _: list[str]) -> bool:
 
 
 def cost_of_derivatives(bench: Bench, _: list[str]) -> bool:
-    run = partial(compiled(bench, HERE / "derivatives.diderot"), img=sitk.ReadImage(HEAD, sitk.sitkFloat32))
+    run = partial(compile_program(bench, path=HERE / "derivatives.diderot"), img=sitk.ReadImage(HEAD, sitk.sitkFloat32))
     pose, step = np.array([0.12, -0.17, 0.26, 2.3, -1.7, 0.6]), np.array([1, 2, -1, 100, -50, 80]) * 1e-3
     ahead, behind = (run(pose=pose + sign * step, derivatives=False)["value"] for sign in (1, -1))
     right = np.isclose(run(pose=pose, derivatives=True)["slope"] @ step, (ahead - behind) / 2, rtol=0.01)
-    alone, both = in_turns([partial(run, pose=pose, derivatives=wanted) for wanted in (False, True)], 8)
+    alone, both = in_turns(*(partial(run, pose=pose, derivatives=wanted) for wanted in (False, True)))
     print(f"A value: {alone:.3f} s; with six derivatives: {both:.3f} s; {both / alone:.2f} values")
     return bool(right)
 

@@ -16,7 +16,7 @@ from inputs import Array
 
 sys.path += [str(HERE.parent / "python"), str(HERE.parent / "build" / "python")]
 import diderot  # noqa: E402
-import SimpleITK  # noqa: E402
+import SimpleITK as SimpleITK  # noqa: E402
 from scipy import ndimage  # noqa: E402
 from scipy.spatial.transform import Rotation  # noqa: E402
 
@@ -130,9 +130,13 @@ JOBS = {
 }
 
 
-def prepare(bench: Bench, a: Array, given: dict[str, Any], workers: int = 1, **program: Any) -> Work:
+def compile_program(bench: Bench, workers: int = 1, **program: Any) -> Any:
     os.environ["PATH"] = os.path.dirname(bench.compiler) + os.pathsep + os.environ["PATH"]
-    compiled = diderot.compile(**program, workers=workers)
+    return diderot.compile(**program, workers=workers)
+
+
+def prepare(bench: Bench, a: Array, given: dict[str, Any], workers: int = 1, **program: Any) -> Work:
+    compiled = compile_program(bench, workers, **program)
     compiled(img=a.T, **given)  # builds it for the sample type
     return lambda: compiled(img=a.T, **given)["result"]
 
