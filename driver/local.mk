@@ -5,6 +5,7 @@ libcompiler_a_SOURCES += \
     %D%/cached_build.c %D%/cached_build.h \
     %D%/complain.c %D%/complain.h \
     %D%/digest.c %D%/digest.h \
+    %D%/editor.c %D%/editor.h \
     %D%/explain.c %D%/explain.h \
     %D%/files.c %D%/files.h \
     %D%/info.c %D%/info.h \

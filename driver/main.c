@@ -1,6 +1,7 @@
 /* driver/main.c: diderotc. */
 #include "driver/cached_build.h"
 #include "driver/complain.h"
+#include "driver/editor.h"
 #include "driver/info.h"
 #include "driver/library.h"
 #include "driver/products.h"
@@ -78,6 +79,11 @@ static int act(Compiler *c, const Options *o)
     case ACTION_LIST_PASSES: passes_list(stdout); break;
     case ACTION_INFO:
         if (!info_print(c, o->source))
+            return EXIT_FAILURE;
+        break;
+    case ACTION_EDITOR:
+        c->settings.library_folder = installation_library(&c->arena);
+        if (!editor_read_drafts(c, stdin) || !serve_editor(c, o))
             return EXIT_FAILURE;
         break;
     default:

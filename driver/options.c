@@ -19,6 +19,7 @@ enum {
     OPTION_DOC,
     OPTION_DOUBLE,
     OPTION_DUMP,
+    OPTION_EDITOR,
     OPTION_EMIT_C,
     OPTION_EXEC,
     OPTION_EXPLAIN,
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
     {"doc", no_argument, NULL, OPTION_DOC},
     {"double", no_argument, NULL, OPTION_DOUBLE},
     {"dump", required_argument, NULL, OPTION_DUMP},
+    {"editor", no_argument, NULL, OPTION_EDITOR},
     {"emit-c", no_argument, NULL, OPTION_EMIT_C},
     {"exec", no_argument, NULL, OPTION_EXEC},
     {"explain", no_argument, NULL, OPTION_EXPLAIN},
@@ -130,6 +132,7 @@ void options_print_usage(bool full, FILE *out)
               "  --doc              print the file's declarations and comments, as Markdown\n"
               "  --sizes            list the sizes that come from the data, as --run would take "
               "them\n"
+              "  --editor           check unsaved text, and print what an editor needs as JSON\n"
               "  --emit-c           keep the generated C, as STEM.c\n"
               "  --list-passes      list the passes\n"
               "  --dump=PASS,...    print the program after these passes, or after all\n"
@@ -259,6 +262,7 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_EXEC: ask_for(o, ACTION_EXEC); break;
     case OPTION_RUN: ask_for(o, ACTION_RUN); break;
     case OPTION_CHECK: ask_for(o, ACTION_CHECK); break;
+    case OPTION_EDITOR: ask_for(o, ACTION_EDITOR); break;
     case OPTION_SIZES: ask_for(o, ACTION_SIZES); break;
     case OPTION_DOC: ask_for(o, ACTION_DOC); break;
     case OPTION_INFO: ask_for(o, ACTION_INFO); break;
@@ -363,7 +367,8 @@ bool options_parse(Compiler *c, Options *o, int argc, char **argv)
     if (!check_combination(c, o) || !name_output(c, o))
         return false;
     c->settings.library = o->action == ACTION_LIBRARY;
-    c->settings.may_be_module = o->action == ACTION_CHECK;
+    c->settings.for_editor = o->action == ACTION_EDITOR;
+    c->settings.may_be_module = o->action == ACTION_CHECK || c->settings.for_editor;
 
     LIST_PUSH(&c->arena, o->program_words, arena_format(&c->arena, "%s", basename(o->output)));
     for (int i = first; i < argc; i++)

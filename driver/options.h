@@ -10,6 +10,7 @@ typedef enum {
     ACTION_EXEC,
     ACTION_RUN,
     ACTION_CHECK,
+    ACTION_EDITOR,
     ACTION_SIZES,
     ACTION_DOC,
     ACTION_INFO,

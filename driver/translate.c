@@ -2,6 +2,7 @@
 
 #include "codegen/codegen.h"
 #include "driver/complain.h"
+#include "driver/editor.h"
 #include "driver/explain.h"
 #include "driver/products.h"
 #include "eval/eval.h"
@@ -19,7 +20,8 @@ typedef struct {
     Compiler *compiler;
     const Options *options;
     Translation translation;
-    bool runs; /* in the interpreter */
+    AstProgram *tree; /* for an editor: as far as it was checked, or NULL */
+    bool runs;        /* in the interpreter */
     FILE *stream;
     const char *kernels; /* the OpenCL C, or NULL */
     int status;
@@ -123,14 +125,40 @@ static void compile(Job *job)
         compile_program(job, tree);
 }
 
+/* Checks as far as lowering, after which no pass finds fault. */
+static void check_for_editor(Job *job)
+{
+    Compiler *c = job->compiler;
+    AstProgram *tree = job->tree =
+        source_read(c, job->options->source, false) ? frontend_parse(c) : NULL;
+    const DiagMark parsed = diag_mark(c);
+    const bool sound = tree && frontend_check(c, tree);
+    if (parsed.errors) { /* what mending left out would be missed all over */
+        diag_rewind(c, parsed);
+    } else if (sound && !tree->is_module) {
+        const Program *p = lower_program(c, tree);
+        if (p)
+            warn_of_collisions(c, p);
+    }
+}
+
+static void report_to_editor(Job *job)
+{
+    diag_withdraw(job->compiler, "unknown-size");
+    editor_report(job->compiler, job->tree, stdout);
+    job->status = EXIT_SUCCESS;
+}
+
 static void *compile_or_give_up(void *argument)
 {
     Job *job = argument;
     jmp_buf give_up;
     job->compiler->give_up = &give_up;
     if (setjmp(give_up) == 0)
-        compile(job);
+        (job->compiler->settings.for_editor ? check_for_editor : compile)(job);
     job->compiler->give_up = NULL;
+    if (job->compiler->settings.for_editor)
+        report_to_editor(job);
     diag_print(job->compiler);
     return NULL;
 }
@@ -179,6 +207,13 @@ bool translate(Compiler *c, const Options *o, Translation *t)
     if (job.status != EXIT_SUCCESS)
         return false;
     return !o->emit_c || keep_sources(c, o->output, t->c_text, job.kernels);
+}
+
+bool serve_editor(Compiler *c, const Options *o)
+{
+    Job job = {.compiler = c, .options = o};
+    compile_on_large_stack(&job);
+    return job.status == EXIT_SUCCESS;
 }
 
 int interpret(Compiler *c, const Options *o)

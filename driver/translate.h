@@ -21,4 +21,7 @@ bool translate(Compiler *c, const Options *o, Translation *t);
 /* Gives the exit status. */
 int interpret(Compiler *c, const Options *o);
 
+/* Checks the file, and writes the report of driver/editor.h. Errors in it are no failure. */
+bool serve_editor(Compiler *c, const Options *o);
+
 #endif

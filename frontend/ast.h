@@ -275,6 +275,18 @@ typedef struct {
     int value;  /* 0 if no file told it */
 } DataSize;
 
+/* For an editor: a name and where it is declared. A module's name leads to the start of its file.
+ */
+typedef struct {
+    Span at, declared;
+} Reference;
+
+/* For an editor: an expression, or the name in a variable's declaration. */
+typedef struct {
+    Span at;
+    const Type *type;
+} Typing;
+
 typedef struct Module Module;
 
 typedef struct {
@@ -294,6 +306,8 @@ typedef struct {
     AstStrand strand;
     AstCreation creation;
 
+    LIST(Reference) references; /* those of the program's own file, and every import */
+    LIST(Typing) typings;       /* in the program's own file */
     LIST(DataSize) data_sizes;
     int variable_count;
     bool stepped; /* strands must run in super-steps: there is a global `update`, a `new`, a

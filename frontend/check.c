@@ -21,7 +21,9 @@ static void check_const(Checker *k, const Syntax *s)
     if (!value && !given && k->program->revision && type->kind == TYPE_INT)
         value = size_from_data(k, name);
     if (!value && !given) {
-        diag_error(k->c, name->at, "unassigned", "the constant `%s` has no value", name->text);
+        /* An editor cannot know of the --C to come, so it takes this back with the data's sizes. */
+        diag_error(k->c, name->at, k->c->settings.for_editor ? "unknown-size" : "unassigned",
+                   "the constant `%s` has no value", name->text);
         diag_note(k->c, name->at, "give it one here, or compile with --C%s=VALUE", name->text);
         value = expr_error(k, name->at);
     }
@@ -139,7 +141,8 @@ static void check_declaration(Checker *k, const Syntax *s)
     k->weight = (Weight){0};
     usage_begin(k, s);
     switch (s->kind) {
-    case SYN_IMPORT: break;
+    case SYN_IMPORT:
+    case SYN_ON_STABILIZE: break; /* which check_outline has refused */
     case SYN_CONSTANT: check_const(k, s); break;
     case SYN_INPUT: check_input(k, s); break;
     case SYN_OUTPUT:
@@ -185,8 +188,9 @@ bool frontend_check(Compiler *c, AstProgram *program)
 {
     Checker checker = {.c = c, .arena = &c->arena, .program = program}, *k = &checker;
     int errors_before = c->error_count;
-    /* Out of order, names would go missing all over, so nothing else would be worth saying. */
-    if (!check_outline(k))
+    /* Out of order, names would go missing all over, so nothing else would be worth saying. But
+     * an editor's program is unfinished most of the time. */
+    if (!check_outline(k) && !c->settings.for_editor)
         return false;
     k->names = NEW_ARRAY(k->arena, Names, (size_t)program->modules.count);
     FOR_EACH (module, program->modules)

@@ -96,6 +96,11 @@ static Expr *check_over_sequence(Checker *k, const Syntax *s, Expr *sequence)
             diag_error(k->c, name->at, "type",
                        "indices in parentheses range over an image, but this is over %s",
                        spell(k, sequence->type));
+        if (k->c->settings.for_editor) { /* to which an image of unknown size is in error too */
+            Expr *test;
+            declare_indices(k, name);
+            check_element(k, s, &test);
+        }
         return expr_error(k, s->at);
     }
     const Type *type = is_error(sequence) ? &type_error : sequence->type->element;

@@ -61,6 +61,8 @@ static Expr *check_name(Checker *k, const Syntax *name)
     if (refuse_clash(k, name))
         return expr_error(k, name->at);
     Binding *b = find_variable(k, name->text);
+    if (b)
+        note_reference(k, name, b->variable->at);
     Expr *e = b ? expr_read(k, b, name->at) : check_builtin_name(k, name);
     if (e)
         return e;
@@ -147,6 +149,7 @@ Expr *check_unsettled(Checker *k, const Syntax *s, const Type *hope)
     k->weight.field_print = NULL;
     k->depth++;
     Expr *e = check_by_kind(k, s, hope);
+    note_type(k, s->at, e->type);
     if (e->type->kind != TYPE_FIELD)
         k->weight.field_print = NULL;
     add_weight(k, beside, s->at);

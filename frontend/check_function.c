@@ -202,6 +202,7 @@ Expr *check_function_call(Checker *k, const Syntax *call, const Syntax *name, in
     if (!callee)
         return expr_error(k, call->at);
     AstFunction *f = callee->function;
+    note_reference(k, name, f->at);
     const Type *type = order ? derivative_type(k, f, order, part(call, 0)->at) : f->result;
     Expr *e = expr_new(k, order ? EXPR_DERIVATIVE : EXPR_CALL, call->at, type);
     e->call.function = f;

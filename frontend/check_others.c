@@ -226,6 +226,7 @@ Expr *check_member(Checker *k, const Syntax *s)
         report_unknown(k, name, NAME_OF_MEMBER);
         return expr_error(k, s->at);
     }
+    note_reference(k, name, b->variable->at);
     b->variable->used = b->variable->shared = true;
     Expr *e = expr_new(k, EXPR_STATE, s->at, b->variable->type);
     e->state.strand = strand;

@@ -44,9 +44,12 @@ static bool check_module_outline(Checker *k, const Syntax *declarations)
     return true;
 }
 
-/* With no function, a file that has no output is more likely an unfinished program. */
-static bool looks_like_module(const Syntax *declarations)
+/* With no function, a file that has no output is more likely an unfinished program; which
+ * is no news to one who is editing it. */
+static bool looks_like_module(const Checker *k, const Syntax *declarations)
 {
+    if (k->c->settings.for_editor)
+        return is_module_syntax(declarations);
     FOR_EACH (s, declarations->parts)
         if (s->kind == SYN_FUNCTION || s->kind == SYN_FIELD_FUNCTION)
             return is_module_syntax(declarations);
@@ -96,7 +99,7 @@ bool check_outline(Checker *k)
     AstProgram *program = k->program;
     const Module *own = program->modules.items[program->modules.count - 1];
     program->is_module =
-        k->c->settings.may_be_module && program->revision && looks_like_module(own->syntax);
+        k->c->settings.may_be_module && program->revision && looks_like_module(k, own->syntax);
     bool sound = true;
     FOR_EACH (module, program->modules)
         sound &= imports_come_first(k, module->syntax) &&

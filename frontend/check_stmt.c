@@ -166,6 +166,7 @@ static Stmt *check_assignment(Checker *k, const Syntax *s)
         return stmt;
     }
     Variable *v = stmt->assign.variable = b->variable;
+    note_reference(k, name, v->at);
     int depth = brackets->parts.count;
     const char *why = why_read_only(k, b, depth == 0);
     if (why) {

@@ -173,6 +173,8 @@ bool refuse_clash(Checker *k, const Syntax *name);
 const Module *module_defining(const Checker *k, const char *name);
 bool has_builtin(const Checker *k, const char *name);
 void warn_of_unused(Checker *k);
+void note_reference(Checker *k, const Syntax *name, Span declared);
+void note_type(Checker *k, Span at, const Type *type);
 
 /* suspects.c: warnings of what is legal, but nearly always a mistake. */
 void suspect_builtin(Checker *k, const Expr *e);

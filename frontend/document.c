@@ -2,15 +2,11 @@
  *
  * The comments on the lines just above a declaration describe it, and the overloads that follow it
  * with no comment of their own. Those that open the file describe the file. They are Markdown. */
+#include "frontend/document.h"
+
 #include "frontend/frontend.h"
-#include "frontend/syntax.h"
 
 #include <ctype.h>
-
-/* Comments that follow each other with no blank line between them. */
-typedef struct {
-    int first, count;
-} Paragraph;
 
 static bool starts_line(const Compiler *c, Span at)
 {
@@ -25,13 +21,46 @@ static bool is_just_above(const Compiler *c, Span comment, Span below)
            source_line(c, (Span){comment.end, comment.end}) + 1 == source_line(c, below);
 }
 
-/* `end` is the number of comments before `at`. */
-static Paragraph paragraph_above(const Compiler *c, int end, Span at)
+static int comments_before(const Source *source, int offset)
 {
+    int low = 0, high = source->comments.count;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (source->comments.items[middle].start < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Paragraph paragraph_above(const Compiler *c, Span at)
+{
+    const Source *source = source_at(c, at.start);
+    const int end = comments_before(source, at.start);
     int first = end;
-    while (first > 0 && is_just_above(c, c->source.comments.items[first - 1], at))
-        at = c->source.comments.items[--first];
-    return (Paragraph){first, end - first};
+    while (first > 0 && is_just_above(c, source->comments.items[first - 1], at))
+        at = source->comments.items[--first];
+    return (Paragraph){source, first, end - first};
+}
+
+Paragraph paragraph_beside(const Compiler *c, Span at)
+{
+    const Source *source = source_at(c, at.start);
+    const int next = comments_before(source, at.end);
+    const int start = at.end + (int)strspn(source_text(c, at.end), " \t,");
+    const bool is_there =
+        next < source->comments.count && source->comments.items[next].start == start;
+    return (Paragraph){source, next, is_there};
+}
+
+Paragraph opening_paragraph(const Compiler *c, const Module *module)
+{
+    if (module->syntax->parts.count == 0)
+        return (Paragraph){module->source, 0, module->source->comments.count};
+    const Syntax *first = part(module->syntax, 0);
+    const Paragraph above = paragraph_above(c, first->at);
+    return (Paragraph){module->source, 0, above.first + (declared_name(first) ? 0 : above.count)};
 }
 
 static void write_comment(const Compiler *c, Span at, FILE *out)
@@ -52,48 +81,39 @@ static void write_comment(const Compiler *c, Span at, FILE *out)
     } while (text < end);
 }
 
-static void write_paragraph(const Compiler *c, Paragraph p, FILE *out)
+void write_paragraph(const Compiler *c, Paragraph p, FILE *out)
 {
     if (p.count)
         fputc('\n', out);
     for (int i = p.first; i < p.first + p.count; i++)
-        write_comment(c, c->source.comments.items[i], out);
+        write_comment(c, p.source->comments.items[i], out);
 }
 
-/* On one line, as code. An input keeps its default; all else loses its value or its body. */
-static void write_heading(const Compiler *c, const Syntax *s, FILE *out)
+void write_heading(const Compiler *c, const Syntax *s, bool with_value, FILE *out)
 {
     const Syntax *value = part(s, s->kind == SYN_FUNCTION ? 3 : 2);
     const char *text = source_text(c, s->at.start);
-    const char *end = source_text(c, value && s->kind != SYN_INPUT ? value->at.start : s->at.end);
-    if (s->kind == SYN_FUNCTION || s->kind == SYN_FIELD_FUNCTION)
-        while (end[-1] != ')')
+    const char *end = source_text(c, value && !with_value ? value->at.start : s->at.end);
+    if (s->kind == SYN_FUNCTION || s->kind == SYN_FIELD_FUNCTION || s->kind == SYN_STRAND)
+        while (end > text + 1 && end[-1] != ')')
             end--;
     while (strchr(" \t\r\n=(;", end[-1]))
         end--;
-    fputs("    ", out);
     for (; text < end; text++)
         if (!isspace((unsigned char)*text))
             fputc(*text, out);
         else if (!isspace((unsigned char)text[1]))
             fputc(' ', out);
-    fputc('\n', out);
 }
 
 void frontend_document(Compiler *c, const AstProgram *program, FILE *out)
 {
-    const Syntax *declarations = program->modules.items[program->modules.count - 1]->syntax;
+    const Module *module = program->modules.items[program->modules.count - 1];
     const char *name = basename(c->source.path), *described = NULL;
     fprintf(out, "## %.*s\n", (int)(strrchr(name, '.') - name), name);
-    Paragraph pending = {0};
-    int passed = 0;
-    FOR_EACH (s, declarations->parts) {
-        while (passed < c->source.comments.count &&
-               c->source.comments.items[passed].start < s->at.start)
-            passed++;
-        const Paragraph above = paragraph_above(c, passed, s->at);
-        if (s == part(declarations, 0))
-            pending.count = declared_name(s) ? above.first : passed;
+    Paragraph pending = opening_paragraph(c, module);
+    FOR_EACH (s, module->syntax->parts) {
+        const Paragraph above = paragraph_above(c, s->at);
         if (!declared_name(s))
             continue;
         if (above.count || !described || !is_word(declared_name(s), described)) {
@@ -103,8 +123,11 @@ void frontend_document(Compiler *c, const AstProgram *program, FILE *out)
             pending = above;
             fputs(is_shown ? "\n" : "", out);
         }
-        if (described)
-            write_heading(c, s, out);
+        if (described) {
+            fputs("    ", out);
+            write_heading(c, s, s->kind == SYN_INPUT, out);
+            fputc('\n', out);
+        }
     }
     write_paragraph(c, pending, out);
 }

@@ -100,7 +100,9 @@ static Expr *fold_builtin(Checker *k, const Expr *e)
         return NULL;
     const Expr *a = fold(k, args.items[0]);
     const Expr *b = a && args.count == 2 ? fold(k, args.items[1]) : a;
-    if (!b || is_error(a) || is_error(b) || a->kind != b->kind)
+    if (b && (is_error(a) || is_error(b)))
+        return expr_error(k, e->at);
+    if (!b || a->kind != b->kind)
         return NULL;
     switch (a->kind) {
     case EXPR_BOOL: return fold_bools(k, e, a->flag, b->flag);
@@ -148,6 +150,8 @@ static Expr *fold_element(Checker *k, const Expr *e)
 static Expr *fold_coercion(Checker *k, const Expr *e)
 {
     Expr *known = fold(k, e->operand);
+    if (known && is_error(known))
+        return known;
     if (known && known->kind == EXPR_INT)
         return make_real(k, e, (double)known->integer);
     bool same_items = known && known->kind == EXPR_SEQUENCE &&
@@ -170,6 +174,8 @@ Expr *fold(Checker *k, Expr *e)
         return known ? copy_to(k, known, e->at) : NULL;
     case EXPR_CONDITIONAL:
         known = fold(k, e->conditional.test);
+        if (known && is_error(known))
+            return expr_error(k, e->at);
         return known ? fold(k, known->flag ? e->conditional.then : e->conditional.otherwise) : NULL;
     case EXPR_COERCE: return fold_coercion(k, e);
     case EXPR_BUILTIN: return fold_builtin(k, e);

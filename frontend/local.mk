@@ -2,7 +2,7 @@ libcompiler_a_SOURCES += \
     %D%/ast.h %D%/builtins.def %D%/frontend.h \
     %D%/types.c %D%/types.h \
     %D%/parser.y %D%/lexer.l %D%/parsing.h %D%/syntax.h \
-    %D%/document.c %D%/modules.c \
+    %D%/document.c %D%/document.h %D%/mending.c %D%/modules.c %D%/symbols.c \
     %D%/foreign.c %D%/parse.c %D%/recovery.c %D%/syntax_errors.c %D%/tokens.c \
     %D%/spelling.c %D%/spelling.h \
     %D%/checker.h %D%/check.c %D%/check_aggregate.c %D%/check_call.c \

@@ -13,6 +13,7 @@
 typedef struct {
     dev_t device;
     ino_t inode;
+    Span start;     /* of its text */
     Module *module; /* NULL if it has errors, or is a program */
     bool is_program;
     bool is_open; /* its own imports are still being read */
@@ -104,6 +105,8 @@ static File *open_file(Loader *l, const char *path, Span at)
                    LIMIT_MODULES);
     File *file = add_file(l, &status);
     Source *source = source_read(c, path, false);
+    const int start = c->sources.items[c->sources.count - 1]->start;
+    file->start = (Span){start, start};
     file->module = source ? parse_file(c, source, &file->is_program) : NULL;
     if (file->module)
         load_imports(l, file);
@@ -197,6 +200,8 @@ static void report_circle(Loader *l, const File *file, Span at)
 static void import(Loader *l, File *importer, const Syntax *name)
 {
     const File *file = (name->kind == SYN_STRING ? find_by_path : find_by_name)(l, importer, name);
+    if (file)
+        LIST_PUSH(&l->c->arena, l->program->references, (Reference){name->at, file->start});
     if (!file || !file->module)
         return;
     if (file->is_open) {
@@ -239,5 +244,5 @@ AstProgram *frontend_parse(Compiler *c)
     file->module = own;
     file->is_program = !is_module_syntax(own->syntax);
     load_imports(&l, file);
-    return c->error_count == errors_before ? l.program : NULL;
+    return c->error_count == errors_before || c->settings.for_editor ? l.program : NULL;
 }

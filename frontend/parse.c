@@ -82,6 +82,24 @@ static Syntax *parse(Parser *p, int errors_before)
     return p->c->error_count == errors_before ? p->result : NULL;
 }
 
+/* What can be saved of a text with errors, which have all been reported. */
+static Syntax *parse_mended(Parser *p)
+{
+    const DiagMark mark = diag_mark(p->c);
+    if (p->unbalanced)
+        balance_braces(p);
+    p->mending = true;
+    p->lacks_ending = false;
+    p->next = 0;
+    p->resumed_at = -1;
+    bool whole = yyparse(p) == 0;
+    /* The grammar cannot recover from an error in the very first token. */
+    while (!whole && p->next == 1 && parser_mend(p, (Span){0, 0}))
+        whole = yyparse(p) == 0;
+    diag_rewind(p->c, mark);
+    return whole && !p->stopped ? p->result : NULL;
+}
+
 static bool has_output(const Parser *p)
 {
     FOR_EACH (token, p->tokens)
@@ -92,14 +110,12 @@ static bool has_output(const Parser *p)
 
 Module *parse_file(Compiler *c, Source *source, bool *is_program)
 {
-    const int errors = c->error_count, warnings = c->warning_count, count = c->diagnostics.count;
+    const DiagMark before = diag_mark(c);
     Parser p = {.c = c, .source = source, .version = 1};
     scan(&p);
     if (is_program && has_output(&p)) {
         *is_program = true;
-        c->error_count = errors;
-        c->warning_count = warnings;
-        c->diagnostics.count = count;
+        diag_rewind(c, before);
         return NULL;
     }
     if (source != &c->source && !p.revision && !p.stopped) {
@@ -107,10 +123,11 @@ Module *parse_file(Compiler *c, Source *source, bool *is_program)
         diag_error(c, start, "version", "a module must begin with `#version 2.1`");
         return NULL;
     }
-    const Module module = {.source = source,
-                           .syntax = parse(&p, errors),
-                           .version = p.version,
-                           .revision = p.revision};
+    const Syntax *syntax = parse(&p, before.errors);
+    if (!syntax && c->settings.for_editor)
+        syntax = parse_mended(&p);
+    const Module module = {
+        .source = source, .syntax = syntax, .version = p.version, .revision = p.revision};
     return module.syntax ? arena_copy(&c->arena, &module, 1, sizeof module) : NULL;
 }
 

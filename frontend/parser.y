@@ -31,12 +31,12 @@
 #define NODE(kind, at, ...)                                                         \
     syntax_make(p, kind, at, sizeof((Syntax *[]){__VA_ARGS__}) / sizeof(Syntax *), \
                 (Syntax *[]){__VA_ARGS__})
-#define RECOVER(list)                 \
-    do {                              \
-        if (!parser_recover(p, list)) \
-            YYABORT;                  \
-        yyclearin;                    \
-        yyerrok;                      \
+#define RECOVER(list)                                              \
+    do {                                                           \
+        if (!(p->mending ? parser_mend : parser_recover)(p, list)) \
+            YYABORT;                                               \
+        yyclearin;                                                 \
+        yyerrok;                                                   \
     } while (0)
 
 static void only_in(Parser *p, int version, Span at, const char *what, const char *instead)
@@ -95,7 +95,7 @@ text:
 declarations:
   %empty                   { $$ = LEAF(SYN_LIST, @$); }
 | declarations declaration { $$ = syntax_add(p, $1, $2); }
-| declarations error       { $$ = $1; RECOVER(@1); }
+| declarations error       { $$ = $1; @$ = @1; RECOVER(@1); }
 ;
 
 declaration:
@@ -152,7 +152,7 @@ parameter: type name { $$ = NODE(SYN_VARIABLE, @$, $1, $2, NULL); };
 members:
   %empty         { $$ = LEAF(SYN_LIST, @$); }
 | members member { $$ = syntax_add(p, $1, $2); }
-| members error  { $$ = $1; RECOVER(@1); }
+| members error  { $$ = $1; @$ = @1; RECOVER(@1); }
 ;
 
 member:
@@ -258,7 +258,7 @@ block: '{' statements '}' { $$ = $2; $$->at = @$; };
 statements:
   %empty               { $$ = LEAF(SYN_BLOCK, @$); }
 | statements statement { $$ = syntax_add(p, $1, $2); }
-| statements error     { $$ = $1; RECOVER(@1); }
+| statements error     { $$ = $1; @$ = @1; RECOVER(@1); }
 ;
 
 statement:

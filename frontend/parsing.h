@@ -38,6 +38,8 @@ typedef struct {
     int resumed_at;    /* the token at which parsing went on after the latest error */
     bool lacks_ending; /* that error was a missing `;` at the end of a line */
     bool stopped;      /* nothing more is to be reported */
+    bool mending;      /* this is a second parse, for an editor, that edits `tokens` to fit */
+    int mends;         /* so far */
     Syntax *result;
 } Parser;
 
@@ -54,8 +56,8 @@ void token_look_alike(Parser *p, int kind, const char *name, const char *meant);
 void token_stray(Parser *p);
 void token_refuse(Parser *p, int bytes, const char *name, const char *text, const char *hint);
 
-/* parse.c. NULL if the source has errors; or, with nothing reported, if it has an output and
- * `is_program` is there to be set. */
+/* parse.c. NULL if the source has errors, unless they were mended for an editor; or, with nothing
+ * reported, if it has an output and `is_program` is there to be set. */
 Module *parse_file(Compiler *c, Source *source, bool *is_program);
 
 /* The grammar's actions. */
@@ -71,5 +73,13 @@ void report_unexpected(Parser *p, const char *const *names, int count);
 
 /* recovery.c: skips to the next item of the list at `list`. False if parsing should end. */
 bool parser_recover(Parser *p, Span list);
+
+/* The depth of the items in the list that starts at this offset. */
+int list_depth(const Parser *p, int offset);
+
+/* mending.c: the first makes the braces match. The second stands in for parser_recover: it repairs
+ * or drops the item after `list`, and goes back to its start. */
+void balance_braces(Parser *p);
+bool parser_mend(Parser *p, Span list);
 
 #endif

@@ -5,8 +5,7 @@
 #include "support/limits.h"
 #include "support/source.h"
 
-/* The depth of the items in the list that starts at this offset. */
-static int list_depth(const Parser *p, int offset)
+int list_depth(const Parser *p, int offset)
 {
     int low = 0, high = p->tokens.count - 1;
     while (low < high) {

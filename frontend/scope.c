@@ -90,6 +90,19 @@ void scope_close(Checker *k, int mark)
     }
 }
 
+/* For an editor. The typed tree will not do, as it leaves out whatever is wrong or unused. */
+void note_reference(Checker *k, const Syntax *name, Span declared)
+{
+    if (k->c->settings.for_editor && in_program_file(k))
+        LIST_PUSH(k->arena, k->program->references, (Reference){name->at, declared});
+}
+
+void note_type(Checker *k, Span at, const Type *type)
+{
+    if (k->c->settings.for_editor && in_program_file(k) && type->kind != TYPE_ERROR)
+        LIST_PUSH(k->arena, k->program->typings, (Typing){at, type});
+}
+
 static Binding *make_visible(Checker *k, const char *name, Variable *v)
 {
     Binding *b = NEW(k->arena, Binding);
@@ -104,6 +117,7 @@ static Binding *make_visible(Checker *k, const char *name, Variable *v)
 void declare_alias(Checker *k, const Syntax *name, Variable *variable)
 {
     make_visible(k, name->text, variable);
+    note_type(k, name->at, variable->type);
 }
 
 Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *type)
@@ -125,6 +139,7 @@ Binding *declare(Checker *k, VariableKind kind, const Syntax *name, const Type *
     if (kind == VAR_STATE)
         *table_place(k->arena, &k->members, v->name, strlen(v->name)) = b;
     LIST_PUSH(k->arena, k->all, b);
+    note_type(k, name->at, type);
     return b;
 }
 

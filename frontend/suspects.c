@@ -65,7 +65,7 @@ static bool has_value_first(Checker *k, Expr *first, Expr *second, Expr *third)
 {
     const Expr *low = fold(k, first), *high = fold(k, second);
     if (low && high)
-        return low->real > high->real;
+        return !is_error(low) && !is_error(high) && low->real > high->real;
     if (is_named(second, "lo", "min") && is_named(third, "hi", "max"))
         return true;
     if (is_known(k, first) || !is_known(k, second))

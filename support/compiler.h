@@ -25,6 +25,12 @@ typedef struct {
     LIST(Span) comments;   /* in order; the scanner fills it */
 } Source;
 
+/* What an editor holds for a file, which is read in its place. */
+typedef struct {
+    const char *path, *text;
+    size_t length;
+} Draft;
+
 /* A note or a hint belongs to the error or warning before it. A hint is about the same place. */
 typedef enum { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_HINT } Severity;
 
@@ -57,6 +63,7 @@ typedef struct {
     bool snapshot, force_steps, debug;
     bool library;
     bool may_be_module; /* the file is only checked, so it need not be a program */
+    bool for_editor;    /* go on past errors, and note what each name and expression means */
     const char *name_space;
     LIST(const char *) module_folders; /* each -I */
     const char *library_folder;        /* or NULL */
@@ -92,6 +99,7 @@ typedef struct {
     Arena arena;
     Source source;          /* the program's own */
     LIST(Source *) sources; /* that, and then the others, in the order of their offsets */
+    LIST(Draft) drafts;
     Settings settings;
     FILE *messages; /* where diagnostics are printed */
     LIST(Diagnostic) diagnostics;

@@ -85,6 +85,18 @@ void diag_withdraw(Compiler *c, const char *name)
     c->diagnostics.count = kept;
 }
 
+DiagMark diag_mark(const Compiler *c)
+{
+    return (DiagMark){c->diagnostics.count, c->error_count, c->warning_count};
+}
+
+void diag_rewind(Compiler *c, DiagMark mark)
+{
+    c->diagnostics.count = mark.diagnostics;
+    c->error_count = mark.errors;
+    c->warning_count = mark.warnings;
+}
+
 void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...)
 {
     va_list args;

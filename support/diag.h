@@ -28,10 +28,20 @@ _Noreturn void diag_fatal(Compiler *c, Span at, const char *name, const char *fo
 /* Takes back the errors of this name, with their notes. Nothing may have been printed. */
 void diag_withdraw(Compiler *c, const char *name);
 
+/* How much has been reported, so that all that follows can be taken back. */
+typedef struct {
+    int diagnostics, errors, warnings;
+} DiagMark;
+DiagMark diag_mark(const Compiler *c);
+void diag_rewind(Compiler *c, DiagMark mark);
+
 /* Record, in the programmer's own names, something that a pass did or could not do. */
 void diag_remark(Compiler *c, Topic topic, Span at, const char *format, ...) PRINTF_LIKE(4);
 
-/* diag_print.c: writes the diagnostics that have not yet been printed to `c->messages`. */
+/* diag_print.c: "error", "warning", "note" or "hint". */
+const char *severity_name(Severity severity);
+
+/* Writes the diagnostics that have not yet been printed to `c->messages`. */
 void diag_print(Compiler *c);
 
 #endif

@@ -53,9 +53,14 @@ static void show_source(Compiler *c, Span at)
     fputc('\n', c->messages);
 }
 
+const char *severity_name(Severity severity)
+{
+    static const char *const names[] = {"error", "warning", "note", "hint"};
+    return names[severity];
+}
+
 static void show(Compiler *c, const Diagnostic *d)
 {
-    static const char *const severities[] = {"error", "warning", "note"};
     if (d->severity == SEVERITY_HINT) {
         fprintf(c->messages, "      = hint: %s\n", d->text);
         return;
@@ -63,7 +68,7 @@ static void show(Compiler *c, const Diagnostic *d)
     fputs(d->source->path, c->messages);
     if (d->at.start >= 0)
         fprintf(c->messages, ":%d:%d", source_own_line(c, d->at), source_column(c, d->at));
-    fprintf(c->messages, ": %s: %s", severities[d->severity], d->text);
+    fprintf(c->messages, ": %s: %s", severity_name(d->severity), d->text);
     if (d->name)
         fprintf(c->messages, " [%s]", d->name);
     fputc('\n', c->messages);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <utf8proc.h>
 
 enum { EXCERPT_BYTES = 60 };
@@ -110,8 +111,18 @@ Source *source_set(Compiler *c, const char *path, const char *text, size_t lengt
     return check_encoding(c, source) ? source : NULL;
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return strcmp(path, other) == 0 || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
+                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
 Source *source_read(Compiler *c, const char *path, bool from_stdin)
 {
+    FOR_EACH (draft, c->drafts)
+        if (is_same_file(path, draft.path))
+            return source_set(c, path, draft.text, draft.length);
     /* One byte over the limit is enough to refuse a file, even an endless one. */
     char *text = malloc(LIMIT_SOURCE_BYTES + 1);
     FILE *file = !text ? NULL : from_stdin ? stdin : fopen(path, "rb");

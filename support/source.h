@@ -6,7 +6,7 @@
 
 /* Adds the file to the sources; the first is `c->source`. NULL, after a message, if it cannot be
  * read, is too large or is not UTF-8. A byte-order mark is dropped. If `from_stdin`, the path only
- * names the text. */
+ * names the text. One of `c->drafts` stands in for its file. */
 Source *source_read(Compiler *c, const char *path, bool from_stdin);
 
 /* The same for text that is already in memory, which is copied. */

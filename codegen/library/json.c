@@ -1,34 +1,10 @@
 /* codegen/library/json.c: the library's functions as JSON, in the Chicago compiler's form. */
+#include "support/json.h"
 #include "codegen/library/interface.h"
 #include "codegen/writer.h"
 
-#include <utf8proc.h>
-
 #define FORMAT(api, ...) arena_format((api)->arena, __VA_ARGS__)
 #define ADD(api, words, ...) LIST_PUSH((api)->arena, words, FORMAT(api, __VA_ARGS__))
-
-/* JSON must be UTF-8, so a byte that is not stands for the character with its number. */
-static const char *string(const Interface *api, const char *text)
-{
-    enum { WIDEST = sizeof "\\u0000" };
-    char *quoted = arena_alloc(api->arena, strlen(text) + 1, WIDEST), *end = quoted;
-    *end++ = '"';
-    while (*text) {
-        utf8proc_int32_t character;
-        const utf8proc_ssize_t size =
-            utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &character);
-        if (size < 0 || character < ' ') {
-            end += snprintf(end, WIDEST, "\\u%04x", (unsigned char)*text++);
-            continue;
-        }
-        if (character == '"' || character == '\\')
-            *end++ = '\\';
-        end = mempcpy(end, text, (size_t)size);
-        text += size;
-    }
-    *end = '"';
-    return quoted;
-}
 
 static const char *object(const Interface *api, Words members)
 {
@@ -89,7 +65,8 @@ static const char *c_type(const Interface *api, const CType *type)
     }
     if (strcmp(type->name, "int32_t") == 0)
         return "\"int\"";
-    return string(api, strcmp(type->name, "int64_t") == 0 ? "long long int" : type->name);
+    return json_string(api->arena,
+                       strcmp(type->name, "int64_t") == 0 ? "long long int" : type->name);
 }
 
 /* ---- Functions ---- */
@@ -110,9 +87,9 @@ static void add_function(const Interface *api, Words *members, const char *key, 
 static const char *input(const Interface *api, const InputFunctions *f)
 {
     Words members = {0};
-    ADD(api, members, "\"name\": %s", string(api, f->input->name));
+    ADD(api, members, "\"name\": %s", json_string(api->arena, f->input->name));
     if (f->description)
-        ADD(api, members, "\"description\": %s", string(api, f->input->description));
+        ADD(api, members, "\"description\": %s", json_string(api->arena, f->input->description));
     ADD(api, members, "\"type\": %s", diderot_type(api, &f->input->type));
     if (f->set_by_name.name)
         ADD(api, members, "\"set\": [%s, %s]", function(api, &f->set_by_name, false),
@@ -128,7 +105,7 @@ static const char *input(const Interface *api, const InputFunctions *f)
 static const char *output(const Interface *api, const OutputFunctions *f)
 {
     Words members = {0};
-    ADD(api, members, "\"name\": %s", string(api, f->output->name));
+    ADD(api, members, "\"name\": %s", json_string(api->arena, f->output->name));
     ADD(api, members, "\"type\": %s", diderot_type(api, &f->output->type));
     if (f->is_global)
         ADD(api, members, "\"global\": true");
@@ -162,7 +139,7 @@ static void add_array(const Interface *api, Words *members, const char *key, Wor
 
 static void add_string(const Interface *api, Words *members, const char *key, const char *text)
 {
-    ADD(api, *members, "\n  \"%s\": %s", key, string(api, text));
+    ADD(api, *members, "\n  \"%s\": %s", key, json_string(api->arena, text));
 }
 
 const char *library_json(const Interface *api, const LibraryOrigin *origin)
