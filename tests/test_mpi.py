@@ -1,6 +1,7 @@
 """Several MPI processes give the bytes that one does, and fail with one message."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -70,6 +71,24 @@ def test_processes_with_packets_of_different_widths(work):
     alone = take_outputs(work)
     launch(work, 1, wide, "-columns", 150, ":", "-n", 1, narrow, "-columns", 150)
     assert take_outputs(work) == alone
+
+
+@pytest.mark.skipif(not shutil.which("qemu-x86_64") or os.uname().machine != "x86_64", reason="needs qemu-user on x86")
+def test_processes_on_unlike_cpus(work):
+    source = """#version 2.0
+        strand S(int row, int column) { output real y = sin(row + column/150.0); update { stabilize; } }
+        create_array { S(row, column) | row in 0..99, column in 0..149 }"""
+    program = work.build(source, "--target=mpi", "--double", "--march=x86-64")
+
+    def on(*cpus, env=LOCAL):
+        first, second = (["-n", 1, "qemu-x86_64", "-cpu", cpu, program] for cpu in cpus)
+        return work.run("mpirun", *first, ":", *second, env=env).stderr
+
+    remedy = re.search(r"only some of these CPUs have FMA.* set (\w+)=(\S+)", on("max", "Nehalem")).groups()
+    assert "FMA" not in on("max", "Nehalem", env=dict([*LOCAL.items(), remedy]))
+    together = take_outputs(work)
+    work.run(program, env=dict([remedy]))
+    assert take_outputs(work) == together
 
 
 def test_independent_strands(work):
