@@ -159,7 +159,7 @@ def in_turns(*sides: Work, turns: int = 3) -> list[float]:
 
 def is_right(bench: Bench, job: Job, a: Array) -> bool:
     got, want = prepare_job(bench, job, a)(), job.answer(a)
-    got = got.array.T if isinstance(got, diderot.Image) else got
+    got = np.asarray(got).T if isinstance(got, diderot.Image) else got
     return got.shape == want.shape and bool(np.quantile(abs(got - want), 0.999) < 2e-4 * want.max())
 
 

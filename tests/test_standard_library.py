@@ -169,11 +169,19 @@ def test_diffusion(work):
         ("from_mrtrix([1, 4, 6, 2, 3, 5])", whole),
         # A scan stored from left to right and its mirror image have one bvec file.
         *((f"fsl_directions({{[0.6, 0.8, 0]}}, [[{x}, 0, 0], [0, 3, 0], [0, 0, 4]])[0]", [-0.6, 0.8, 0]) for x in (2, -2)),
-        (f"1000*fit_tensor(fit_weights(bval, directions), {sequence(signals)})", 1000 * fitted),
-        ("fit_weights(bval @ 1000.0, directions)[0]", [np.nan] * 6),
-        ("fit_weights({ bval[n] | n in 0..6 }, { directions[n] | n in 0..6 })[0]", [np.nan] * 6),
+        (f"1000*fit_tensor(fit_weights(20, bval, directions), {sequence(signals)})", 1000 * fitted),
+        ("attenuation(0, nan[3])", np.zeros(6)),
     ]
     check(work, f"import diffusion; real[] bval = {sequence(bval)}; vec3[] directions = {sequence(directions)};", cases)
+
+
+@pytest.mark.parametrize("count, cause", [(8, "there are 8 volumes, 7 b-values and 7 directions"), (7, "and two b-values")])
+def test_a_fit_that_cannot_be_made_stops_with_its_cause(work, count, cause):
+    directions = sequence(Rotation.random(7, random_state=4).as_matrix()[:, 0])
+    source = f"""#version 2.1
+        import diffusion;
+        output mat3 D = fit_tensor(fit_weights({count}, {sequence([1000] * 7)}, {directions}), {sequence([5] * count)});"""
+    assert cause in work.interpret(source, status=1).stdout
 
 
 def test_grids(work):
