@@ -230,6 +230,8 @@ static void emit_check(Emitter *e, const Inst *inst)
 {
     static const char *const faults[] = {[FAULT_DIVISION] = "FAULT_DIVISION",
                                          [FAULT_INDEX] = "FAULT_INDEX",
+                                         [FAULT_BINS] = "FAULT_BINS",
+                                         [FAULT_WEIGHTS] = "FAULT_WEIGHTS",
                                          [FAULT_NAN] = "FAULT_NAN"};
     const char *holds = operand_as(e, inst_arg(inst, 0), e->packets);
     const char *details = FORMAT(e, "%d, %s, %s", line_of(e, inst), faults[inst->attr.fault],

@@ -22,11 +22,11 @@ static const char *int_array(Emitter *e, const int *items, int count)
 
 const char *type_initializer(Emitter *e, const RtType *type)
 {
-    return FORMAT(e, "{%s, %s, %d, %s, %d, %s, %d, %s, %d, %s, %d}", quoted(e, type->spelling),
+    return FORMAT(e, "{%s, %s, %d, %s, %d, %s, %d, %s, %s, %d, %s, %d}", quoted(e, type->spelling),
                   type_constant(type->item), type->rank, int_array(e, type->shape, type->rank),
                   type->depth, int_array(e, type->lengths, type->depth), type->width,
-                  truth(type->dynamic), type->image_dim, quoted(e, type->size_name),
-                  type->size_value);
+                  truth(type->dynamic), truth(type->in_memory), type->image_dim,
+                  quoted(e, type->size_name), type->size_value);
 }
 
 static void emit_inputs_and_outputs(Emitter *e, const RtProgram *rt)

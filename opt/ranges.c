@@ -78,7 +78,9 @@ static void walk_check(Ranger *r, Inst *check)
     }
     diag_remark(c, TOPIC_CHECKS, check->at, "`%s` needs no check: %s%s",
                 source_excerpt(c, check->at),
-                check->attr.fault == FAULT_INDEX ? "the index is in range" : "the divisor is not 0",
+                check->attr.fault == FAULT_INDEX      ? "the index is in range"
+                : check->attr.fault == FAULT_DIVISION ? "the divisor is not 0"
+                                                      : "the histogram's lengths are right",
                 which_copies(r->program, check->at));
     ir_remove(check);
 }

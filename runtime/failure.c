@@ -156,6 +156,15 @@ static void describe(const RtWorld *world, const Failure *failure, FILE *out)
         fprintf(out, "this `while` passed its budget of %" PRId64 " turns (--max-turns raises it)",
                 failure->a);
         break;
+    case FAULT_BINS:
+        fprintf(out, "a histogram cannot have a length of %" PRId64, failure->a);
+        break;
+    case FAULT_WEIGHTS:
+        fprintf(out,
+                "a histogram needs a weight for each bin, but their lengths are %" PRId64
+                " and %" PRId64,
+                failure->a, failure->b);
+        break;
     case FAULT_INDEX:
         fprintf(out, "index %" PRId64 " is out of range for a length of %" PRId64, failure->a,
                 failure->b);

@@ -104,7 +104,7 @@ static void store_input(RtWorld *world, const void *argument)
     for (int i = 0; i < type_slots(&input->type); i++) {
         ValueType type = world->program->global_types[input->global + i];
         RtCell cell = setting->cells[i], *global = &world->globals[input->global + i];
-        if (type_is_long(&input->type))
+        if (input->type.in_memory)
             cell.sequence = sequence_of_cells(world, &input->type, setting->cells);
         else if (type_is_on_heap(type))
             cell.sequence = copy_to_heap(world, type, cell.sequence);
@@ -200,7 +200,7 @@ RtCell world_input_item(const RtWorld *world, int input, int item)
 {
     const RtType *type = &world->program->inputs[input].type;
     const RtCell *cells = world_input(world, input);
-    if (!type_is_long(type))
+    if (!type->in_memory)
         return cells[item];
     const size_t size = value_size(world->program, type->item);
     RtCell cell = {.i64 = 0};

@@ -133,7 +133,7 @@ static void output_of_global(RtWorld *world, const void *argument)
     const RtOutput *output = &world->program->outputs[request->output];
     Bytes *room = &world->results[request->output].data;
     WorldOutput *result = request->result;
-    const bool has_items = output->type.dynamic || type_is_long(&output->type);
+    const bool has_items = output->type.dynamic || output->type.in_memory;
     const RtSequence *s = has_items ? world->globals[output->slots[0]].sequence : NULL;
     *result = shape_of_global(world, output,
                               output->type.dynamic ? rt_length(s) / rt_stride(&output->type) : 1);

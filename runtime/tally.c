@@ -1,5 +1,7 @@
 #include "runtime/tally.h"
 
+#include "runtime/services.h"
+
 #include "runtime/base/bytes.h"
 
 #include <math.h>
@@ -246,4 +248,12 @@ RtCell tally_product(const RtProgram *program, const void *factors, int64_t coun
         product = program->use_double ? product : (float)product;
     }
     return real_cell_of(program, product);
+}
+
+RtCell tally_in_order(RtWorker *host, const RtReducer *reducer, const void *elements, int64_t count)
+{
+    if (reducer->reduction != REDUCE_LIST)
+        return tally_product(host->program, elements, count);
+    return (RtCell){.sequence =
+                        rt_append(host, type_of_sequence(reducer->type), NULL, elements, count)};
 }

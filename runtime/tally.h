@@ -21,7 +21,8 @@ typedef struct {
 
 static inline bool reducer_needs_order(const RtReducer *reducer)
 {
-    return reducer->reduction == REDUCE_PRODUCT && reducer->type == TY_REAL;
+    return reducer->reduction == REDUCE_LIST ||
+           (reducer->reduction == REDUCE_PRODUCT && reducer->type == TY_REAL);
 }
 
 /* One step of a reduction of bools or ints. */
@@ -34,7 +35,8 @@ static inline int64_t tally_combine(Reduction reduction, int64_t a, int64_t b)
     case REDUCE_MAX: return b > a ? b : a;
     case REDUCE_PRODUCT: return (int64_t)((uint64_t)a * (uint64_t)b);
     case REDUCE_SUM:
-    case REDUCE_MEAN: break;
+    case REDUCE_MEAN:
+    case REDUCE_LIST: break;
     }
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
@@ -52,5 +54,9 @@ void tally_merge(Tally *tally, const RtReducer *reducer, const Tally *other);
 RtCell tally_result(const Tally *tally, const RtProgram *program, const RtReducer *reducer);
 
 RtCell tally_product(const RtProgram *program, const void *factors, int64_t count);
+
+/* The result of a reducer that needs its elements in order. */
+RtCell tally_in_order(RtWorker *host, const RtReducer *reducer, const void *elements,
+                      int64_t count);
 
 #endif

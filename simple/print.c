@@ -47,7 +47,7 @@ static const char *const stage_names[] = {
 static const char *const reduction_names[] = {
     [REDUCE_ALL] = "all",   [REDUCE_EXISTS] = "exists",   [REDUCE_MAX] = "max",
     [REDUCE_MIN] = "min",   [REDUCE_PRODUCT] = "product", [REDUCE_SUM] = "sum",
-    [REDUCE_MEAN] = "mean",
+    [REDUCE_MEAN] = "mean", [REDUCE_LIST] = "list",
 };
 
 const char *ir_sink_name(const StageInfo *stage)
@@ -138,8 +138,11 @@ static void print_probe(const Printer *pr, const Inst *inst)
 
 static void print_attribute(const Printer *pr, const Inst *inst)
 {
-    static const char *const faults[] = {
-        [FAULT_DIVISION] = "division", [FAULT_INDEX] = "index", [FAULT_NAN] = "nan"};
+    static const char *const faults[] = {[FAULT_DIVISION] = "division",
+                                         [FAULT_INDEX] = "index",
+                                         [FAULT_BINS] = "bins",
+                                         [FAULT_WEIGHTS] = "weights",
+                                         [FAULT_NAN] = "nan"};
     switch (inst->op) {
     case OP_GLOBAL:
     case OP_STORE: print_slot(pr, inst->attr.global->name, inst->attr.global->index); break;

@@ -371,7 +371,10 @@ static void check_own_rule(Verifier *v, const Inst *inst)
     case OP_SPAWN: check_state(v, "operands", &inst->args, 0); break;
     case OP_REDUCE:
         check_reference(v, inst->callee, FUNCTION_REDUCER);
-        check_alike(v, "results", &inst->results, 0, &inst->callee->body->yields);
+        if (inst->callee->reduction == REDUCE_LIST)
+            check_one_result(v, inst, type_of_sequence(inst->callee->body->yields.items[0]->type));
+        else
+            check_alike(v, "results", &inst->results, 0, &inst->callee->body->yields);
         break;
     default: break;
     }

@@ -86,3 +86,42 @@ def test_long_sequences_nest_convert_and_stay_values(work):
     assert work.interpret(source).stdout == f"1 -1 69 4830 4 69 7 [0,44] 34.5 {row.replace(' ', '')}"
     beyond = source.replace("rows[0][n] = -1", "rows[0][70*n] = -1")
     assert "index 70 is out of range for a length of 70" in work.interpret(beyond, status=1).stderr
+
+
+TENSORS = """#version 2.1
+    input int n = 2;
+    output tensor[64,64] joint = zeros[64,64];
+    function real peak(real x) {
+        tensor[100] t = zeros[100];
+        foreach (int k in 0..99) { t[k] = k*x^2; }
+        return t[n];
+    }
+    initialize {
+        foreach (int k in 0..9999) { joint[k % 64, k*k % 64] += grad(peak)(0.25); }
+    }
+    strand S(int i) {
+        real pos = i;
+        output tensor[10,8] t = zeros[10,8];
+        update {
+            t[i, n] += 1 + sum { s.t[1 - i, n] + |s.t| | s in sphere(1.5) };
+            if (t[i, n] < 2) continue;
+            t[n, :] = 2*t[i, :];
+            t[:, n + 1] = t[:, n];
+            t *= 10;
+            stabilize;
+        }
+    }
+    create_array { S(i) | i in 0..1 }"""
+
+
+@pytest.mark.parametrize("target", ["parallel", "interpreter"])
+def test_a_large_tensor_that_is_filled_in_is_a_table_too(work, target):
+    work.write("p.diderot", TENSORS)
+    assert "real = select" not in work.diderotc("--check", "--dump=lower", "p.diderot").stdout
+    work.diderotc(f"--target={target}", "--run", "p.diderot", "-o-joint", "joint.txt", "-o-t", "t.txt")
+    k = np.arange(10000)
+    assert np.array_equal(np.loadtxt(work.folder / "joint.txt").ravel(), np.bincount(k % 64 * 64 + k * k % 64, None, N))
+    expected = np.zeros((2, 10, 8))
+    for i in range(2):
+        expected[i, i, 2:4], expected[i, 2, 2:4] = 40, 80
+    assert np.array_equal(np.loadtxt(work.folder / "t.txt").reshape(2, 10, 8), expected)

@@ -69,25 +69,10 @@ static inline int rt_stride(const RtType *type)
     return type->width > 0 ? type->width : 1;
 }
 
-/* Whether a fixed sequence is held as a dynamic one is, rather than as `width` separate values.
- * `parts` is the number of its tensors, ints or bools. */
-static inline bool is_long_sequence(ValueType item, int parts, int width)
-{
-    return item <= TY_REAL && parts > 4 && width > 64;
-}
-
-static inline bool type_is_long(const RtType *type)
-{
-    int parts = 1;
-    for (int i = 0; i < type->depth; i++)
-        parts *= type->lengths[i];
-    return !type->dynamic && is_long_sequence(type->item, parts, type->width);
-}
-
 /* The columns or globals that hold one value. */
 static inline int type_slots(const RtType *type)
 {
-    return type->image_dim || type->dynamic || type_is_long(type) ? 1 : type->width;
+    return type->image_dim || type->dynamic || type->in_memory ? 1 : type->width;
 }
 
 typedef struct {

@@ -55,7 +55,8 @@ typedef struct {
     const int *lengths;
     int width; /* the product of `shape` and `lengths`: items in one value, element or sample */
     bool dynamic;
-    int image_dim;         /* 0 unless it is an image */
+    bool in_memory; /* it is not, but is large, and is held as one sequence of `width` items */
+    int image_dim;  /* 0 unless it is an image */
     const char *size_name; /* a constant that --C sets, which is `size_value` in `shape`; or NULL */
     int size_value;
 } RtType;
@@ -129,6 +130,8 @@ typedef enum {
     REDUCE_SUM,
     REDUCE_PRODUCT,
     REDUCE_MEAN,
+    REDUCE_LIST, /* for a histogram of strands: their elements in list order, as a sequence. It may
+                    have -1 for strands outside the set */
 } Reduction;
 
 static inline bool reduction_adds(Reduction reduction)
@@ -151,6 +154,8 @@ typedef enum {
     FAULT_DIVISION, /* an int divided by zero */
     FAULT_TURNS,    /* on a device, a `while` passed its budget: which is the first number */
     FAULT_INDEX,    /* the index and the length */
+    FAULT_BINS,     /* a histogram's length, which is negative */
+    FAULT_WEIGHTS,  /* its numbers of bins and of weights, which differ */
     FAULT_NAN,      /* with -g, a NaN made or stored in an output; only a warning, given once */
 } Fault;
 

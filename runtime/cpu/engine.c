@@ -61,8 +61,8 @@ static RtCell reduce(RtWorld *world, const RtReducer *reducer)
     cpu_tally(cpu, reducer, &tally);
     cpu_check_outcome(cpu);
     if (reducer_needs_order(reducer))
-        return tally_product(world->program, cpu->kept[SECTION_FACTORS].data,
-                             world_count(world, reducer->set));
+        return tally_in_order(&world->host.public, reducer, cpu->kept[SECTION_FACTORS].data,
+                              world_count(world, reducer->set));
     return tally_result(&tally, world->program, reducer);
 }
 

@@ -83,7 +83,7 @@ void batch_export(Runner *r, int index, Picked picked)
     char *to = has_fixed_places(r->cpu, output)
                    ? (char *)world->results[index].data.data + (size_t)r->first_id * size
                    : worker_extend(&r->worker, &sections[0], (size_t)picked.count * size);
-    if (type_is_long(&output->type)) {
+    if (output->type.in_memory) {
         const RtSequence *const *column = r->columns[output->slots[0]];
         for (int32_t i = 0; i < picked.count; i++)
             memcpy(to + (size_t)i * size, column[picked.rows[i]]->items, size);

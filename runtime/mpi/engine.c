@@ -269,15 +269,17 @@ static uint64_t advance(RtWorld *world, uint64_t limit)
     return report.outcome.steps;
 }
 
-static RtCell multiply_in_order(Node *node, const RtReducer *reducer)
+static RtCell reduce_in_order(Node *node, const RtReducer *reducer)
 {
-    const RtProgram *program = node->cpu.world->program;
-    Bytes *factors = &node->cpu.kept[SECTION_FACTORS];
-    size_t size = value_size(program, TY_REAL);
+    RtWorld *world = node->cpu.world;
+    Bytes *elements = &node->cpu.kept[SECTION_FACTORS];
+    const size_t size = value_size(world->program, reducer->type);
     span_stored_strands(node, reducer->set);
-    gather_values(node, factors, size);
-    RtCell product = tally_product(program, factors->data, (int64_t)(factors->size / size));
-    return *(const RtCell *)cluster_gather(&node->cluster, &product, sizeof product);
+    gather_values(node, elements, size);
+    const size_t all = *(const size_t *)cluster_gather(&node->cluster, &elements->size, sizeof all);
+    cluster_share(&node->cluster, worker_resize(&world->host, elements, all), 0,
+                  node->cluster.rank == 0 ? all : 0, true);
+    return tally_in_order(&world->host.public, reducer, elements->data, (int64_t)(all / size));
 }
 
 static RtCell reduce(RtWorld *world, const RtReducer *reducer)
@@ -287,7 +289,7 @@ static RtCell reduce(RtWorld *world, const RtReducer *reducer)
     cpu_tally(&node->cpu, reducer, &tally);
     agree(node);
     if (reducer_needs_order(reducer))
-        return multiply_in_order(node, reducer);
+        return reduce_in_order(node, reducer);
     const Tally *tallies = cluster_gather(&node->cluster, &tally, sizeof tally);
     tally_clear(&tally, world->program, reducer);
     for (int p = 0; p < node->cluster.size; p++)

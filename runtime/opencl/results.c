@@ -8,6 +8,8 @@ enum { FEW_ELEMENTS = 1024 };
 /* The element that changes nothing: the reduction of none, but for a mean. */
 static RtCell identity_of(const RtProgram *program, RtReducer reducer)
 {
+    if (reducer.reduction == REDUCE_LIST)
+        return reducer.type == TY_INT ? int_cell_of(program, -1) : real_cell_of(program, -1);
     if (reducer_needs_order(&reducer))
         return tally_product(program, NULL, 0);
     Tally tally;
@@ -35,7 +37,7 @@ RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer)
                   BUFFER(gpu->elements), NUMBER(size));
         buffer_copy(&gpu->device, &gpu->elements, 0, &gpu->numbers, 0, count * size);
     }
-    while (count > FEW_ELEMENTS) {
+    while (count > FEW_ELEMENTS && reducer->reduction != REDUCE_LIST) {
         const size_t fewer = (count + RUN_LENGTH - 1) / RUN_LENGTH;
         RUN_CHORE(gpu, CHORE_FOLD, fewer, BUFFER(gpu->elements), NUMBER(count), NUMBER(size),
                   NUMBER(reducer->type), NUMBER(reducer->reduction));
@@ -45,7 +47,7 @@ RtCell gpu_reduce(Gpu *gpu, const RtReducer *reducer)
     void *elements = worker_resize(&gpu->world->host, &gpu->items, count * size);
     buffer_read(&gpu->device, &gpu->elements, 0, elements, count * size);
     if (reducer_needs_order(reducer))
-        return tally_product(program, elements, (int64_t)count);
+        return tally_in_order(&gpu->world->host.public, reducer, elements, (int64_t)count);
     Tally tally;
     tally_clear(&tally, program, reducer);
     tally_add(&tally, program, reducer, elements, (int32_t)count);
@@ -91,7 +93,7 @@ void gpu_gather(Gpu *gpu, int index, StrandSet set)
     const RtOutput *output = &gpu->world->program->outputs[index];
     Result *result = &gpu->world->results[index];
     const int32_t count = pick_rows(gpu, set);
-    if (output->type.dynamic || type_is_long(&output->type)) {
+    if (output->type.dynamic || output->type.in_memory) {
         gather_sequences(gpu, output, result, count);
         return;
     }

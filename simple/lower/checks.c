@@ -28,12 +28,12 @@ void require_divisor(Lowering *l, Value *dividend, Value *divisor)
 void require_bins(Lowering *l, Value *count)
 {
     Value *zero = ir_int(l->program, 0);
-    require(l, EMIT(l, LESS_EQUAL, zero, count), FAULT_INDEX, count, zero);
+    require(l, EMIT(l, LESS_EQUAL, zero, count), FAULT_BINS, count, zero);
 }
 
 void require_same_length(Lowering *l, Value *bins, Value *weights)
 {
-    require(l, EMIT(l, EQUAL, bins, weights), FAULT_INDEX, bins, weights);
+    require(l, EMIT(l, EQUAL, bins, weights), FAULT_WEIGHTS, bins, weights);
 }
 
 /* ---- Looking for NaNs ---- */
@@ -65,12 +65,13 @@ Flat check_result(Lowering *l, const Expr *e, Flats operands, Flat result)
     return result;
 }
 
-/* Appending to an output is the common case, and there only the new items need a look. */
+/* Appending to an output or replacing a part of it is the common case, and there only the new items
+ * need a look. */
 static void check_items(Lowering *l, Flat old, Value *sequence)
 {
-    if (old.leaves && value_is(sequence, OP_APPEND) &&
+    if (old.leaves && (value_is(sequence, OP_APPEND) || value_is(sequence, OP_REPLACE)) &&
         inst_arg(sequence->def, 0) == old.leaves[0]) {
-        for (int i = 1; i < sequence->def->args.count; i++)
+        for (int i = 1 + value_is(sequence, OP_REPLACE); i < sequence->def->args.count; i++)
             check_not_nan(l, inst_arg(sequence->def, i));
         return;
     }

@@ -117,8 +117,26 @@ static Flat lower_items(Lowering *l, const Expr *e)
     return sequence_of(l, e->type, flat_join(l, items.count, items.items));
 }
 
+static const Variable *variable_named(const Expr *e)
+{
+    return e->kind == EXPR_VARIABLE ? e->variable
+           : e->kind == EXPR_STATE  ? e->state.variable
+                                    : NULL;
+}
+
+static Flat lower_held(Lowering *l, const Expr *e)
+{
+    return e->kind == EXPR_STATE ? lower_state(l, e) : lookup(l, e->variable);
+}
+
 static Flat lower_slice(Lowering *l, const Expr *e)
 {
+    const Variable *variable = variable_named(e->slice.tensor);
+    if (variable && is_run_of_table(l, variable, e->slice.indices)) {
+        Value *table = lower_held(l, e->slice.tensor).leaves[0];
+        const Run run = table_run(l, variable, e->slice.indices);
+        return read_items(l, run.type, table, run.first);
+    }
     const Shape *shape = &e->slice.tensor->type->shape;
     Flats args = {0};
     LIST_PUSH(l->arena, args, lower_expr(l, e->slice.tensor));
@@ -172,7 +190,8 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_KERNEL:
         return form_make(l, (Form){.kind = FORM_KERNEL, .kernel = e->kernel}, 0, NULL);
     case EXPR_NEAREST: return form_make(l, (Form){.kind = FORM_KERNEL, .nearest = true}, 0, NULL);
-    case EXPR_VARIABLE: return lookup(l, e->variable);
+    case EXPR_VARIABLE:
+    case EXPR_STATE: return as_used(l, variable_named(e), lower_held(l, e));
     case EXPR_TARGET: return l->target;
     case EXPR_COERCE: return convert(l, e->operand->type, e->type, lower_expr(l, e->operand));
     case EXPR_BUILTIN: return lower_builtin(l, e);
@@ -184,15 +203,14 @@ static Flat lower_by_kind(Lowering *l, const Expr *e)
     case EXPR_SEQUENCE: return lower_items(l, e);
     case EXPR_SLICE: return lower_slice(l, e);
     case EXPR_ELEMENT: return lower_element(l, e);
-    case EXPR_STATE: return lower_state(l, e);
     case EXPR_COMPREHENSION: return lower_collected(l, e);
     case EXPR_OVER_IMAGE: return collect_samples(l, e, grid_of(l, e));
     case EXPR_SAMPLE: return note_underivable(l, "sample", lower_sample(l, e));
     case EXPR_REDUCE: return check_result(l, e, (Flats){0}, lower_reduction(l, e));
     case EXPR_REDUCE_STRANDS: return check_result(l, e, (Flats){0}, lower_strand_reduction(l, e));
+    case EXPR_TALLY_STRANDS: return lower_strand_histogram(l, e);
     case EXPR_LOAD: return lower_load(l, e);
     case EXPR_FIELD_FUNCTION: return field_function(l, e);
-    case EXPR_TALLY_STRANDS: break;
     }
     __builtin_unreachable();
 }

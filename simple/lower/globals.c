@@ -123,8 +123,7 @@ static void name_image(Lowering *l, const Variable *variable, Flat image)
 
 static void define_output(Lowering *l, const Variable *variable, Flat value)
 {
-    Output output = {
-        .name = variable->name, .type = *runtime_type(l, variable->type), .global = true};
+    Output output = {.name = variable->name, .type = output_type(l, variable), .global = true};
     if (variable->type->kind == TYPE_IMAGE)
         value = flat_of(l, image_handle(l, value));
     const Stored stored =

@@ -99,11 +99,21 @@ static Flat descend(Lowering *l, Steps *steps, const Subscript *subscript, Flat 
     return whole;
 }
 
+static Flat lower_assigned_run(Lowering *l, const Stmt *s)
+{
+    Value *table = lookup(l, s->assign.variable).leaves[0];
+    const Run run = table_run(l, s->assign.variable, s->assign.path.items[0].indices);
+    l->target = read_items(l, run.type, table, run.first);
+    return flat_of(l, write_items(l, table, run.first, lower_expr(l, s->assign.value)));
+}
+
 Flat lower_assigned_value(Lowering *l, const Stmt *s)
 {
     Steps steps = {0};
     const Variable *variable = s->assign.variable;
-    Flat part = s->assign.path.count ? lookup(l, variable) : (Flat){0};
+    if (s->assign.path.count && is_run_of_table(l, variable, s->assign.path.items[0].indices))
+        return lower_assigned_run(l, s);
+    Flat part = s->assign.path.count ? as_used(l, variable, lookup(l, variable)) : (Flat){0};
     FOR_EACH (subscript, s->assign.path)
         part = descend(l, &steps, &subscript, part);
     l->target = part;
@@ -113,5 +123,5 @@ Flat lower_assigned_value(Lowering *l, const Stmt *s)
         value = step->outer ? put_part(l, step, value)
                             : flat_of(l, write_items(l, step->whole.leaves[0], step->index, value));
     }
-    return value;
+    return as_held(l, variable, value);
 }

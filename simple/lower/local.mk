@@ -24,4 +24,5 @@ libcompiler_a_SOURCES += \
     %D%/statements.c \
     %D%/strand.c \
     %D%/survey.c \
+    %D%/tables.c \
     %D%/types.c

@@ -26,12 +26,8 @@ static Lowering *lowering_new(Compiler *c, const AstProgram *ast)
     l->stored = NEW_ARRAY(l->arena, Stored, (size_t)count);
     l->first_state = NEW_ARRAY(l->arena, int, (size_t)count);
     l->callees = NEW_ARRAY(l->arena, Callee, (size_t)ast->functions.count);
-    FOR_EACH (function, ast->functions)
-        l->callees[function->id].survey = survey_function(l, function);
-    /* A staged function's first call must already know whether it is `differentiated`. */
-    FOR_EACH (variable, ast->globals)
-        survey_expr(l, NULL, variable->init);
-    survey_stmt(l, NULL, ast->initialize);
+    l->tables = NEW_ARRAY(l->arena, bool, (size_t)count);
+    survey_program(l);
     return l;
 }
 

@@ -81,7 +81,7 @@ typedef struct {
     Survey survey;
     int cost;            /* of writing it out once; 0 until that has been done */
     int spent;           /* on writing it out in the current method or global block */
-    bool differentiated; /* some code that has been surveyed takes its `grad` */
+    bool differentiated; /* the program takes its `grad` */
 } Callee;
 
 typedef struct {
@@ -95,6 +95,7 @@ typedef struct {
     Table visited;   /* the statements and expressions met so far */
 
     Flat *values;        /* by Variable.id */
+    bool *tables;        /* likewise: see tables.c */
     LIST(Binding) trail; /* what each binding replaced, oldest first */
     Flat target;         /* of EXPR_TARGET */
     int open_forks;      /* `if`s that are taking in the statements after them */
@@ -167,6 +168,9 @@ void **key_place(Lowering *l, Table *table, const Key *key);
 
 /* ---- types.c ---- */
 
+/* Past this many components, an element that a variable picks is better found in memory. */
+enum { WIDEST_IN_LEAVES = 64 };
+
 /* Whether it is a fixed sequence so long that it is held as a dynamic one is. */
 bool is_in_memory(const Type *type);
 
@@ -183,6 +187,7 @@ int leaf_count(const Type *type);
 ValueType leaf_type(const Type *type);
 const char *leaf_name(Lowering *l, const Variable *variable, int index);
 const RtType *runtime_type(Lowering *l, const Type *type);
+RtType output_type(Lowering *l, const Variable *variable);
 
 /* ---- limits.c ---- */
 
@@ -196,7 +201,9 @@ int lowering_size(const Lowering *l);
 
 Survey survey_expr(Lowering *l, const Variable *bound, const Expr *e);
 Survey survey_stmt(Lowering *l, const Variable *bound, const Stmt *s);
-Survey survey_function(Lowering *l, const AstFunction *function);
+
+/* Find what must be known from the start: each Callee, and the tables. */
+void survey_program(Lowering *l);
 
 /* ---- flow.c: variables, and how their values pass through `if`s and loops ---- */
 
@@ -313,10 +320,10 @@ void require_in_range(Lowering *l, Value *index, Value *length);
 void require_bins(Lowering *l, Value *count);
 void require_same_length(Lowering *l, Value *bins, Value *weights);
 
-/* With -g, report a NaN that is about to be stored in an output. */
 /* With -g: gives `result`, after a check that computing it made no NaN. */
 Flat check_result(Lowering *l, const Expr *e, Flats operands, Flat result);
 
+/* With -g, report a NaN that is about to be stored in an output. */
 void check_output(Lowering *l, const Variable *variable, Flat value);
 
 /* ---- indexing.c ---- */
@@ -332,6 +339,24 @@ Flat apply_slice(Lowering *l, const Expr *e, const Flat *args);
 
 /* The new value of the variable that an assignment names. */
 Flat lower_assigned_value(Lowering *l, const Stmt *s);
+
+/* ---- tables.c ---- */
+
+/* An assignment may make its variable a table. */
+void consider_table(Lowering *l, const Stmt *s);
+
+/* From a value to what the variable holds, and back. They differ only for a table. */
+Flat as_held(Lowering *l, const Variable *variable, Flat value);
+Flat as_used(Lowering *l, const Variable *variable, Flat held);
+
+/* A part of a table whose items are side by side. */
+typedef struct {
+    Value *first;
+    const Type *type;
+} Run;
+
+bool is_run_of_table(const Lowering *l, const Variable *variable, Exprs indices);
+Run table_run(Lowering *l, const Variable *variable, Exprs indices);
 
 /* ---- sequences.c ---- */
 
@@ -543,5 +568,6 @@ Function *lower_method(Lowering *l, FunctionKind kind, const char *name, const S
 void lower_new(Lowering *l, Exprs args);
 Flat lower_state(Lowering *l, const Expr *e);
 Flat lower_strand_reduction(Lowering *l, const Expr *e);
+Flat lower_strand_histogram(Lowering *l, const Expr *e);
 
 #endif

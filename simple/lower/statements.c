@@ -153,7 +153,8 @@ static void lower_foreach(Lowering *l, const Stmt *s, OpenForks *open)
 
 void lower_declaration(Lowering *l, const Variable *variable)
 {
-    introduce(l, variable, variable->init ? lower_expr(l, variable->init) : (Flat){0});
+    introduce(l, variable,
+              variable->init ? as_held(l, variable, lower_expr(l, variable->init)) : (Flat){0});
     if (variable->type->kind == TYPE_FIELD && l->b.block->function->kind != FUNCTION_GLOBAL)
         diag_remark(l->compiler, TOPIC_HOISTED, variable->at,
                     "the field `%s` is resolved at compile time: nothing is built when this runs",

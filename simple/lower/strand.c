@@ -35,7 +35,7 @@ static void define_variable(Lowering *l, const Variable *variable, Flat model)
         }
     }
     if (variable->output) {
-        output.type = *runtime_type(l, variable->type);
+        output.type = output_type(l, variable);
         LIST_PUSH(l->arena, p->outputs, output);
     }
 }
@@ -45,7 +45,7 @@ static void define_state(Lowering *l, Flats args)
     for (int i = 0; i < args.count; i++)
         define_variable(l, l->ast->strand.params.items[i], args.items[i]);
     FOR_EACH (variable, l->ast->strand.state)
-        define_variable(l, variable, flat_zero(l, variable->type));
+        define_variable(l, variable, as_held(l, variable, flat_zero(l, variable->type)));
 }
 
 static void declare_state_as_params(Lowering *l)
@@ -95,7 +95,7 @@ Flat lower_state(Lowering *l, const Expr *e)
     Value *strand = lower_scalar(l, e->state.strand);
     if (l->b.block->function->kind == FUNCTION_REDUCER)
         return lookup(l, variable);
-    const Flat value = flat_new(l, leaf_count(variable->type));
+    const Flat value = flat_new(l, l->tables[variable->id] ? 1 : leaf_count(variable->type));
     for (int i = 0; i < value.count; i++) {
         Inst *read = ir_emit(&l->b, OP_NEIGHBOUR, 1, &strand);
         read->attr.state = state_leaf(l, variable, i);
@@ -120,7 +120,7 @@ static Flat make_strand(Lowering *l, Flats args)
         const Flat value =
             variable->init ? lower_expr(l, variable->init) : flat_zero(l, variable->type);
         check_output(l, variable, value);
-        introduce(l, variable, value);
+        introduce(l, variable, as_held(l, variable, value));
     }
     lower_body(l, strand->initialize);
     const Flat state = current_state(l);
@@ -272,13 +272,16 @@ static Value *reduce_strands(Lowering *l, const Reducers *r, Reduction reduction
     for (int i = 0; i < r->used.count; i++)
         introduce(l, r->used.items[i], read_stored(l, r->passed.items[i]));
     introduce(l, e->reduce_strands.variable, flat_of(l, ir_zero(l->program, TY_STRAND)));
-    Value *otherwise = reduction_of_none(l, reduction, type);
+    const bool lists = reduction == REDUCE_LIST;
+    /* A histogram drops a bin of -1. */
+    Value *otherwise =
+        lists && type == TY_INT ? ir_int(l->program, -1) : reduction_of_none(l, reduction, type);
     yield(l, flat_of(l, strand_element(l, e->reduce_strands.test, element, leaf, otherwise)));
     function_close(l, &frame);
 
     Inst *reduce = ir_emit(&l->b, OP_REDUCE, 0, NULL);
     reduce->callee = frame.function;
-    return ir_add_result(l->program, reduce, type);
+    return ir_add_result(l->program, reduce, lists ? type_of_sequence(type) : type);
 }
 
 /* A reducer gives one number, so a tensor takes one for each component. */
@@ -295,4 +298,15 @@ Flat lower_strand_reduction(Lowering *l, const Expr *e)
         return result;
     Value *count = reduce_strands(l, &r, REDUCE_SUM, NULL, 0);
     return zip(l, OP_DIV, result, flat_of(l, EMIT(l, TO_REAL, count)));
+}
+
+Flat lower_strand_histogram(Lowering *l, const Expr *e)
+{
+    Value *length = lower_scalar(l, e->reduce_strands.length);
+    require_bins(l, length);
+    const Reducers r = reducers_for(l, e);
+    const Expr *weight = e->reduce_strands.weight;
+    Value *bins = reduce_strands(l, &r, REDUCE_LIST, e->reduce_strands.element, 0);
+    return histogram_of(l, length, bins,
+                        weight ? reduce_strands(l, &r, REDUCE_LIST, weight, 0) : NULL);
 }

@@ -168,6 +168,7 @@ static void visit_stmt(Surveyor *s, const Stmt *stmt)
         note_declared(s, stmt->variable);
         break;
     case STMT_ASSIGN:
+        consider_table(s->l, stmt);
         note_used(s, stmt->assign.variable);
         if (add(s, &s->settled, stmt->assign.variable))
             LIST_PUSH(s->l->arena, s->survey.assigned, stmt->assign.variable);
@@ -225,11 +226,25 @@ Survey survey_stmt(Lowering *l, const Variable *bound, const Stmt *stmt)
     return finish(&s);
 }
 
-Survey survey_function(Lowering *l, const AstFunction *function)
+static Survey survey_function(Lowering *l, const AstFunction *function)
 {
     Surveyor s = {.l = l};
     FOR_EACH (param, function->params)
         note_declared(&s, param);
     visit_stmt(&s, function->body);
     return finish(&s);
+}
+
+void survey_program(Lowering *l)
+{
+    const AstProgram *ast = l->ast;
+    const AstStrand *strand = &ast->strand;
+    FOR_EACH (function, ast->functions)
+        l->callees[function->id].survey = survey_function(l, function);
+    FOR_EACH (variable, ast->globals)
+        survey_expr(l, NULL, variable->init);
+    const Stmt *blocks[] = {ast->initialize, ast->start,     ast->update,      strand->initialize,
+                            strand->start,   strand->update, strand->stabilize};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        survey_stmt(l, NULL, blocks[i]);
 }

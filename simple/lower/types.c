@@ -1,7 +1,8 @@
 /* simple/lower/types.c: what the source's types mean for leaves, and for the runtime. */
 #include "simple/lower/lowering.h"
 
-#include "runtime/base/program.h"
+/* Choosing among fewer costs little more than handling the one that is chosen. */
+enum { FEWEST_PARTS = 5 };
 
 bool is_in_memory(const Type *type)
 {
@@ -9,7 +10,8 @@ bool is_in_memory(const Type *type)
     const Type *part = type;
     for (; part->kind == TYPE_FIXED; part = part->element)
         parts *= part->length;
-    return part != type && is_long_sequence(leaf_type(part), parts, type_width(type));
+    return parts >= FEWEST_PARTS && leaf_type(part) <= TY_REAL &&
+           type_width(type) > WIDEST_IN_LEAVES;
 }
 
 int leaf_count(const Type *type)
@@ -46,7 +48,7 @@ const char *leaf_name(Lowering *l, const Variable *variable, int index)
         name = arena_format(l->arena, "%s[%d]", name, index / width);
         index %= width;
     }
-    if (type->kind != TYPE_TENSOR)
+    if (type->kind != TYPE_TENSOR || l->tables[variable->id])
         return name;
     int stride = shape_count(type->shape);
     for (int axis = 0; axis < type->shape.rank; axis++) {
@@ -62,6 +64,7 @@ const RtType *runtime_type(Lowering *l, const Type *type)
 {
     RtType *rt = NEW(l->arena, RtType);
     rt->spelling = type_spelling(l->arena, type, l->ast->version);
+    rt->in_memory = is_in_memory(type);
     rt->dynamic = type->kind == TYPE_DYNAMIC;
     if (rt->dynamic)
         type = type->element;
@@ -79,4 +82,11 @@ const RtType *runtime_type(Lowering *l, const Type *type)
     rt->rank = type->shape.rank;
     rt->shape = type->shape.sizes;
     return rt;
+}
+
+RtType output_type(Lowering *l, const Variable *variable)
+{
+    RtType type = *runtime_type(l, variable->type);
+    type.in_memory |= l->tables[variable->id];
+    return type;
 }
