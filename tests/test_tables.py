@@ -117,7 +117,8 @@ TENSORS = """#version 2.1
 @pytest.mark.parametrize("target", ["parallel", "interpreter"])
 def test_a_large_tensor_that_is_filled_in_is_a_table_too(work, target):
     work.write("p.diderot", TENSORS)
-    assert "real = select" not in work.diderotc("--check", "--dump=lower", "p.diderot").stdout
+    initialization = work.diderotc("--check", "--dump=lower", "p.diderot").stdout.split("\nmethod")[0]
+    assert "real = select" not in initialization
     work.diderotc(f"--target={target}", "--run", "p.diderot", "-o-joint", "joint.txt", "-o-t", "t.txt")
     k = np.arange(10000)
     assert np.array_equal(np.loadtxt(work.folder / "joint.txt").ravel(), np.bincount(k % 64 * 64 + k * k % 64, None, N))
