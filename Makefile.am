@@ -18,7 +18,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap docs examples library python tests
+EXTRA_DIST = LICENSE bootstrap docs editors examples library pyproject.toml python tests
 
 include support/local.mk
 include frontend/local.mk
@@ -53,8 +53,8 @@ install-pkgconfig:
 	    'Libs: "-L$(pkglibdir)" -ldiderot $(PROGRAM_LIBS)' >'$(DESTDIR)$(pkgconfigdir)/diderot.pc'
 	chmod 644 '$(DESTDIR)$(pkgconfigdir)/diderot.pc'
 
-# examples/, library/ and docs/ are installed whatever they hold, side by side so that their links work.
-tree_files = (cd '$(srcdir)' && find examples library docs -type f)
+# These folders are installed whatever they hold, side by side so that their links work.
+tree_files = (cd '$(srcdir)' && find examples library docs editors -type f)
 
 install-data-local: install-pkgconfig
 	$(AM_V_at)$(tree_files) | while read -r file; do place="$(DESTDIR)$(pkgdatadir)/$$file"; \

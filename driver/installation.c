@@ -32,7 +32,7 @@ static bool locate(Arena *a, Installation *found)
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         *found = (Installation){self, arena_format(a, "%s%s", folder, layouts[i].headers),
                                 arena_format(a, "%s%s", folder, layouts[i].archives),
-                                arena_format(a, "%s%s", folder, layouts[i].library)};
+                                arena_format(a, "%s%s", folder, layouts[i].library), NULL};
         if (holds(a, found->headers, "runtime/base/program.h") &&
             holds(a, found->archives, "libdiderot.a"))
             return true;
@@ -42,8 +42,12 @@ static bool locate(Arena *a, Installation *found)
 
 bool installation_find(Compiler *c, Installation *found)
 {
-    if (locate(&c->arena, found))
+    Arena *a = &c->arena;
+    if (locate(a, found)) {
+        found->bundle =
+            realpath(arena_format(a, "%s/bundle", found->archives), arena_alloc(a, PATH_MAX, 1));
         return true;
+    }
     if (!found->compiler)
         return complain(c, "cannot find the compiler's own folder: %s", strerror(errno));
     return complain(c,

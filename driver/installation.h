@@ -10,6 +10,7 @@ typedef struct {
     const char *headers;  /* the folder that holds runtime/ */
     const char *archives; /* the folder that holds libdiderot.a */
     const char *library;
+    const char *bundle; /* the folder of the libraries that a wheel brought; or NULL */
 } Installation;
 
 bool installation_find(Compiler *c, Installation *found);

@@ -1,6 +1,7 @@
 bin_PROGRAMS += diderotc
 diderotc_SOURCES = %D%/main.c
 libcompiler_a_SOURCES += \
+    %D%/bundle.c %D%/bundle.h \
     %D%/cache.c %D%/cache.h \
     %D%/cached_build.c %D%/cached_build.h \
     %D%/complain.c %D%/complain.h \

@@ -1,14 +1,18 @@
 #include "driver/toolchain.h"
 
+#include "driver/bundle.h"
+#include "driver/cache.h"
 #include "driver/complain.h"
 #include "driver/configured.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* No -ffast-math, and no contraction: each operation of a program rounds as IEEE 754 says. */
@@ -18,10 +22,17 @@ static const char c_flags[] = "-std=gnu11 -O2 -ffp-contract=off -fno-math-errno 
 /* By default clang stops at 256 brackets, and programs may nest more deeply. */
 static const char clang_flags[] = "-fbracket-depth=8192";
 
-/* A library shows only what is marked for export. gold would add names of its own. */
+/* Unlike clang, zig by default adds debugging information, frame pointers and, at -O0, checks. Its
+ * support library would replace glibc's sin and memcpy, so the wheel brings gcc's. Its stand-in
+ * for glibc lacks the private names that libmvec uses. */
+static const char zig_flags[] = "-g0 -fomit-frame-pointer -fno-sanitize=undefined -rtlib=none "
+                                "-Wl,--allow-shlib-undefined";
+
+/* A library shows only what is marked for export. gold would add names of its own. zig takes
+ * neither set of the linker's flags, and needs neither. */
 static const char library_flags[] = "-fPIC -fvisibility=hidden";
-static const char shared_flags[] = "-shared -fuse-ld=bfd -Wl,--exclude-libs,ALL";
-static const char join_flags[] = "-r -nostdlib -fno-sanitize=all -Wl,--force-group-allocation";
+static const char shared_flags[] = "-fuse-ld=bfd -Wl,--exclude-libs,ALL";
+static const char join_flags[] = "-fno-sanitize=all -Wl,--force-group-allocation";
 
 /* A target with an archive of its own, which is built only if configure finds what it needs. */
 typedef struct {
@@ -62,21 +73,56 @@ static char *cpu_flag(Arena *a, const char *cpu)
     return arena_format(a, "-march=%s", cpu);
 }
 
+/* zig builds for the glibc that the runtime was built for, with headers of its own. */
+static void add_zig_flags(Arena *a, Words *words)
+{
+    struct utsname system;
+    uname(&system);
+    add_words(a, words,
+              arena_format(a, "cc -target %s-linux-gnu.%d.%d %s", system.machine, __GLIBC__,
+                           __GLIBC_MINOR__, zig_flags));
+}
+
+/* To zig, x86-64-v3 is x86_64_v3. */
+static const char *zig_cpu(Arena *a, const char *cpu)
+{
+    char *name = arena_format(a, "%s", cpu);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+/* The flag that defines `name` as a C string. */
+static char *string_macro(Arena *a, const char *name, const char *text)
+{
+    char *escaped = arena_alloc(a, strlen(text) + 1, 4), *end = escaped;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        end += sprintf(end, isalnum(*at) || strchr("/.-_", *at) ? "%c" : "\\%03o", *at);
+    return arena_format(a, "-D%s=\"%s\"", name, escaped);
+}
+
 static void choose_compiler(Compiler *c, const Options *o, Toolchain *t)
 {
     Arena *a = &c->arena;
+    char *zig = getenv("DIDEROT_ZIG");
+    const char *converter = getenv("DIDEROT_DCM2NIIX");
     add_words(a, &t->compile, getenv("CC"));
+    t->zig = !t->compile.count && t->installation.bundle && zig && *zig;
     if (!t->compile.count)
-        add_words(a, &t->compile, "cc");
+        LIST_PUSH(a, t->compile, t->zig ? zig : "cc");
     t->command_length = t->compile.count;
+    if (t->zig)
+        add_zig_flags(a, &t->compile);
     add_words(a, &t->compile, c_flags);
-    if (is_clang(a, t))
+    if (t->zig || is_clang(a, t))
         add_words(a, &t->compile, clang_flags);
     if (c->settings.library)
         add_words(a, &t->compile, library_flags);
     if (c->settings.debug)
         add_words(a, &t->compile, "-g");
-    LIST_PUSH(a, t->compile, cpu_flag(a, o->march));
+    LIST_PUSH(a, t->compile, cpu_flag(a, t->zig ? zig_cpu(a, o->march) : o->march));
+    if (converter && *converter)
+        LIST_PUSH(a, t->compile, string_macro(a, "DCM2NIIX", converter));
     LIST_PUSH(a, t->compile, arena_format(a, "-I%s", t->installation.headers));
     add_words(a, &t->compile, getenv("CFLAGS"));
 }
@@ -85,9 +131,12 @@ static bool choose_libraries(Compiler *c, Toolchain *t)
 {
     Arena *a = &c->arena;
     const char *folder = t->installation.archives, *engine_libraries = NULL;
-    add_words(a, &t->link, PROGRAM_LDFLAGS);
-    if (c->settings.library)
-        add_words(a, &t->link, shared_flags);
+    const char *bundle = t->installation.bundle;
+    add_words(a, &t->link, bundle ? "-Wl,--as-needed" : PROGRAM_LDFLAGS);
+    if (c->settings.library) {
+        add_words(a, &t->link, "-shared");
+        add_words(a, &t->link, t->zig ? NULL : shared_flags);
+    }
     for (size_t i = 0; i < sizeof engines / sizeof *engines; i++) {
         const Engine *engine = &engines[i];
         if (engine->target != c->settings.target)
@@ -102,11 +151,13 @@ static bool choose_libraries(Compiler *c, Toolchain *t)
         engine_libraries = engine->libraries;
     }
     LIST_PUSH(a, t->archives, arena_format(a, "%s/libdiderot.a", folder));
+    if (t->zig)
+        LIST_PUSH(a, t->archives, arena_format(a, "%s/libgcc.a", bundle));
     FOR_EACH (archive, t->archives)
         LIST_PUSH(a, t->link, archive);
     add_words(a, &t->link, engine_libraries);
     add_words(a, &t->link, PROGRAM_LIBS);
-    return true;
+    return !bundle || bundle_link(c, bundle, &t->link);
 }
 
 bool toolchain_find(Compiler *c, const Options *o, Toolchain *t)
@@ -171,7 +222,8 @@ Digest toolchain_digest(Compiler *c, const Toolchain *t)
 Words toolchain_join_flags(Compiler *c, const Toolchain *t, bool with_libraries)
 {
     Words flags = {0};
-    add_words(&c->arena, &flags, join_flags);
+    add_words(&c->arena, &flags, "-r -nostdlib");
+    add_words(&c->arena, &flags, t->zig ? NULL : join_flags);
     FOR_EACH (archive, t->archives)
         LIST_PUSH(&c->arena, flags, archive);
     add_words(&c->arena, &flags, with_libraries ? STATIC_LIBS : NULL);
@@ -205,6 +257,15 @@ static void remove_folder(char *folder)
     fts_close(tree);
 }
 
+/* zig would keep every program's object for ever. What it builds once for all programs stays in its
+ * own cache, if there can be one. */
+static void confine_zig(Arena *a, const char *folder)
+{
+    setenv("ZIG_LOCAL_CACHE_DIR", folder, true);
+    if (!cache_open(a).folder)
+        setenv("ZIG_GLOBAL_CACHE_DIR", folder, false);
+}
+
 bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob *job, void *context)
 {
     const char *wanted = getenv("TMPDIR");
@@ -216,6 +277,8 @@ bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob 
     bool done = false;
     const sigset_t before = hold_interrupts(NULL);
     if (mkdtemp(folder)) {
+        if (t->zig)
+            confine_zig(&c->arena, folder);
         char *source = arena_format(&c->arena, "%s/program.c", folder);
         done = file_write(&c->arena, source, c_text, 0600)
                    ? job(c, t, source, context)

@@ -14,6 +14,7 @@ typedef struct {
     Words compile;      /* the C compiler and its flags */
     Words archives;     /* the runtime */
     Words link;         /* that and its libraries, for an executable or a shared library */
+    bool zig;           /* the C compiler is a wheel's `zig cc` */
     bool verbose;
 } Toolchain;
 

@@ -69,6 +69,15 @@ static bool link_source(Conversion *c, bool is_folder)
     return linked;
 }
 
+/* A program that a wheel built has its own, as pip's dcm2niix need not be on the PATH. */
+__attribute__((weak)) const char *rt_dcm2niix = "dcm2niix";
+
+static const char *converter(void)
+{
+    const char *chosen = getenv("DIDEROT_DCM2NIIX");
+    return chosen && *chosen ? chosen : rt_dcm2niix;
+}
+
 /* Gives errno's number if it could not be started. */
 static int start_converter(Conversion *c, const sigset_t *mask, pid_t *child)
 {
@@ -88,7 +97,7 @@ static int start_converter(Conversion *c, const sigset_t *mask, pid_t *child)
         !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT,
                                           0600) &&
         !posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO))
-        cause = posix_spawnp(child, words[0], &actions, &attributes, words, environ);
+        cause = posix_spawnp(child, converter(), &actions, &attributes, words, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return cause;

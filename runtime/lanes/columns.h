@@ -22,6 +22,15 @@ INLINE Eight weight_of_lane(const vreal *weight, int lane)
     return everywhere;
 }
 
+INLINE Eight eight_fma(Eight a, Eight b, Eight c)
+{
+#if __has_builtin(__builtin_elementwise_fma)
+    return __builtin_elementwise_fma(a, b, c);
+#else
+    return __builtin_ia32_vfmaddps256(a, b, c);
+#endif
+}
+
 INLINE Eight columns_of_lane(const Stencil *s, int lane, int z, int first, int taps,
                              const vreal *weights)
 {
@@ -30,7 +39,7 @@ INLINE Eight columns_of_lane(const Stencil *s, int lane, int z, int first, int t
     {
         const Eight row = UNALIGNED(Eight, ROW(s, 4) + s->at[lane]);
         const Eight weight = weight_of_lane(&weights[y], lane);
-        sum = y ? __builtin_ia32_vfmaddps256(row, weight, sum) : row * weight;
+        sum = y ? eight_fma(row, weight, sum) : row * weight;
     }
     return sum;
 }

@@ -10,4 +10,9 @@
 
 extern const RtConvolver FOR_THIS_CPU(rt_convolver);
 
+/* Where this program finds dcm2niix, if the compiler was told. See runtime/formats/dicom.c. */
+#ifdef DCM2NIIX
+const char *rt_dcm2niix = DCM2NIIX;
+#endif
+
 #endif

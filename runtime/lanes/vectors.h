@@ -209,7 +209,9 @@ INLINE vreal vreal_floor(vreal x)
 
 INLINE vreal vreal_sqrt(vreal x)
 {
-#if X86_BITS == 128
+#if __has_builtin(__builtin_elementwise_sqrt)
+    return __builtin_elementwise_sqrt(x);
+#elif X86_BITS == 128
     return __builtin_ia32_sqrtps(x);
 #else
     for (int lane = 0; lane < LANES; lane++)
