@@ -224,7 +224,6 @@ RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int comp
 /* `origin` is a file or an input. It frees the image if there is no memory to hold it. */
 bool world_hold_image(RtWorld *world, RtImage *image, ImageSource source, const char *origin);
 void world_drop_image(RtWorld *world, const RtImage *image);
-const char *world_image_origin(const RtWorld *world, const RtImage *image); /* for messages */
 
 /* Bring images into the run's space: first the inputs, and then each that the program loads. */
 void world_place_inputs(RtWorld *world);

@@ -69,6 +69,36 @@ static void export_sequences(Runner *r, const RtOutput *output, Picked picked, B
     }
 }
 
+/* Loops of a fixed length and width, which the C compiler turns into shuffles. */
+static inline __attribute__((always_inline)) void
+interleave(uint32_t *restrict to, const Runner *r, const int *slots, int width, int32_t rows)
+{
+    for (int32_t row = 0; row < rows; row += RT_MAX_LANES, to += (ptrdiff_t)RT_MAX_LANES * width) {
+        uint32_t packets[4][RT_MAX_LANES];
+        for (int c = 0; c < width; c++)
+            memcpy(packets[c], (const uint32_t *)r->columns[slots[c]] + row, sizeof packets[c]);
+        for (int lane = 0; lane < RT_MAX_LANES; lane++)
+#pragma GCC unroll 4
+            for (int c = 0; c < width; c++)
+                to[lane * width + c] = packets[c][lane];
+    }
+}
+
+/* Copies the first rows of a batch that is in list order, if that is quick, and gives how many. */
+static int32_t copy_in_order(void *to, const Runner *r, const RtOutput *output, size_t item)
+{
+    const int32_t rows = r->batch.count - r->batch.count % RT_MAX_LANES;
+    if (output->type.width == 1)
+        memcpy(to, r->columns[output->slots[0]], item * (size_t)rows);
+    else if (item == sizeof(uint32_t) && output->type.width == 2)
+        interleave(to, r, output->slots, 2, rows);
+    else if (item == sizeof(uint32_t) && output->type.width == 4)
+        interleave(to, r, output->slots, 4, rows);
+    else
+        return 0;
+    return rows;
+}
+
 void batch_export(Runner *r, int index, Picked picked)
 {
     const RtWorld *world = r->cpu->world;
@@ -89,7 +119,9 @@ void batch_export(Runner *r, int index, Picked picked)
             memcpy(to + (size_t)i * size, column[picked.rows[i]]->items, size);
         return;
     }
+    const bool in_order = !r->tile_width && picked.count == r->batch.count;
+    const int32_t done = in_order ? copy_in_order(to, r, output, item) : 0;
     for (int c = 0; c < output->type.width; c++)
-        pick_values(to + (size_t)c * item, output->type.width, r->columns[output->slots[c]],
-                    picked.rows, picked.count, item);
+        pick_values(to + (size_t)done * size + (size_t)c * item, output->type.width,
+                    r->columns[output->slots[c]], picked.rows + done, picked.count - done, item);
 }
