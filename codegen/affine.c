@@ -98,7 +98,8 @@ static bool product(Affinity *a, const Affine *x, const Affine *y, ValueType typ
 static bool copy_to_top(Affinity *a, const Inst *inst, Affine *result)
 {
     Program *p = a->top.program;
-    if (inst->op == OP_PROBE || inst->op == OP_VOXEL || op_is(inst->op, ALLOCATION))
+    if (inst->op == OP_PROBE || inst->op == OP_VOXEL || inst->op == OP_COMPONENT ||
+        op_is(inst->op, ALLOCATION))
         return false;
     Values args = {0};
     FOR_EACH (arg, inst->args) {

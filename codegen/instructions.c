@@ -270,7 +270,7 @@ static void emit_call(Emitter *e, const Inst *inst)
 static void emit_voxel(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
-    const bool varying = inst_result(inst)->varying, filled = inst->args.count > 1 + info->dim;
+    const bool varying = inst_result(inst)->varying, filled = info->leaf.border == BORDER_CONSTANT;
     Words args = {0};
     if (varying)
         LIST_PUSH(e->p->arena, args, e->live);
@@ -278,13 +278,14 @@ static void emit_voxel(Emitter *e, const Inst *inst)
         LIST_PUSH(
             e->p->arena, args,
             operand_as(e, axis < info->dim ? inst_arg(inst, 1 + axis) : ir_int(e->p, 0), varying));
+    LIST_PUSH(e->p->arena, args, operand_as(e, voxel_component(e->p, inst), varying));
     LIST_PUSH(e->p->arena, args,
               operand_as(e, filled ? inst_arg(inst, 1 + info->dim) : ir_real(e->p, 0), varying));
     emit_definition(e, inst_result(inst),
-                    FORMAT(e, "%s_voxel(w, %s, (VoxelShape){%d, %d, %s, %d}, %s)",
+                    FORMAT(e, "%s_voxel(w, %s, (VoxelShape){%d, %s, %d}, %s)",
                            c_type_of(e, inst_result(inst)), arg(e, inst, 0), info->dim,
-                           info->leaf.component, border_constant(info->leaf.border),
-                           line_of(e, inst), join_words(e->p->arena, args)));
+                           border_constant(info->leaf.border), line_of(e, inst),
+                           join_words(e->p->arena, args)));
 }
 
 static const char *image_entry(Emitter *e, const Inst *inst)
@@ -389,6 +390,7 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_COLUMNS: emit_columns(e, inst); break;
     case OP_PROBE_ANY: emit_probe_any(e, inst); break;
     case OP_IN_PLACE: emit_in_place(e, inst); break;
+    case OP_COMPONENT:
     case OP_VOXEL: emit_voxel(e, inst); break;
     case OP_STAGE: emit_run_stage(e, inst); break;
     case OP_KEEP_IMAGES:

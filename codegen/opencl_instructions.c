@@ -54,7 +54,7 @@ static void note_needs(Emitter *e, const Inst *inst)
 
 void opencl_fetch_images(Emitter *e, const Inst *inst)
 {
-    static const Op readers[] = {OP_PROBE_ANY, OP_VOXEL, OP_BLOCK_MAP};
+    static const Op readers[] = {OP_PROBE_ANY, OP_VOXEL, OP_COMPONENT, OP_BLOCK_MAP};
     for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
         if (inst->op == readers[i])
             write_line(&e->out, "rt_fetch_image(w, %s);", arg(e, inst, 0));
@@ -122,6 +122,7 @@ bool opencl_emit_inst(Emitter *e, const Inst *inst)
     note_needs(e, inst);
     switch (inst->op) {
     case OP_GLOBAL: opencl_emit_cell(e, inst_result(inst), inst->attr.global->index); return true;
+    case OP_COMPONENT:
     case OP_VOXEL: opencl_emit_voxel(e, inst); return true;
     case OP_PROBE_ANY: opencl_emit_probe(e, inst); return true;
     default: break;

@@ -33,7 +33,7 @@ static bool find_offset(const Value *index, const Value *own, int *offset)
 static bool is_in_stencil(const Emitter *e, const Inst *voxel, int offsets[MAX_DIM])
 {
     const Inst *stage = e->kernels->stage;
-    bool is = stage && voxel->parent->function == stage->callee &&
+    bool is = stage && voxel->op == OP_VOXEL && voxel->parent->function == stage->callee &&
               voxel->attr.probe.dim == stage->attr.stage.dim &&
               !value_is_literal(inst_arg(voxel, 0));
     for (int axis = 0; is && axis < voxel->attr.probe.dim; axis++)
@@ -59,7 +59,7 @@ static void widen_window(Inst *inst, void *context)
 {
     Emitter *e = context;
     int offsets[MAX_DIM] = {0};
-    if (inst->op != OP_VOXEL || !is_in_stencil(e, inst, offsets))
+    if (!is_in_stencil(e, inst, offsets))
         return;
     Window *window = window_of(e, inst);
     if (!window) {
@@ -146,7 +146,7 @@ void opencl_emit_voxel(Emitter *e, const Inst *inst)
     const ProbeInfo *info = &inst->attr.probe;
     const int id = inst_result(inst)->id;
     const char *image = arg(e, inst, 0),
-               *place = FORMAT(e, "place%d + %d", id, info->leaf.component);
+               *place = FORMAT(e, "place%d + %s", id, operand(e, voxel_component(e->p, inst)));
     Words index = {0};
     for (int axis = 0; axis < MAX_DIM; axis++)
         LIST_PUSH(e->p->arena, index, axis < info->dim ? arg(e, inst, 1 + axis) : "0");

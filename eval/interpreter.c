@@ -67,7 +67,7 @@ static bool stencil_is_interior(const RtImage *image, Kernel kernel, const doubl
 static double fill_of(Machine *m, const Inst *read)
 {
     const int place = 1 + read->attr.probe.dim;
-    return place < read->args.count ? machine_arg(m, read, place).real : 0;
+    return read->attr.probe.leaf.border == BORDER_CONSTANT ? machine_arg(m, read, place).real : 0;
 }
 
 static Datum rounded(Machine *m, const Inst *inst, double real)
@@ -104,8 +104,10 @@ static Datum voxel(Machine *m, const Inst *inst)
         at[axis] = machine_arg(m, inst, 1 + axis).integer;
     if (info->leaf.border == BORDER_NONE && !image_has_voxel(image, at))
         rt_probed_outside(m->worker, line_of(m, inst));
-    return rounded(
-        m, inst, image_voxel(image, info->leaf.border, info->leaf.component, at, fill_of(m, inst)));
+    const int component = inst->op == OP_COMPONENT
+                              ? (int)machine_arg(m, inst, 1 + info->dim).integer
+                              : info->leaf.component;
+    return rounded(m, inst, image_voxel(image, info->leaf.border, component, at, fill_of(m, inst)));
 }
 
 static void fail(Run *run, const Inst *inst)
@@ -244,6 +246,7 @@ static Datum host(Machine *m, const Inst *inst)
     case OP_LOAD_IMAGE:
     case OP_LOAD_SEQUENCE: return load(m, inst);
     case OP_PROBE: return probe(m, inst);
+    case OP_COMPONENT:
     case OP_VOXEL: return voxel(m, inst);
     case OP_BLOCK_MAP: return block_map(m, inst);
     case OP_LEAP: return leap(run, inst);

@@ -207,6 +207,7 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_LOAD_SEQUENCE:
     case OP_PROBE:
     case OP_VOXEL:
+    case OP_COMPONENT:
     case OP_GRID:
     case OP_BLUR:
     case OP_PREFILTER:

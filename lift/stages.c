@@ -21,6 +21,7 @@ bool needs_guard(const Inst *inst)
     case OP_CALL:
     case OP_PROBE:
     case OP_VOXEL:
+    case OP_COMPONENT:
     case OP_BLOCK_MAP: return true;
     default: return op_is(inst->op, ALLOCATION);
     }

@@ -48,6 +48,7 @@ void key_of_operation(Arena *a, Key *key, const Inst *inst)
     case OP_INSIDE: LIST_PUSH(a, *key, kernel_support(inst->attr.probe.leaf.kernel)); break;
     case OP_PROBE:
     case OP_VOXEL:
+    case OP_COMPONENT:
     case OP_BLUR:
     case OP_PREFILTER:
     case OP_BLOCK_MAP: add_probe(a, key, &inst->attr.probe); break;

@@ -204,6 +204,12 @@ Value *ir_image_entry(Builder *b, Op op, Value *image, int row, int column)
     return v;
 }
 
+Value *voxel_component(Program *p, const Inst *read)
+{
+    return read->op == OP_COMPONENT ? inst_arg(read, read->args.count - 1)
+                                    : ir_int(p, read->attr.probe.leaf.component);
+}
+
 Inst *ir_if(Builder *b, Value *test)
 {
     Inst *inst = ir_emit(b, OP_IF, 1, &test);

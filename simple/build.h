@@ -47,6 +47,9 @@ void ir_store_global(Builder *b, Global *global, Value *v);
 /* `op` is one of the GEOMETRY family. */
 Value *ir_image_entry(Builder *b, Op op, Value *image, int row, int column);
 
+/* Of a VOXEL or a COMPONENT. */
+Value *voxel_component(Program *p, const Inst *read);
+
 /* An `if` with two empty arms. ir_add_merge gives it one more result. */
 Inst *ir_if(Builder *b, Value *test);
 Value *ir_add_merge(Program *p, Inst *branch, Value *if_true, Value *if_false);

@@ -125,7 +125,7 @@ static void print_probe(const Printer *pr, const Inst *inst)
         [BORDER_WRAP] = " wrap", [BORDER_CONSTANT] = " constant",
     };
     const ProbeInfo *probe = &inst->attr.probe;
-    const bool has_kernel = inst->op != OP_VOXEL && inst->op != OP_BLUR;
+    const bool has_kernel = inst->op != OP_VOXEL && inst->op != OP_COMPONENT && inst->op != OP_BLUR;
     fprintf(pr->out, " [%s%s", has_kernel ? kernel_name(probe->leaf.kernel) : "samples",
             borders[probe->leaf.border]);
     if (probe->components > 1)
@@ -165,6 +165,7 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_FETCH:
     case OP_COLUMNS:
     case OP_VOXEL:
+    case OP_COMPONENT:
     case OP_BLUR:
     case OP_PREFILTER:
     case OP_BLOCK_MAP: print_probe(pr, inst); break;

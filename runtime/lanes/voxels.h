@@ -6,27 +6,28 @@
 
 /* What the compiler knows of `img[i, j, k]`. */
 typedef struct {
-    int dim, component;
+    int dim;
     Border border;
     int line;
 } VoxelShape;
 
 static inline real real_voxel(RtWorker *w, image im, VoxelShape shape, integer i, integer j,
-                              integer k, real fill)
+                              integer k, integer component, real fill)
 {
     const int64_t at[] = {i, j, k};
     if (!im)
         return 0;
     if (shape.border == BORDER_NONE && !image_has_voxel(im, at))
         rt_probed_outside(w, shape.line);
-    return (real)image_voxel(im, shape.border, shape.component, at, fill);
+    return (real)image_voxel(im, shape.border, (int)component, at, fill);
 }
 
 OUT_OF_LINE vreal voxels_by_lane(RtWorker *w, image im, VoxelShape shape, Lanes lanes, vinteger i,
-                                 vinteger j, vinteger k, vreal fill)
+                                 vinteger j, vinteger k, vinteger component, vreal fill)
 {
     FOR_LANES (lane, lanes)
-        fill[lane] = real_voxel(w, im, shape, i[lane], j[lane], k[lane], fill[lane]);
+        fill[lane] =
+            real_voxel(w, im, shape, i[lane], j[lane], k[lane], component[lane], fill[lane]);
     return fill;
 }
 
@@ -64,7 +65,7 @@ INLINE vreal gather_samples(image im, vword places)
 }
 
 BULKY vreal vreal_voxel(RtWorker *w, image im, VoxelShape shape, vflag live, vinteger i, vinteger j,
-                        vinteger k, vreal fill)
+                        vinteger k, vinteger component, vreal fill)
 {
     if (im && image_sample_count(im) <= INT32_MAX && im->type != SAMPLE_I64 &&
         im->type != SAMPLE_U64) {
@@ -78,11 +79,11 @@ BULKY vreal vreal_voxel(RtWorker *w, image im, VoxelShape shape, vflag live, vin
             inside &= INDEX_FITS(index, size);
             place = place * size + index;
         }
-        place = (place * im->components + shape.component) & CONVERT(inside, vinteger);
+        place = (place * im->components + component) & CONVERT(inside, vinteger);
         if (shape.border == BORDER_CONSTANT || __builtin_expect(vflag_all(live, inside), 1))
             return vreal_select(inside, gather_samples(im, CONVERT(place, vword)), fill);
     }
-    return voxels_by_lane(w, im, shape, vflag_lanes(live), i, j, k, fill);
+    return voxels_by_lane(w, im, shape, vflag_lanes(live), i, j, k, component, fill);
 }
 
 #endif

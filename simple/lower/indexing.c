@@ -24,6 +24,42 @@ static int place_of(int i, int index, int length, int inner)
     return (i / inner * length + index) * inner + i % inner;
 }
 
+/* Whether `v` is the component `step` places after `first`, of the same sample. */
+static bool is_later_component(const Value *first, const Value *v, int step)
+{
+    if (!value_is(v, OP_VOXEL) || v->def->args.count != first->def->args.count)
+        return false;
+    const RtProbe *a = &first->def->attr.probe.leaf, *b = &v->def->attr.probe.leaf;
+    return a->border == b->border && b->border != BORDER_CONSTANT &&
+           b->component == a->component + step &&
+           memcmp((void *)first->def->args.items, (void *)v->def->args.items,
+                  (size_t)v->def->args.count * sizeof(Value *)) == 0;
+}
+
+/* `args` is an index and the options. From a long sample, as of a diffusion series, only the
+ * component that is wanted is fetched. */
+static Value *pick(Lowering *l, Flat args)
+{
+    enum { FEWEST_COMPONENTS = 10 };
+    Program *p = l->program;
+    const Value *first = args.leaves[1];
+    const int count = args.count - 1;
+    bool of_sample = count >= FEWEST_COMPONENTS && value_is(first, OP_VOXEL);
+    for (int k = 0; of_sample && k < count; k++)
+        of_sample = is_later_component(first, args.leaves[1 + k], k);
+    if (!of_sample)
+        return ir_apply(&l->b, OP_PICK, args.count, args.leaves);
+    const Inst *voxel = first->def;
+    Value *index = EMIT(l, MIN, EMIT(l, MAX, args.leaves[0], ir_int(p, 0)), ir_int(p, count - 1));
+    const Flat parts[] = {{NULL, voxel->args.count, voxel->args.items},
+                          flat_of(l, EMIT(l, ADD, index, voxel_component(p, voxel)))};
+    const Flat operands = flat_join(l, 2, parts);
+    Value *component = ir_apply(&l->b, OP_COMPONENT, operands.count, operands.leaves);
+    component->def->at = voxel->at;
+    memcpy(&component->def->attr, &voxel->attr, sizeof voxel->attr);
+    return component;
+}
+
 Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index)
 {
     const Flat part = flat_new(l, whole.count / length);
@@ -36,7 +72,7 @@ Flat take_part(Lowering *l, Flat whole, int outer, int length, Value *index)
         const Flat args = flat_filled(l, 1 + length, index);
         for (int k = 0; k < length; k++)
             args.leaves[1 + k] = whole.leaves[place_of(i, k, length, inner)];
-        part.leaves[i] = ir_apply(&l->b, OP_PICK, args.count, args.leaves);
+        part.leaves[i] = pick(l, args);
     }
     return part;
 }
