@@ -15,7 +15,7 @@
 
 /* Scripts written for the Chicago compiler look for "vis15". */
 static const char version[] =
-    "diderotc " PACKAGE_VERSION " (Diderot 1.0, 2.0 and 2.1, vis15-compatible)";
+    "diderotc " PACKAGE_VERSION " (Diderot 1.0 and 2.0, vis15-compatible)";
 
 static const char about[] =
     "A compiler for Diderot, a language for analysing and visualising images as continuous\n"
