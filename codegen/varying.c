@@ -1,5 +1,6 @@
 #include "codegen/varying.h"
 
+#include "codegen/patches.h"
 #include "simple/build.h"
 
 static bool any_varies(const Values *values)
@@ -98,7 +99,10 @@ static void clear_inst(Inst *inst, void *context)
 
 bool stage_goes_by_rows(const Function *f)
 {
-    return block_uses(f->body, OP_VOXEL_PATCH);
+    FOR_EACH_INST (inst, f->body)
+        if (inst->op == OP_VOXEL_PATCH && patch_has_margins(inst))
+            return true;
+    return false;
 }
 
 void mark_varying(Function *f, bool packets)

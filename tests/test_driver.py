@@ -116,7 +116,7 @@ def test_check_builds_nothing_and_needs_no_c_compiler(hello):
 
 def test_each_pass_can_be_dumped_and_each_optimisation_disabled(hello):
     names = [line.split()[0] for line in hello.diderotc("--list-passes").stdout.splitlines()]
-    assert (names[0], names[-3:]) == ("lower", ["probes", "overwrite", "sweep"])
+    assert (names[0], names[-4:]) == ("lower", ["probes", "overwrite", "sweep", "release"])
 
     def dumped(*flags):
         text = hello.diderotc("--check", *flags, "hello.diderot").stdout
@@ -125,7 +125,7 @@ def test_each_pass_can_be_dumped_and_each_optimisation_disabled(hello):
     assert dumped("--dump=all") == set(names)
     assert dumped("--dump=lower,sink", "--dump", "dead") == {"lower", "sink", "dead"}
     assert dumped("--dump=all", "--disable=dead,hoist") == set(names) - {"dead", "hoist"}
-    assert dumped("--dump=all", "--disable=all") == {"lower", "probes"}
+    assert dumped("--dump=all", "--disable=all") == {"lower", "outline", "probes"}
     assert dumped("--dump=all", "--target=interpreter") == set(names) - {"probes"}
     assert "cannot be disabled" in hello.diderotc("--check", "--disable=probes", "hello.diderot").stderr
 

@@ -196,8 +196,11 @@ static bool mark_blocks(Mapper *m, uint8_t *map)
             return false;
         dead = 0;
     }
-    for (int64_t row = 0; row < rows; row++)
+    for (int64_t row = 0; row < rows; row++) {
+        if (__atomic_load_n(&m->worker->alarm, __ATOMIC_RELAXED)) /* the run is being stopped */
+            return false;
         dead += map_row(m, row, map);
+    }
     return dead * LEAST_DEAD >= rows * m->count[0];
 }
 

@@ -359,7 +359,7 @@ static RtImage *strided_image(void)
                               .size = {2, 3},
                               .stride = {6, -2},
                               .components = 1,
-                              .affine = {{0, 2, 0, 10}, {4, 0, 0, 20}}};
+                              .affine.m = {{0, 2, 0, 10}, {4, 0, 0, 20}}};
     const RtType type = image_type(2, 1);
     return image_from_array(&array, "img", &type, &(FileReport){0});
 }
