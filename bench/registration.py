@@ -34,7 +34,6 @@ class Settings(NamedTuple):
 
 # Round the quickest that a search found to be good enough. Its own pyramid on the whole scans takes longer.
 SETTINGS = [
-    Settings(3, [3, 1], [4, 0], [1, 0.2]),
     Settings(3, [3, 1], [4, 0], [0.3, 0.1]),
     Settings(3, [3, 1], [4, 0], [0.1, 0.03]),
     Settings(4, [3, 1], [6, 0], [0.3, 0.2]),

@@ -170,6 +170,7 @@ def test_diffusion(work):
         # A scan stored from left to right and its mirror image have one bvec file.
         *((f"fsl_directions({{[0.6, 0.8, 0]}}, [[{x}, 0, 0], [0, 3, 0], [0, 0, 4]])[0]", [-0.6, 0.8, 0]) for x in (2, -2)),
         (f"1000*fit_tensor(fit_weights(20, bval, directions), {sequence(signals)})", 1000 * fitted),
+        ("fit_term([1, 2, 3, 4, 5, 6], 0, 1)", np.log(1e-4) * np.array(whole)),
         ("attenuation(0, nan[3])", np.zeros(6)),
     ]
     check(work, f"import diffusion; real[] bval = {sequence(bval)}; vec3[] directions = {sequence(directions)};", cases)
@@ -209,21 +210,27 @@ def test_grids(work):
     check(work, f"import grids; {IMAGES}", cases)
 
 
+def regridded(samples, steps, step):
+    """The indices in the samples of a grid that has their middle and extent."""
+    sizes = np.round(samples.shape * steps / step)
+    return np.meshgrid(*((np.arange(n) - (n - 1) / 2) * step / h + (m - 1) / 2 for n, h, m in zip(sizes, steps, samples.shape)), indexing="ij")
+
+
 def test_filters(work):
+    noise = np.random.default_rng(1).normal(100, 30, (10, 8, 7)).astype("f4")
     cases, sampled = [], []
-    for name, samples, affine in zip(("scan", "flat"), write_images(work), (AFFINE, FLAT)):
+    for name, samples, affine in zip(("scan", "flat"), write_images(work, noise, noise[..., 0]), (AFFINE, FLAT)):
         d, steps = samples.ndim, np.linalg.norm(affine[:-1, :-1], axis=0)
         index = np.array([3.3, 4.1, 2.6])[:d]
         p = literal((affine @ [*index, 1])[:d])
         soft = ndimage.gaussian_filter(samples, 1.1 / steps, mode="nearest")
-        sizes = np.round(samples.shape * steps / 2.2).astype(int)
-        coarse = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * 2.2 / h + (m - 1) / 2 for n, h, m in zip(sizes, steps, samples.shape)), indexing="ij")
         cases += [
             (f"cubic({name})({p})", ndimage.map_coordinates(samples, index[:, None], mode="reflect")[0]),
             (f"gaussian({name}, 1.1)({p})", ndimage.map_coordinates(soft, index[:, None], mode="reflect")[0]),
         ]
         sampled += [
-            (d, f"shrink({name}, 2.2)", ndimage.map_coordinates(soft, coarse, order=1, mode="nearest")),
+            (d, f"shrink({name}, 2.2)", ndimage.map_coordinates(soft, regridded(samples, steps, 2.2), order=1, mode="nearest")),
+            (d, f"halve({name})", ndimage.map_coordinates(samples, regridded(samples, steps, 2), mode="nearest", prefilter=False)),
             (d, f"median_filter({name})", ndimage.median_filter(samples, 3, mode="nearest"), 0),
             (d, f"erode({name})", ndimage.minimum_filter(samples, 3, mode="nearest"), 0),
             (d, f"dilate({name})", ndimage.maximum_filter(samples, 3, mode="nearest"), 0),
