@@ -199,3 +199,11 @@ def test_a_median_filter_has_no_branch_and_no_sequence(work):
     lowered = work.diderotc("--check", "--dump=lower", "p.diderot").stdout
     assert " min " in lowered
     assert not any(f" {word} " in lowered for word in ("if", "loop", "append"))
+
+
+def test_each_stage_has_the_whole_budget_for_inlining(work):
+    """What a stage calls cannot be taken out of its loop, however little of it varies."""
+    large = "function real f(real x) = " + " + ".join(f"sin({k}*x)" for k in range(300)) + ";"
+    stages = " + ".join(f"sum {{ f(n + {k})*p[0] | p in a }}" for k in range(12))
+    work.write("p.diderot", f"{HEAD}{large}\noutput real total = {stages};")
+    assert " call " not in work.diderotc("--check", "--dump=lower", "p.diderot").stdout

@@ -9,7 +9,7 @@
 /* In the units of lowering_size. */
 enum {
     ALWAYS_INLINE = 100,  /* a function this small is no larger than a call */
-    INLINE_BUDGET = 8000, /* for the copies of one function in one method */
+    INLINE_BUDGET = 8000, /* for the copies of one function in one method or stage */
 };
 
 typedef struct {
@@ -32,6 +32,12 @@ Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *a
     if (l->tracking)
         assign(l, l->all_inside, all_inside);
     return result;
+}
+
+void renew_inlining(Lowering *l)
+{
+    for (int i = 0; i < l->ast->functions.count; i++)
+        l->callees[i].spent = 0;
 }
 
 static Flat inline_call(Lowering *l, const AstFunction *function, const Flat *args)

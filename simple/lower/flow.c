@@ -1,10 +1,8 @@
-/* simple/lower/flow.c: variables, and how their values pass through `if`s and loops.
+/* simple/lower/flow.c: variables, and how their values pass through `if`s.
  *
  * Each variable has one current value. A trail of what was replaced lets an arm be undone in time
  * that depends on what the arm assigned, not on how many variables there are. */
 #include "simple/lower/lowering.h"
-
-#include "simple/edit.h"
 
 /* ---- Variables ---- */
 
@@ -75,8 +73,16 @@ bool flag_is(const Lowering *l, const Variable *flag, bool value)
     return value_is_bool(flag_value(l, flag), value);
 }
 
-/* Undo the bindings made since `mark`, and give their net effect. */
-static Changes take_changes(Lowering *l, int mark)
+Value *jumped(Lowering *l)
+{
+    Value *exited = flag_value(l, l->exited), *broke = flag_value(l, l->broke);
+    if (value_is_bool(broke, false) || value_is_bool(exited, true))
+        return exited;
+    return value_is_constant(exited) || value_is_constant(broke) ? broke
+                                                                 : EMIT(l, OR, exited, broke);
+}
+
+Changes take_changes(Lowering *l, int mark)
 {
     Changes changes = {.exited = flag_is(l, l->exited, true), .died = flag_is(l, l->died, true)};
     for (int i = mark; i < l->trail.count; i++) {
@@ -94,7 +100,7 @@ static Changes take_changes(Lowering *l, int mark)
     return changes;
 }
 
-static const Binding *change_of(const Changes *changes, const Variable *variable)
+const Binding *change_of(const Changes *changes, const Variable *variable)
 {
     return table_get(&changes->by_variable, &variable->id, sizeof variable->id);
 }
@@ -109,15 +115,14 @@ static Value *filler(Lowering *l, Flat value, ValueType type)
     return number && !value.form ? ir_undefined(l->program, type) : ir_zero(l->program, type);
 }
 
-static Value *carry(Lowering *l, Inst *loop, Value *initial, Value *next)
+Value *carry_out(Lowering *l, Inst *loop, Value *initial, Value *next)
 {
     const int k = ir_add_carried(l->program, loop, initial);
     loop_set_next(loop, k, next);
     return loop->results.items[k];
 }
 
-/* Make a value visible after the `if` or loop, for the paths that went through `block`. */
-static Flat escape(Lowering *l, const Block *block, Flat value)
+Flat escape(Lowering *l, const Block *block, Flat value)
 {
     if (!value.leaves)
         return value;
@@ -129,7 +134,7 @@ static Flat escape(Lowering *l, const Block *block, Flat value)
         if (value_block(leaf) != block)
             outside.leaves[i] = leaf;
         else if (owner->op == OP_LOOP)
-            outside.leaves[i] = carry(l, owner, other, leaf);
+            outside.leaves[i] = carry_out(l, owner, other, leaf);
         else if (block == owner->blocks[0])
             outside.leaves[i] = ir_add_merge(l->program, owner, leaf, other);
         else
@@ -235,177 +240,6 @@ Flat fork_choose(Lowering *l, Fork *fork, Flat if_true, Flat if_false)
     return merge(l, fork->inst, if_true, if_false);
 }
 
-/* ---- Loops ---- */
-
-Value *loop_carry(Lowering *l, const Loop *loop, Value *initial)
-{
-    const int k = ir_add_carried(l->program, loop->inst, initial);
-    return loop_param(loop->inst, k);
-}
-
-Value *loop_yield(const Loop *loop, const Value *carried, Value *next)
-{
-    const int position = value_position(carried);
-    loop->inst->blocks[0]->yields.items[position] = next;
-    return loop->inst->results.items[position - LOOP_FIRST_CARRIED];
-}
-
-Flat loop_carry_all(Lowering *l, const Loop *loop, Flat initial)
-{
-    const Flat carried = flat_like(l, initial);
-    for (int i = 0; i < initial.count; i++)
-        carried.leaves[i] = loop_carry(l, loop, initial.leaves[i]);
-    return carried;
-}
-
-Flat loop_yield_all(Lowering *l, const Loop *loop, Flat carried, Flat next)
-{
-    const Flat after = flat_like(l, next);
-    for (int i = 0; i < next.count; i++)
-        after.leaves[i] = loop_yield(loop, carried.leaves[i], next.leaves[i]);
-    return after;
-}
-
-void loop_go_on(const Loop *loop, Value *test)
-{
-    loop->inst->blocks[0]->yields.items[0] = test;
-}
-
-struct Carried {
-    const Variable *variable;
-    const Form *image;         /* if it is one, which is then carried as a row */
-    Alternatives alternatives; /* that the row is made for */
-    Flat params;               /* absent if it has no value before the loop */
-};
-
-static void carry_variable(Lowering *l, const Loop *loop, Carried *c)
-{
-    Flat initial = l->values[c->variable->id];
-    if (!initial.leaves)
-        return; /* so nothing reads it before a turn assigns it */
-    c->image = image_form(initial);
-    if (c->image) {
-        l->b = ir_before(l->program, loop->inst);
-        initial = image_spread(l, &c->alternatives, initial);
-        l->b = ir_at_end(l->program, loop->inst->blocks[0], l->b.at);
-    }
-    c->params = loop_carry_all(l, loop, initial);
-    assign(l, c->variable,
-           c->image ? image_gather(l, &c->alternatives, c->image, c->params) : c->params);
-}
-
-static void begin_loop(Lowering *l, Loop *loop, Value *first, Value *last)
-{
-    loop->inst = ir_loop(&l->b, first, last);
-    l->b.block = loop->inst->blocks[0];
-    loop->counter = l->b.block->params.items[0];
-    FOR_EACH (carried, loop->carried)
-        carry_variable(l, loop, carried);
-}
-
-static void add_carried(Lowering *l, Loop *loop, const Variable *variable)
-{
-    Carried *carried = NEW(l->arena, Carried);
-    carried->variable = variable;
-    LIST_PUSH(l->arena, loop->carried, carried);
-}
-
-Loop loop_open(Lowering *l, Value *first, Value *last, Variables assigned)
-{
-    Loop loop = {.mark = l->trail.count};
-    FOR_EACH (variable, assigned)
-        add_carried(l, &loop, variable);
-    if (l->tracking)
-        add_carried(l, &loop, l->all_inside);
-    begin_loop(l, &loop, first, last);
-    return loop;
-}
-
-Loop loop_below(Lowering *l, Value *count)
-{
-    Program *p = l->program;
-    Value *last = value_is_constant(count) && count->integer >= 0
-                      ? ir_int(p, count->integer - 1)
-                      : EMIT(l, SUB, count, ir_int(p, 1));
-    return loop_open(l, ir_int(p, 0), last, (Variables){0});
-}
-
-bool loop_starts_over(Lowering *l, Loop *loop)
-{
-    bool grew = false;
-    FOR_EACH (c, loop->carried) {
-        const int known = c->alternatives.count;
-        if (c->image)
-            image_spread(l, &c->alternatives, lookup(l, c->variable));
-        grew |= c->alternatives.count > known;
-    }
-    if (!grew)
-        return false;
-    Inst *first_try = loop->inst;
-    unbind(l, loop->mark);
-    l->b.block = first_try->parent;
-    ir_remove(first_try);
-    begin_loop(l, loop, inst_arg(first_try, 0), inst_arg(first_try, 1));
-    return true;
-}
-
-/* Only the last turn can exit, so no turn needs to see what an exit sets. */
-static void carry_exit(Lowering *l, Inst *loop, const Changes *body)
-{
-    const Variable *flags[] = {l->exited, l->stabilized, l->died};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
-        const Binding *flag = change_of(body, flags[i]);
-        if (flag && !value_is_bool(flag->value.leaves[0], false))
-            assign(l, flags[i],
-                   flat_of(l, carry(l, loop, ir_bool(l->program, false), flag->value.leaves[0])));
-    }
-    const Binding *result = change_of(body, l->result);
-    if (result)
-        assign(l, l->result, escape(l, loop->blocks[0], result->value));
-}
-
-/* Yield the variable's value, and give what will stand for it after the loop. */
-static Flat yield_variable(Lowering *l, const Loop *loop, Carried *c)
-{
-    const Flat next = l->values[c->variable->id];
-    if (!c->params.leaves) /* only a `while (true)` is sure to have had a turn */
-        return loop->inst->attr.loop.endless ? escape(l, l->b.block, next) : (Flat){0};
-    return loop_yield_all(l, loop, c->params,
-                          c->image ? image_spread(l, &c->alternatives, next) : next);
-}
-
-Value *jumped(Lowering *l)
-{
-    Value *exited = flag_value(l, l->exited), *broke = flag_value(l, l->broke);
-    if (value_is_bool(broke, false) || value_is_bool(exited, true))
-        return exited;
-    return value_is_constant(exited) || value_is_constant(broke) ? broke
-                                                                 : EMIT(l, OR, exited, broke);
-}
-
-void loop_close(Lowering *l, const Loop *loop)
-{
-    Value *stops = jumped(l);
-    if (!value_is_bool(stops, false))
-        loop_go_on(loop, EMIT(l, NOT, stops));
-    /* Once a probe has been outside, the others give zeros, on which a `while` might never end. */
-    if (l->tracking && loop->inst->attr.loop.endless)
-        loop_go_on(loop, both(l, l->b.block->yields.items[0], flag_value(l, l->all_inside)));
-    Flats after = {0};
-    FOR_EACH (c, loop->carried)
-        LIST_PUSH(l->arena, after, yield_variable(l, loop, c));
-    const Changes body = take_changes(l, loop->mark);
-    l->b.block = loop->inst->parent;
-    for (int i = 0; i < after.count; i++) {
-        const Carried *c = loop->carried.items[i];
-        const Flat value = after.items[i];
-        if (value.leaves)
-            assign(l, c->variable,
-                   c->image ? image_gather(l, &c->alternatives, c->image, value) : value);
-    }
-    carry_exit(l, loop->inst, &body);
-}
-
 /* ---- Functions ---- */
 
 Frame function_open(Lowering *l, FunctionKind kind, const char *name, Span at)
@@ -419,9 +253,8 @@ Frame function_open(Lowering *l, FunctionKind kind, const char *name, Span at)
     flag_introduce(l, l->broke, false);
     flag_introduce(l, l->stabilized, false);
     flag_introduce(l, l->died, false);
-    /* Each method has the whole budget for inlining, whatever the initialization used. */
-    for (int i = 0; !frame.b.block && i < l->ast->functions.count; i++)
-        l->callees[i].spent = 0;
+    if (!frame.b.block)
+        renew_inlining(l);
     return frame;
 }
 

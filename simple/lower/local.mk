@@ -14,6 +14,7 @@ libcompiler_a_SOURCES += \
     %D%/images.c \
     %D%/indexing.c \
     %D%/limits.c \
+    %D%/loops.c \
     %D%/lower.c %D%/lower.h \
     %D%/lowering.h \
     %D%/operators.c \

@@ -205,7 +205,7 @@ Survey survey_stmt(Lowering *l, const Variable *bound, const Stmt *s);
 /* Find what must be known from the start: each Callee, and the tables. */
 void survey_program(Lowering *l);
 
-/* ---- flow.c: variables, and how their values pass through `if`s and loops ---- */
+/* ---- flow.c and loops.c: variables, and how their values pass through `if`s and loops ---- */
 
 void introduce(Lowering *l, const Variable *variable, Flat value);
 void assign(Lowering *l, const Variable *variable, Flat value);
@@ -229,6 +229,16 @@ typedef struct {
     Table by_variable;
     bool exited, died; /* on every path through it */
 } Changes;
+
+/* Undo the bindings made since `mark`, and give their net effect. */
+Changes take_changes(Lowering *l, int mark);
+const Binding *change_of(const Changes *changes, const Variable *variable);
+
+/* Make a value visible after the `if` or loop, for the paths that went through `block`. */
+Flat escape(Lowering *l, const Block *block, Flat value);
+
+/* What `next` was in a loop's last turn; `initial` if it had none. */
+Value *carry_out(Lowering *l, Inst *loop, Value *initial, Value *next);
 
 /* An `if` that is being built. Code goes into arm 0 and then, after fork_switch, into arm 1. */
 typedef struct {
@@ -523,6 +533,9 @@ void lower_declaration(Lowering *l, const Variable *variable);
 void lower_body(Lowering *l, const Stmt *s);
 void lower_print(Lowering *l, Exprs args);
 Flat lower_call(Lowering *l, const Expr *e);
+
+/* Each method and stage has the whole budget for inlining, whatever came before it. */
+void renew_inlining(Lowering *l);
 Flat lower_function_body(Lowering *l, const AstFunction *function, const Flat *args);
 
 /* ---- derivatives.c ---- */

@@ -12,6 +12,7 @@ Grid grid_of(Lowering *l, const Expr *e)
 
 Sweep sweep_open(Lowering *l, Grid grid, StageInfo info, Value *target)
 {
+    renew_inlining(l);
     info.dim = grid.dim;
     Inst *inst = ir_stage(&l->b, info, grid_sizes(l, grid).leaves, target);
     l->b.block = inst->blocks[0];

@@ -6,12 +6,13 @@ enum { FEWEST_PARTS = 5 };
 
 bool is_in_memory(const Type *type)
 {
+    if (type_width(type) <= WIDEST_IN_LEAVES)
+        return false;
     int parts = 1;
     const Type *part = type;
     for (; part->kind == TYPE_FIXED; part = part->element)
         parts *= part->length;
-    return parts >= FEWEST_PARTS && leaf_type(part) <= TY_REAL &&
-           type_width(type) > WIDEST_IN_LEAVES;
+    return parts >= FEWEST_PARTS && leaf_type(part) <= TY_REAL;
 }
 
 int leaf_count(const Type *type)
