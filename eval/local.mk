@@ -1,6 +1,7 @@
 libcompiler_a_SOURCES += \
     %D%/eval.h \
     %D%/fold.c \
+    %D%/host.c %D%/host.h \
     %D%/interpreter.c \
     %D%/machine.c %D%/machine.h \
     %D%/primitives.c \
