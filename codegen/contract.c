@@ -124,7 +124,8 @@ static Value *column(Contraction *c, int place, int z)
     Value *known = recall(c, key);
     if (known)
         return known;
-    const int first = place - place % COLUMNS_AT_ONCE, end = first + COLUMNS_AT_ONCE;
+    const int first = place - place % 8;
+    const int end = first + (first + 8 <= c->taps * c->info.components ? 8 : 4);
     Program *p = c->b->program;
     Value *args[COLUMNS_FIRST_WEIGHT + MAX_TAPS] = {stencil(c), ir_int(p, z), ir_int(p, first)};
     for (int y = 0; y < c->taps; y++)
@@ -139,7 +140,7 @@ static Value *column(Contraction *c, int place, int z)
 static bool has_column(const Contraction *c, int place)
 {
     const int places = c->taps * c->info.components;
-    return c->by_columns && place < places - places % COLUMNS_AT_ONCE;
+    return c->by_columns && place < places - places % 4;
 }
 
 static bool is_summed_after(int axis, int other)
@@ -205,7 +206,8 @@ static void advance(Contraction *c, const RtProbe *leaf, int place, int y, int z
         sum(c, leaf, 0, (int[]){x, y, z});
 }
 
-/* A site inside this one finds no samples to reuse, but few vector fields are probed that way. */
+/* A site inside this one finds no samples to reuse, but few vector fields are probed that way, and
+ * few fields in a stage. */
 static bool suits_columns(const Program *p, const Site *site, int taps)
 {
     const ProbeInfo *info = &site->probes.items[0]->attr.probe;
@@ -214,7 +216,8 @@ static bool suits_columns(const Program *p, const Site *site, int taps)
             return false;
     }
     const bool floats = info->guess == SAMPLE_F32 && !p->compiler->settings.use_double;
-    return floats && taps * info->components >= COLUMNS_AT_ONCE && info->dim > 1 && !site->outer;
+    const int fewest = site->probes.items[0]->parent->function->kind == FUNCTION_STAGE ? 4 : 8;
+    return floats && taps * info->components >= fewest && info->dim > 1 && !site->outer;
 }
 
 void contract_site(Builder *b, Site *site, Value **values)

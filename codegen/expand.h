@@ -6,8 +6,8 @@
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
  *                                                every component of each of its taps in turn
- *   sums...    = COLUMNS(stencil, z, first, w...) eight places of plane z's rows of floats, summed
- *                                                along y with a weight for each row
+ *   sums...    = COLUMNS(stencil, z, first, w...) four or eight places of plane z's rows of floats,
+ *                                                summed along y with a weight for each row
  *   values...  = PROBE_ANY(image, x..., fill?)   a ProbeGroup of runtime/lanes/probe_any.h
  *
  * Each carries the probe's ProbeInfo. A PROBE_ANY's `leaf.component` is its first component and
@@ -17,7 +17,7 @@
 
 #include "simple/build.h"
 
-enum { COLUMNS_AT_ONCE = 8, COLUMNS_FIRST_WEIGHT = 3 };
+enum { COLUMNS_FIRST_WEIGHT = 3 };
 
 /* In stages, find the positions that are affine from a tile's corner and steps. */
 void shorten_positions(Program *p);

@@ -65,8 +65,8 @@ void emit_columns(Emitter *e, const Inst *inst)
 {
     const int id = inst_result(inst)->id;
     write_line(
-        &e->out, "const Columns columns%d = sum_columns(&stencil%d, %s, %s, %d, (vreal[]){%s});",
-        id, inst_arg(inst, 0)->id, arg(e, inst, 1), arg(e, inst, 2),
+        &e->out, "const Columns columns%d = sum_%d_columns(&stencil%d, %s, %s, %d, (vreal[]){%s});",
+        id, inst->results.count, inst_arg(inst, 0)->id, arg(e, inst, 1), arg(e, inst, 2),
         inst->args.count - COLUMNS_FIRST_WEIGHT, operands_as(e, inst, COLUMNS_FIRST_WEIGHT, true));
     define_results(e, inst, FORMAT(e, "columns%d.sum", id));
 }

@@ -269,7 +269,7 @@ def test_vector_fields_whose_rows_are_summed_first(work, name):
         Site(3, "tent", "mirror", 3, "uint64"),
     ]
     probing = Probing(work, BUILDS[name], 40, "--emit-c", sites=sites)
-    assert ("sum_columns(" in (work.folder / "program.c").read_text()) == ("double" not in name)
+    assert ("sum_8_columns(" in (work.folder / "program.c").read_text()) == ("double" not in name)
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1, "small"), (1, "large"), (3, "tiny"), (4, "small"), (5, "small")]:
         probing.check(shift, scale)
     probing.check_bits()

@@ -24,9 +24,10 @@ struct RtConvolver {
     void (*along)(void *to, const void *from, int64_t count, int64_t step, RealTaps taps);
 
     /* Across rows of `count` reals, giving from 1 to ROWS_AT_ONCE rows, `stride` reals apart. The
-     * first of them takes the place of rows[0], and those are buffers. */
+     * first of them takes the place of rows[0], and those are buffers. Meanwhile it prefetches what
+     * lies `ahead` bytes past each place that it writes. */
     void (*across)(void *to, int64_t stride, const void *const *rows, int row_count, int64_t count,
-                   RealTaps taps);
+                   RealTaps taps, int64_t ahead);
 };
 
 #endif

@@ -62,7 +62,7 @@ INLINE void sum_rows(vreal *sums, const void *const *rows, int n, int64_t x, Rea
 
 /* The last vector of a row overlaps the one before it, if there is one. */
 INLINE void across_rows(real *to, int64_t stride, const void *const *rows, int n, int64_t count,
-                        RealTaps taps)
+                        RealTaps taps, int64_t ahead)
 {
     for (int64_t next = 0; next < count; next += LANES) {
         const int64_t x = next + LANES <= count || count < LANES ? next : count - LANES;
@@ -70,6 +70,7 @@ INLINE void across_rows(real *to, int64_t stride, const void *const *rows, int n
         sum_rows(sums, rows, n, x, taps);
         UNROLLED for (int j = 0; j < n; j++)
         {
+            __builtin_prefetch((char *)(to + j * stride + x) + ahead, 0, 2);
             if (n > 1 || count >= LANES)
                 STORE_UNALIGNED(to + j * stride + x, sums[j]);
             else
@@ -79,13 +80,13 @@ INLINE void across_rows(real *to, int64_t stride, const void *const *rows, int n
 }
 
 static void across(void *to, int64_t stride, const void *const *rows, int row_count, int64_t count,
-                   RealTaps taps)
+                   RealTaps taps, int64_t ahead)
 {
     int i = 0;
     for (; i + ROWS_IN_REGISTERS <= row_count && count >= LANES; i += ROWS_IN_REGISTERS)
-        across_rows((real *)to + i * stride, stride, rows + i, ROWS_IN_REGISTERS, count, taps);
+        across_rows((real *)to + i * stride, stride, rows + i, ROWS_IN_REGISTERS, count, taps, ahead);
     for (; i < row_count; i++)
-        across_rows((real *)to + i * stride, stride, rows + i, 1, count, taps);
+        across_rows((real *)to + i * stride, stride, rows + i, 1, count, taps, ahead);
 }
 
 const RtConvolver FOR_THIS_CPU(rt_convolver) = {along, across};

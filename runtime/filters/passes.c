@@ -11,7 +11,8 @@
 #include <stdlib.h>
 
 enum {
-    TILE_BYTES = 1 << 19,
+    TILE_BYTES = 1 << 18,
+    ROWS_AHEAD = 4,
     NARROWEST = 128, /* a tile's width, in reals */
     WIDEST = 4096,
     MOST_PRODUCTS = 1 << 28, /* in a row of a tile, after which a worker looks for a halt */
@@ -68,6 +69,13 @@ static void convert(const Pass *p, char *to, int64_t first, int64_t count)
                      from->type, count * from->components);
 }
 
+static void prefetch(const Pass *p, int64_t first, int64_t count)
+{
+    const int64_t bytes = (int64_t)p->from->components * sample_bytes(p->from->type);
+    for (int64_t at = first * bytes; at < (first + count) * bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)p->from->samples + at, 0, 2);
+}
+
 /* The `count` samples past one end of a row: `edge` is its own last on that side, and `outward` is
  * 1 or -1. No radius is greater than the row is long. */
 static void add_margin(const Pass *p, char *edge, int outward, int64_t row, int64_t count)
@@ -92,6 +100,7 @@ static void bring_row(const Pass *p, const Tile *t, int64_t y, char *to)
     }
     const int64_t before = least(radius, t->x), after = least(radius, p->width - t->x - t->width);
     const int64_t bytes = p->sample_bytes, components = p->from->components;
+    prefetch(p, row + ROWS_AHEAD * p->width + t->x, t->width);
     char *centre = t->line + radius * bytes;
     convert(p, centre - before * bytes, row + t->x - before, before + t->width + after);
     add_margin(p, centre - before * bytes, -1, row, radius - before);
@@ -120,16 +129,18 @@ static void bring_rows(const Pass *p, const Tile *t)
     }
 }
 
-/* The last rows overlap those before them, as they cost least in full groups. */
+/* The last rows overlap those before them, as they cost least in full groups. What is wanted next is
+ * the next tile if the pass is in place, and otherwise the next rows. */
 static void write_rows(const Pass *p, const Tile *t)
 {
     const int64_t components = p->from->components, count = least(ROWS_AT_ONCE, t->height);
+    const int64_t ahead = (p->from == p->filter->to ? t->width : count * p->width) * p->sample_bytes;
     for (int64_t next = 0; next < t->height && goes_on(p); next += ROWS_AT_ONCE) {
         const int64_t i = least(next, t->height - count);
         const int64_t first = (t->plane * p->height + t->y + i) * p->width + t->x;
         p->convolver->across((char *)p->filter->to->samples + first * p->sample_bytes,
                              p->width * components, t->rows + i, (int)count, t->width * components,
-                             p->across);
+                             p->across, ahead);
     }
 }
 

@@ -7,12 +7,57 @@
 
 #include "runtime/lanes/stencils.h"
 
-/* The weighted sums down eight columns of plane z, from the `first`-th on. */
+/* The weighted sums down four or eight columns of plane z, from the `first`-th on. */
 typedef struct {
     vreal sum[8];
 } Columns;
 
-#if X86_BITS >= 256 && REAL_BITS == 32
+#if REAL_BITS == 32
+
+/* Four floats from each of the lanes q, q + 4 and so on, where `at` points to lane q's place. */
+INLINE vreal rows_of_every_fourth(const char *base, const size_t *at)
+{
+#if X86_BITS >= 256
+    const Eight low = two_rows(base, at), high = LANES > 8 ? two_rows(base, at + 8) : low;
+    return SHUFFLE(low, high, EACH_LANE(LANE_NUMBER));
+#else
+#define FLOAT_OF_ROW(k) UNALIGNED(Four, base + at[(k) / 4 * 4])[(k) % 4]
+    return (vreal){EACH_LANE(FLOAT_OF_ROW)};
+#endif
+}
+
+/* Shuffles that keep within each four lanes, and so are the quickest. */
+#define FIRST_OF_FOUR(k) ((k) / 4 * 4)
+#define LOW_PAIRS(k) (FIRST_OF_FOUR(k) + (k) % 4 / 2 + (k) % 2 * LANES)
+#define HIGH_PAIRS(k) (LOW_PAIRS(k) + 2)
+#define LOW_HALVES(k) (FIRST_OF_FOUR(k) + (k) % 2 + (k) % 4 / 2 * LANES)
+#define HIGH_HALVES(k) (LOW_HALVES(k) + 2)
+#define EVERY_FOURTH(x, q) SHUFFLE(x, x, EACH_LANE((q) + FIRST_OF_FOUR))
+
+#define SUM_EVERY_FOURTH(q)                                                       \
+    ({                                                                            \
+        vreal sum = {0};                                                          \
+        UNROLLED for (int y = 0; y < taps; y++)                                   \
+        {                                                                         \
+            const vreal rows = rows_of_every_fourth(ROW(s, 4), s->at + (q));      \
+            const vreal weight = EVERY_FOURTH(weights[y], q);                     \
+            sum = y ? vreal_fma(rows, weight, sum) : rows * weight;               \
+        }                                                                         \
+        sum;                                                                      \
+    })
+
+INLINE Columns sum_4_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
+{
+    const vreal q0 = SUM_EVERY_FOURTH(0), q1 = SUM_EVERY_FOURTH(1);
+    const vreal q2 = SUM_EVERY_FOURTH(2), q3 = SUM_EVERY_FOURTH(3);
+    const vreal a = SHUFFLE(q0, q1, EACH_LANE(LOW_PAIRS)), b = SHUFFLE(q2, q3, EACH_LANE(LOW_PAIRS));
+    const vreal c = SHUFFLE(q0, q1, EACH_LANE(HIGH_PAIRS));
+    const vreal d = SHUFFLE(q2, q3, EACH_LANE(HIGH_PAIRS));
+    return (Columns){{SHUFFLE(a, b, EACH_LANE(LOW_HALVES)), SHUFFLE(a, b, EACH_LANE(HIGH_HALVES)),
+                      SHUFFLE(c, d, EACH_LANE(LOW_HALVES)), SHUFFLE(c, d, EACH_LANE(HIGH_HALVES))}};
+}
+
+#if X86_BITS >= 256
 
 /* gcc would shuffle a register, which costs more than this load. */
 INLINE Eight weight_of_lane(const vreal *weight, int lane)
@@ -64,7 +109,7 @@ INLINE EightColumns columns_of_eight(const Stencil *s, int lane, int z, int firs
                           transposed(right[0], right[1], right[2], right[3])};
 }
 
-INLINE Columns sum_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
+INLINE Columns sum_8_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
 {
     const EightColumns low = columns_of_eight(s, 0, z, first, taps, weights);
     const EightColumns high = LANES > 8 ? columns_of_eight(s, 8, z, first, taps, weights) : low;
@@ -74,22 +119,15 @@ INLINE Columns sum_columns(const Stencil *s, int z, int first, int taps, const v
 
 #else
 
-INLINE Columns sum_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
+INLINE Columns sum_8_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
 {
-    Columns columns = {0};
-    UNROLLED for (int y = 0; y < taps; y++)
-    {
-        const Samples row[] = {fetch_4_f32(s, y, z, first), fetch_4_f32(s, y, z, first + 4)};
-        UNROLLED for (int k = 0; k < 8; k++)
-        {
-            const vreal sample = row[k / 4].sample[k % 4];
-            columns.sum[k] =
-                y ? vreal_fma(sample, weights[y], columns.sum[k]) : sample * weights[y];
-        }
-    }
-    return columns;
+    Columns left = sum_4_columns(s, z, first, taps, weights);
+    const Columns right = sum_4_columns(s, z, first + 4, taps, weights);
+    UNROLLED for (int k = 0; k < 4; k++) left.sum[4 + k] = right.sum[k];
+    return left;
 }
 
+#endif
 #endif
 
 #endif

@@ -397,7 +397,7 @@ INLINE void put_fill(Results results, const Probes *p)
     const int derivatives = derivative_count(p->group->shape.dim, p->group->order);
     for (int c = 0; c < p->group->count; c++)
         for (int k = 0; k < derivatives; k++, results.first += results.width) {
-            vreal value = k == 0 ? p->fill : p->fill - p->fill;
+            vreal value = k == 0 ? p->fill : p->fill * 0 + 0; /* or NaN */
             if (vflag_any(p->live))
                 value = vreal_select(p->live, UNALIGNED(vreal, results.first), value);
             STORE_UNALIGNED(results.first, value);
