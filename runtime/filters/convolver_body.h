@@ -84,7 +84,8 @@ static void across(void *to, int64_t stride, const void *const *rows, int row_co
 {
     int i = 0;
     for (; i + ROWS_IN_REGISTERS <= row_count && count >= LANES; i += ROWS_IN_REGISTERS)
-        across_rows((real *)to + i * stride, stride, rows + i, ROWS_IN_REGISTERS, count, taps, ahead);
+        across_rows((real *)to + i * stride, stride, rows + i, ROWS_IN_REGISTERS, count, taps,
+                    ahead);
     for (; i < row_count; i++)
         across_rows((real *)to + i * stride, stride, rows + i, 1, count, taps, ahead);
 }

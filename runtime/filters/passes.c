@@ -129,12 +129,13 @@ static void bring_rows(const Pass *p, const Tile *t)
     }
 }
 
-/* The last rows overlap those before them, as they cost least in full groups. What is wanted next is
- * the next tile if the pass is in place, and otherwise the next rows. */
+/* The last rows overlap those before them, as they cost least in full groups. What is wanted next
+ * is the next tile if the pass is in place, and otherwise the next rows. */
 static void write_rows(const Pass *p, const Tile *t)
 {
     const int64_t components = p->from->components, count = least(ROWS_AT_ONCE, t->height);
-    const int64_t ahead = (p->from == p->filter->to ? t->width : count * p->width) * p->sample_bytes;
+    const int64_t ahead =
+        (p->from == p->filter->to ? t->width : count * p->width) * p->sample_bytes;
     for (int64_t next = 0; next < t->height && goes_on(p); next += ROWS_AT_ONCE) {
         const int64_t i = least(next, t->height - count);
         const int64_t first = (t->plane * p->height + t->y + i) * p->width + t->x;

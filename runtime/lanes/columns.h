@@ -34,23 +34,24 @@ INLINE vreal rows_of_every_fourth(const char *base, const size_t *at)
 #define HIGH_HALVES(k) (LOW_HALVES(k) + 2)
 #define EVERY_FOURTH(x, q) SHUFFLE(x, x, EACH_LANE((q) + FIRST_OF_FOUR))
 
-#define SUM_EVERY_FOURTH(q)                                                       \
-    ({                                                                            \
-        vreal sum = {0};                                                          \
-        UNROLLED for (int y = 0; y < taps; y++)                                   \
-        {                                                                         \
-            const vreal rows = rows_of_every_fourth(ROW(s, 4), s->at + (q));      \
-            const vreal weight = EVERY_FOURTH(weights[y], q);                     \
-            sum = y ? vreal_fma(rows, weight, sum) : rows * weight;               \
-        }                                                                         \
-        sum;                                                                      \
+#define SUM_EVERY_FOURTH(q)                                                  \
+    ({                                                                       \
+        vreal sum = {0};                                                     \
+        UNROLLED for (int y = 0; y < taps; y++)                              \
+        {                                                                    \
+            const vreal rows = rows_of_every_fourth(ROW(s, 4), s->at + (q)); \
+            const vreal weight = EVERY_FOURTH(weights[y], q);                \
+            sum = y ? vreal_fma(rows, weight, sum) : rows * weight;          \
+        }                                                                    \
+        sum;                                                                 \
     })
 
 INLINE Columns sum_4_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
 {
     const vreal q0 = SUM_EVERY_FOURTH(0), q1 = SUM_EVERY_FOURTH(1);
     const vreal q2 = SUM_EVERY_FOURTH(2), q3 = SUM_EVERY_FOURTH(3);
-    const vreal a = SHUFFLE(q0, q1, EACH_LANE(LOW_PAIRS)), b = SHUFFLE(q2, q3, EACH_LANE(LOW_PAIRS));
+    const vreal a = SHUFFLE(q0, q1, EACH_LANE(LOW_PAIRS)),
+                b = SHUFFLE(q2, q3, EACH_LANE(LOW_PAIRS));
     const vreal c = SHUFFLE(q0, q1, EACH_LANE(HIGH_PAIRS));
     const vreal d = SHUFFLE(q2, q3, EACH_LANE(HIGH_PAIRS));
     return (Columns){{SHUFFLE(a, b, EACH_LANE(LOW_HALVES)), SHUFFLE(a, b, EACH_LANE(HIGH_HALVES)),
