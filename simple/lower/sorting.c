@@ -1,8 +1,9 @@
 /* simple/lower/sorting.c: `sort` and `median`.
  *
  * A few values go through a network of `min` and `max`, which has no branch and needs no memory;
- * what a median does not need of it is dead code. Any other sequence gets a merge sort. Both are
- * made of ordinary primitives, so they run on every target and have derivatives. */
+ * what a median does not need of it is dead code. Any other sequence gets a merge sort, or for its
+ * median a quickselect. All are made of ordinary primitives, so they run on every target and have
+ * derivatives. */
 #include "simple/lower/lowering.h"
 
 #include <math.h>
@@ -167,20 +168,84 @@ static Value *sort_many(Lowering *l, Value *sequence)
     return sequence_copy(l, sequence, number(l, 0), sorted.items, sorted.first, n);
 }
 
-static Value *median_of_many(Lowering *l, Value *sequence)
+/* ---- Selecting ---- */
+
+typedef struct {
+    Value *items;
+    Value *split; /* the first place after those that passed */
+} Partition;
+
+/* Of the items from `low` up to `high`, bring to the front those for which `op` holds of the item
+ * and the pivot. Each is exchanged whether or not it passes, so there is no branch. */
+static Partition partition(Lowering *l, Value *items, Value *low, Value *high, Op op, Value *pivot)
 {
-    Value *n = EMIT(l, LENGTH, sequence);
-    const Halves sorted = merge_sort(l, sequence, n);
-    Value *last = EMIT(l, ADD, sorted.first, EMIT(l, SUB, n, number(l, 1)));
+    const Loop loop = loop_open(l, low, EMIT(l, SUB, high, number(l, 1)), (Variables){0});
+    items = loop_carry(l, &loop, items);
+    Value *split = loop_carry(l, &loop, low);
+    Value *item = EMIT(l, ITEM, items, loop.counter);
+    Value *moved = EMIT(l, REPLACE, items, loop.counter, EMIT(l, ITEM, items, split));
+    items = loop_yield(&loop, items, EMIT(l, REPLACE, moved, split, item));
+    Value *step = EMIT(l, SELECT, IR_OP(&l->b, op, item, pivot), number(l, 1), number(l, 0));
+    split = loop_yield(&loop, split, EMIT(l, ADD, split, step));
+    loop_close(l, &loop);
+    return (Partition){items, split};
+}
+
+/* The first n items, none of them NaN, with the k-th least in its place and no greater one before
+ * it. The pivots are random, so that no likely order of the items is slow. */
+static Value *quickselect(Lowering *l, Value *items, Value *n, Value *k)
+{
+    const Loop loop = loop_below(l, n);
+    items = loop_carry(l, &loop, items);
+    Value *low = loop_carry(l, &loop, number(l, 0));
+    Value *high = loop_carry(l, &loop, n);
+    Value *span = EMIT(l, SUB, EMIT(l, SUB, high, low), number(l, 1));
+    Value *share = EMIT(l, RANDOM, n, loop.counter);
+    Value *offset = EMIT(l, MIN, EMIT(l, TO_INT, EMIT(l, MUL, share, as_real(l, span))), span);
+    Value *pivot = EMIT(l, ITEM, items, EMIT(l, ADD, low, offset));
+    const Partition less = partition(l, items, low, high, OP_LESS, pivot);
+    Value *is_less = EMIT(l, LESS, k, less.split);
+    Value *end = EMIT(l, SELECT, is_less, less.split, high);
+    const Partition equal = partition(l, less.items, less.split, end, OP_LESS_EQUAL, pivot);
+    loop_yield(&loop, low, EMIT(l, SELECT, is_less, low, equal.split));
+    loop_yield(&loop, high, end);
+    loop_go_on(&loop, EMIT(l, OR, is_less, EMIT(l, LESS_EQUAL, equal.split, k)));
+    items = loop_yield(&loop, items, equal.items);
+    loop_close(l, &loop);
+    return items;
+}
+
+static Value *has_only_numbers(Lowering *l, Value *items, Value *n)
+{
+    const Loop loop = loop_below(l, n);
+    Value *sound = loop_carry(l, &loop, ir_bool(l->program, true));
+    Value *item = EMIT(l, ITEM, items, loop.counter);
+    sound = loop_yield(&loop, sound, both(l, is_number(l, item), sound));
+    loop_close(l, &loop);
+    return sound;
+}
+
+static Value *greatest_before(Lowering *l, Value *items, Value *end)
+{
+    Value *first = EMIT(l, ITEM, items, number(l, 0));
+    const Loop loop = loop_below(l, end);
+    Value *most = loop_carry(l, &loop, first);
+    most = loop_yield(&loop, most, EMIT(l, MAX, most, EMIT(l, ITEM, items, loop.counter)));
+    loop_close(l, &loop);
+    return most;
+}
+
+static Value *median_of_many(Lowering *l, Value *items)
+{
+    Value *zero = number(l, 0);
+    Value *all = EMIT(l, LENGTH, items);
+    Value *n = EMIT(l, SELECT, has_only_numbers(l, items, all), all, zero);
     Value *half = EMIT(l, QUOT, n, number(l, 2));
-    Value *upper = EMIT(l, ADD, sorted.first, half);
-    Value *lower = EMIT(l, SUB, last, half);
-    Value *a = EMIT(l, ITEM, sorted.items, lower);
-    Value *mean = midpoint(l, a, EMIT(l, ITEM, sorted.items, upper));
-    Value *alone = as_real(l, a);
-    Value *median = EMIT(l, SELECT, EMIT(l, EQUAL, lower, upper), alone, mean);
-    Value *sound = is_number(l, EMIT(l, ITEM, sorted.items, last));
-    return unless_nan(l, both(l, sound, EMIT(l, LESS, number(l, 0), n)), median);
+    items = quickselect(l, items, n, half);
+    Value *upper = as_real(l, EMIT(l, ITEM, items, half));
+    Value *mean = midpoint(l, greatest_before(l, items, half), upper);
+    Value *median = EMIT(l, SELECT, EMIT(l, EQUAL, n, EMIT(l, ADD, half, half)), mean, upper);
+    return unless_nan(l, EMIT(l, LESS, zero, n), median);
 }
 
 /* ---- Choosing between them ---- */
