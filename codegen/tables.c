@@ -109,11 +109,12 @@ static void emit_stages(Emitter *e, const RtProgram *rt)
     FOR_EACH (f, e->p->functions) {
         if (f->kind != FUNCTION_STAGE)
             continue;
-        write_line(&e->out, "{%d, %d, %d, %d, %s, %d, %d, %s, %s, %s},", s->line, s->dim, s->sink,
-                   s->reduction, truth(s->filters), s->item_count, s->captured_count,
+        write_line(&e->out, "{%d, %d, %d, %d, %s, %d, %d, %s, %s, %s, %d, %s},", s->line, s->dim,
+                   s->sink, s->reduction, truth(s->filters), s->item_count, s->captured_count,
                    type_array(e, s->item_types, s->item_count),
                    type_array(e, s->captured_types, s->captured_count),
-                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true));
+                   strands_run_on_device(e->p) ? "NULL" : function_name(e, f, true),
+                   s->global_count, int_array(e, s->globals, s->global_count));
         s++;
     }
     write_close_table(&e->out);

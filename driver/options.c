@@ -26,6 +26,7 @@ enum {
     OPTION_FORCE_BSP,
     OPTION_GUESS,
     OPTION_IGNORED,
+    OPTION_IMPORTS,
     OPTION_INFO,
     OPTION_JSON,
     OPTION_LIST_PASSES,
@@ -58,6 +59,7 @@ static const struct option long_options[] = {
     {"force-bsp", no_argument, NULL, OPTION_FORCE_BSP},
     {"guess", required_argument, NULL, OPTION_GUESS},
     {"help", no_argument, NULL, 'h'},
+    {"imports", no_argument, NULL, OPTION_IMPORTS},
     {"info", no_argument, NULL, OPTION_INFO},
     {"json", no_argument, NULL, OPTION_JSON},
     {"list-passes", no_argument, NULL, OPTION_LIST_PASSES},
@@ -133,6 +135,7 @@ void options_print_usage(bool full, FILE *out)
               "  --sizes            list the sizes that come from the data, as --run would take "
               "them\n"
               "  --editor           check unsaved text, and print what an editor needs as JSON\n"
+              "  --imports          list the paths at which modules are sought\n"
               "  --emit-c           keep the generated C, as STEM.c\n"
               "  --list-passes      list the passes\n"
               "  --dump=PASS,...    print the program after these passes, or after all\n"
@@ -264,6 +267,7 @@ static bool take_option(Compiler *c, Options *o, int option, const char *word)
     case OPTION_CHECK: ask_for(o, ACTION_CHECK); break;
     case OPTION_EDITOR: ask_for(o, ACTION_EDITOR); break;
     case OPTION_SIZES: ask_for(o, ACTION_SIZES); break;
+    case OPTION_IMPORTS: ask_for(o, ACTION_IMPORTS); break;
     case OPTION_DOC: ask_for(o, ACTION_DOC); break;
     case OPTION_INFO: ask_for(o, ACTION_INFO); break;
     case OPTION_LIST_PASSES: ask_for(o, ACTION_LIST_PASSES); break;

@@ -106,6 +106,12 @@ static void compile(Job *job)
 {
     Compiler *c = job->compiler;
     AstProgram *tree = frontend_parse(c);
+    if (job->options->action == ACTION_IMPORTS) {
+        FOR_EACH (path, c->modules_sought)
+            puts(path);
+        job->status = tree && !c->error_count ? EXIT_SUCCESS : EXIT_FAILURE;
+        return;
+    }
     if (!tree)
         return;
     if (job->options->action == ACTION_DOC) {

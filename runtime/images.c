@@ -35,6 +35,8 @@ static void let_go(RtWorld *world, Held *held)
 {
     if (world->engine_state && world->engine->forget_image)
         world->engine->forget_image(world, held->image);
+    if (held->source != IMAGE_MADE)
+        world_forget_results(world); /* another image may come to have its address */
     if (is_made_and_unshared(held)) {
         free_spare(world);
         world->images.spare = held->image;
@@ -145,6 +147,12 @@ const char *world_image_origin(const RtWorld *world, const RtImage *image)
 {
     const Held *held = find_held(world, image);
     return held && held->origin ? held->origin : "a computed image";
+}
+
+bool world_image_is_from_outside(const RtWorld *world, const RtImage *image)
+{
+    const Held *held = find_held(world, image);
+    return held && came_from_outside(world, held, NULL);
 }
 
 const RtImage *world_image(const RtWorld *world, int index)

@@ -14,6 +14,13 @@ static int64_t count_bins(RtWorld *world, const RtStage *stage, RtCell operand)
     return bins;
 }
 
+static void run_on_engine(RtWorld *world, const void *run)
+{
+    world->stage = *(const StageRun *)run;
+    world->engine->run_stage(world, run);
+    world->stage.stage = NULL;
+}
+
 void rt_run_stage(RtWorker *w, int index, const RtCell *operands, RtCell *results)
 {
     RtWorld *world = worker_of(w)->world;
@@ -33,7 +40,5 @@ void rt_run_stage(RtWorker *w, int index, const RtCell *operands, RtCell *result
                       (size_t)world->created * (size_t)type->width *
                           value_size(w->program, type->item));
     }
-    world->stage = run;
-    world->engine->run_stage(world, &run);
-    world->stage.stage = NULL;
+    world_recall_or_run(world, &run, run_on_engine);
 }

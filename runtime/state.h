@@ -89,6 +89,19 @@ typedef struct {
     RtCell *results; /* of the other sinks; a sequence goes on the host's heap */
 } StageRun;
 
+/* What a reduction or a histogram gave, and all that it depended on (recall.c). */
+typedef struct {
+    Bytes key, results;
+} Memory;
+
+enum { MOST_MEMORIES = 64 };
+
+typedef struct {
+    Memory memories[MOST_MEMORIES];
+    int next;  /* how many this run has asked for */
+    Bytes key; /* of the one that is running */
+} Recall;
+
 struct RtWorld {
     const RtProgram *program;
     const RtEngine *engine;
@@ -116,6 +129,7 @@ struct RtWorld {
     uint64_t steps;
     Result *results; /* by output */
     StageRun stage;  /* the one that is running, if its `stage` is not NULL */
+    Recall recall;
 
     const char *device_name; /* NULL until the engine has chosen one */
     double device_seconds;   /* in launches of the program's code */
@@ -224,6 +238,7 @@ RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int comp
 /* `origin` is a file or an input. It frees the image if there is no memory to hold it. */
 bool world_hold_image(RtWorld *world, RtImage *image, ImageSource source, const char *origin);
 void world_drop_image(RtWorld *world, const RtImage *image);
+bool world_image_is_from_outside(const RtWorld *world, const RtImage *image);
 
 /* Bring images into the run's space: first the inputs, and then each that the program loads. */
 void world_place_inputs(RtWorld *world);
@@ -244,6 +259,12 @@ RtImage *world_share_image(RtWorld *world, const RtImage *image);
 void world_shed_images(RtWorld *world);    /* all that no global holds */
 void world_restart_images(RtWorld *world); /* the made ones go */
 void world_free_images(RtWorld *world);
+
+/* ---- Results that outlast a run (recall.c) ---- */
+
+/* Gives the stage's results as the last run had them, if they must be the same, or calls `body`. */
+void world_recall_or_run(RtWorld *world, const StageRun *run, WorldBody *body);
+void world_forget_results(RtWorld *world);
 
 /* ---- The rest (run.c, inputs.c) ---- */
 

@@ -76,6 +76,7 @@ static void forget_inputs(RtWorld *world)
         world->input_is_set[i] = false;
     }
     world_free_images(world);
+    world_forget_results(world);
 }
 
 void world_destroy(RtWorld *world)
@@ -143,6 +144,7 @@ static void forget_run(RtWorld *world)
     world->keeping = STRANDS_PROMISED;
     world->halt = HALT_NONE;
     world->stage.stage = NULL;
+    world->recall.next = 0;
     world->created = world->active = world->stable = 0;
     world->steps = 0;
     world->device_seconds = 0;

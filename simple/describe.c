@@ -116,6 +116,29 @@ static const ValueType *types_of(Program *p, Value *const *values, int count)
     return types;
 }
 
+typedef struct {
+    Arena *arena;
+    LIST(int) globals;
+    Table seen; /* the globals and the helpers */
+} Reads;
+
+static bool is_new(Reads *reads, void *thing)
+{
+    void **place = table_place(reads->arena, &reads->seen, &thing, sizeof thing);
+    const bool was_empty = !*place;
+    *place = thing;
+    return was_empty;
+}
+
+static void note_reads(Inst *inst, void *context)
+{
+    Reads *reads = context;
+    if (inst->op == OP_GLOBAL && is_new(reads, inst->attr.global))
+        LIST_PUSH(reads->arena, reads->globals, inst->attr.global->index);
+    if (inst->op == OP_CALL && is_new(reads, inst->callee))
+        block_walk(inst->callee->body, note_reads, reads);
+}
+
 static void describe_stages(Program *p, RtProgram *rt)
 {
     RtStage *stages = NEW_ARRAY(p->arena, RtStage, (size_t)p->functions.count);
@@ -124,6 +147,8 @@ static void describe_stages(Program *p, RtProgram *rt)
             continue;
         const StageInfo *info = &f->stage->attr.stage;
         const Values items = stage_items(f->stage), *params = &f->body->params;
+        Reads reads = {.arena = p->arena};
+        block_walk(f->body, note_reads, &reads);
         stages[rt->stage_count++] = (RtStage){
             .line = source_line(p->compiler, f->at),
             .dim = info->dim,
@@ -134,6 +159,8 @@ static void describe_stages(Program *p, RtProgram *rt)
             .item_types = types_of(p, items.items, items.count),
             .captured_count = params->count - MAX_DIM,
             .captured_types = types_of(p, params->items + MAX_DIM, params->count - MAX_DIM),
+            .global_count = reads.globals.count,
+            .globals = reads.globals.items,
         };
     }
     rt->stages = stages;

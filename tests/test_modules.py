@@ -189,3 +189,11 @@ field(2)[] Q(p) = (p•p);"""
         "    field(2)[] Q(p)",
         "A field.\n",
     ]
+
+
+def test_imports_lists_every_path_that_was_tried(work):
+    module(work, "near", 'import "deep/er.diderot"; import absent;')
+    module(work, "deep/er", "int a = ;")
+    work.write("p.diderot", program("import near;", "1"))
+    paths = work.diderotc("--imports", "p.diderot", status=1).stdout.splitlines()
+    assert {"near.diderot", "deep/er.diderot", "absent.diderot"} <= set(paths)

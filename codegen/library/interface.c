@@ -130,6 +130,12 @@ static void add_functions(Maker *m, bool plain)
     }
 }
 
+static void note_computed_name(Inst *inst, void *computes)
+{
+    if (inst->op == OP_LOAD_IMAGE || inst->op == OP_LOAD_SEQUENCE)
+        *(bool *)computes |= !value_is_literal(inst_arg(inst, 0));
+}
+
 const Interface *library_interface(Program *p)
 {
     const RtProgram *rt = describe_program(p);
@@ -142,6 +148,8 @@ const Interface *library_interface(Program *p)
         .source_path = rt->source_path,
         .target = rt->sequential ? "DIDEROT_TARGET_SEQUENTIAL" : "DIDEROT_TARGET_PARALLEL",
     };
+    FOR_EACH (f, p->functions)
+        block_walk(f->body, note_computed_name, &api->computes_file_names);
     for (int i = 0; i < rt->input_count; i++)
         LIST_PUSH(p->arena, api->inputs, (InputFunctions){.input = &rt->inputs[i]});
     for (int i = 0; i < rt->output_count; i++)

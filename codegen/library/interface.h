@@ -67,6 +67,7 @@ struct Interface {
     const Settings *settings;
     const char *prefix, *source_path;
     const char *target; /* the macro that names it */
+    bool computes_file_names;
     LIST(InputFunctions) inputs;
     LIST(OutputFunctions) outputs;
 };

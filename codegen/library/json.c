@@ -97,6 +97,8 @@ static const char *input(const Interface *api, const InputFunctions *f)
     else
         add_function(api, &members, "set", &f->set);
     ADD(api, members, "\"has-default\": %s", truth(f->input->has_default));
+    if (f->input->type.item == TY_STRING && api->computes_file_names)
+        ADD(api, members, "\"may-name-file\": true");
     add_function(api, &members, "get", &f->get);
     add_function(api, &members, "get-size", &f->get_size);
     return object(api, members);

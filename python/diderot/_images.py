@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib import recfunctions
 from numpy.typing import ArrayLike, DTypeLike
 
+from ._pictures import Grid, png_of
 from ._values import Array, Variable, unmasked
 
 _SIGNS = {"RAS": (1, 1, 1, 1), "LAS": (-1, 1, 1, 1), "LPS": (-1, -1, 1, 1)}
@@ -43,6 +44,16 @@ class Image:
         affine = _with_three_axes(given if self.volume is None else np.asarray(self.volume, np.float64))
         affine = np.multiply(_SIGNS[self.space or space], _SIGNS[space])[:, None] * affine + 0.0
         return array.view(np.uint8) if array.dtype == bool else array, min(len(given) - 1, array.ndim), affine
+
+    def _grid(self) -> Grid:
+        array, dimension, affine = self._in_space("RAS")
+        samples = array.reshape(*array.shape[:dimension], math.prod(array.shape[dimension:]))
+        return Grid(samples, affine, is_anatomical=self.space is not None)
+
+    def _repr_png_(self) -> bytes | None:
+        """What Jupyter shows: a picture, or the three middle slices of a volume."""
+        grid = self._grid()
+        return png_of(grid) if len(grid.sizes) in (2, 3) and grid.samples.size else None
 
     def to_nibabel(self) -> Any:
         """A nibabel.Nifti1Image in the same place, which shares the array. Components follow the third axis."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import os
 import sys
 import threading
@@ -83,6 +84,7 @@ class Settings:
     space: str | None = None
     like: str | None = None
     max_turns: int | None = None
+    limit: int = 0
 
 
 class Library:
@@ -99,7 +101,7 @@ class Library:
         }
         self.inputs = {entry["name"]: variable_of(entry, description) for entry in description["inputs"]}
         self.outputs = {entry["name"]: variable_of(entry, description) for entry in description["outputs"]}
-        self._setters = {entry["name"]: entry["set"] for entry in description["inputs"]}
+        self._entries = {entry["name"]: entry for entry in description["inputs"]}
 
     def can_run_here(self) -> bool:
         return not self.uses_opencl or _opencl_process.setdefault("id", os.getpid()) == os.getpid()
@@ -112,14 +114,17 @@ class Library:
         return CFUNCTYPE(result, c_void_p, *parameters)((symbol, self._handle))
 
     def setter(self, name: str, parameter: Any) -> Any:
-        return self._bind(self._setters[name]["name"], c_bool, parameter)
+        return self._bind(self._entries[name]["set"]["name"], c_bool, parameter)
+
+    def getter(self, name: str) -> Any:
+        return self._bind(self._entries[name]["get"]["name"], None, c_void_p)
 
 
 class World:
     """It is freed with the last reference, so a thread that is still in C keeps it alive."""
 
     def __init__(self, library: Library, settings: Settings):
-        self.library = library
+        self.library, self._limit = library, settings.limit
         self._pointer = library.new_world()
         if not self._pointer:
             raise MemoryError
@@ -214,7 +219,7 @@ class World:
         for variable, value in given.items():
             if isinstance(value, Samples):
                 self._set_image(variable, value, lend)
-            elif (variable.dimension or variable.dynamic) and isinstance(value, bytes):
+            elif variable.is_file and isinstance(value, bytes):
                 self.call("set_path", variable.name.encode(), value)
             else:
                 self._set_value(variable, value)
@@ -234,6 +239,16 @@ class World:
         layout = (array.ctypes.data, image.sample_type.encode(), _int64s(array.shape), _int64s(array.strides))
         self.call("set_volume", variable.name.encode(), *layout, image.affine.ctypes.data, space, image.unit, lend)
 
+    def value(self, variable: Variable) -> Array:
+        """That of an input which has a default and is no file."""
+        is_text = variable.dtype.kind == "O"
+        item: Any = c_char_p if is_text else np.ctypeslib.as_ctypes_type(variable.dtype)
+        items = (item * math.prod(variable.shape))()
+        self.library.getter(variable.name)(self._pointer, items)
+        self._check()
+        values = [text.decode(errors="surrogateescape") for text in items] if is_text else items[:]
+        return np.array(values, variable.dtype).reshape(variable.shape)
+
     def peek_image(self, variable: Variable, path: bytes) -> tuple[str, int] | None:
         """The sample type and the number of values in a file, if its header can be read now."""
         count = c_int64()
@@ -246,7 +261,7 @@ class World:
 
     def run_to_the_end(self) -> Outputs:
         self.call("create_strands")
-        self.call("finish", 0)
+        self.call("finish", self._limit)
         return {name: self._output(variable, take=True) for name, variable in self.library.outputs.items()}
 
     def _output(self, variable: Variable, snapshot: bool = False, take: bool = False) -> Any:

@@ -74,6 +74,18 @@ class Program:
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self._recipe, self._settings)
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The inputs' default values, but for those of images and dynamic sequences."""
+        world = World(self._library, Settings())
+        known = (variable for variable in self.inputs.values() if variable.has_default and not variable.is_file)
+        return {variable.name: world.value(variable)[()] for variable in known}
+
+    @property
+    def guesses(self) -> tuple[str, ...]:
+        """The options that suit the latest build to its images. Given to `compile`, they save a build."""
+        return [*self._variants][-1]
+
     def __call__(self, /, **inputs: Any) -> Outputs:
         """Run to the end, and give each output by name. Arrays must not be changed until it returns."""
         given = self._understand(inputs)
@@ -120,7 +132,7 @@ class Program:
         given: dict[Variable, Any] = {}
         for name, value in inputs.items():
             variable = self._input(name)
-            if (variable.dimension or variable.dynamic) and isinstance(value, str | bytes | os.PathLike):
+            if variable.is_file and isinstance(value, str | bytes | os.PathLike):
                 value = c_text(name, os.fsencode(value))
             elif variable.dimension:
                 value = samples_of(variable, value)
@@ -161,8 +173,8 @@ class _SizedProgram(Program):
         return _SizedProgram, (self._recipe, self._settings, self._sizes)
 
     def __getattr__(self, name: str) -> Any:
-        """`inputs` and `outputs` are those of the latest build, or else of one for the default files."""
-        if name not in ("inputs", "outputs"):
+        """These are those of the latest build, or else of one for the default files."""
+        if name not in ("inputs", "outputs", "defaults", "guesses"):
             raise AttributeError(name)
         if not self._programs and not all(size.value for size in self._sizes):
             raise AttributeError(f"{self._recipe.name} has no `{name}` until a call gives its sizes")
@@ -198,6 +210,7 @@ def compile(
     workers: int = 0,
     device: str | None = None,
     max_turns: int | None = None,
+    limit: int = 0,
     space: str | None = None,
     like: str | None = None,
     options: Sequence[str] = (),
@@ -206,7 +219,7 @@ def compile(
 
     `target` is "parallel", "sequential" or "opencl". `workers` is the number of threads, where 0 is
     one for each core. `device` chooses among OpenCL's, and `max_turns` bounds a `while` there.
-    `space` is "RAS", "LPS" or "as-stored", as for
+    `limit` bounds the super-steps of a call, unless it is 0. `space` is "RAS", "LPS" or "as-stored", as for
     --space. `like` names an image variable, on whose grid the strands' outputs then come back as Images.
     `options` go to diderotc: ["--Cres=512"].
     """
@@ -218,6 +231,8 @@ def compile(
         raise ValueError(f"workers must be a number of threads, or 0 for every core, not {workers}")
     if max_turns is not None and not 0 < max_turns < 2**31:
         raise ValueError(f"max_turns must be from 1 to {2**31 - 1}, not {max_turns}")
+    if not 0 <= limit < 2**63:
+        raise ValueError(f"limit must be a number of super-steps, or 0 for no limit, not {limit}")
     compiler = find_compiler()
     name = "source.diderot" if path is None else os.fspath(path)
     try:
@@ -226,6 +241,7 @@ def compile(
         raise CompileError(f"{name}: error: cannot read the file: {error.strerror}") from error
     flags = [f"--target={target}", *["--double"] * double, *["--long-int"] * long_int]
     command = (*compiler, *flags, *options, "--namespace=Diderot")
-    recipe, settings = _Recipe(command, name, text, os.getcwd()), Settings(workers, device, space, like, max_turns)
+    recipe = _Recipe(command, name, text, os.getcwd())
+    settings = Settings(workers, device, space, like, max_turns, limit)
     sizes = parse_sizes(recipe.run("--sizes")[0])
     return _SizedProgram(recipe, settings, sizes) if sizes else Program(recipe, settings)

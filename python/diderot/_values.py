@@ -24,6 +24,12 @@ class Variable:
     description: str
     has_default: bool
     is_global: bool = False  # of an output: whether it is no strand's
+    may_name_file: bool = False  # of strings: whether the program works out the name of any file that it loads
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it can be read from a file, as an image or a dynamic sequence can."""
+        return bool(self.dimension or self.dynamic)
 
 
 def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
@@ -38,8 +44,9 @@ def variable_of(entry: dict[str, Any], library: dict[str, Any]) -> Variable:
         shape += inner["shape"]
     else:
         dtype, dimension = {"bool": "bool", "int": f"int{library['int-size']}", "string": "object"}[inner], 0
-    details = entry.get("description", ""), entry.get("has-default", False), entry.get("global", False)
-    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, *details)
+    flags = (entry.get(key, False) for key in ("has-default", "global", "may-name-file"))
+    description = entry.get("description", "")
+    return Variable(entry["name"], np.dtype(dtype), tuple(shape), dimension, dynamic, description, *flags)
 
 
 def _hides_any(value: Any) -> bool:

@@ -139,6 +139,8 @@ typedef struct {
     int item_count, captured_count;
     const ValueType *item_types, *captured_types;
     void (*code)(RtWorker *w, const RtTile *tile); /* NULL if it runs on a device */
+    int global_count; /* those that its code reads, besides what it captures */
+    const int *globals;
 } RtStage;
 
 /* A global image variable, for --like and for the warning about mixed spaces. */
