@@ -12,6 +12,7 @@ import inputs
 import nibabel
 import numpy as np
 import registration
+import viewer
 import voxels
 from harness import BENCHMARKS, HERE, RUNS, Bench, Benchmark
 from turns import cpu_ratio
@@ -176,4 +177,5 @@ STUDIES = {
     "skipping": where_skipping_fails,
     "growth": with_ten_times_the_strands,
     "mpi": over_two_processes,
+    "viewer": viewer.dragging,
 }
