@@ -40,7 +40,7 @@ def _symbols(typed: str, replaced: types.Range, backslash: str) -> Iterator[Comp
     names = sorted((name for name in SYMBOLS if name.startswith(typed)), key=lambda name: name != typed)
     for rank, name in enumerate(names):
         yield CompletionItem(
-            f"\\{name}",
+            backslash + name,
             kind=CompletionItemKind.Operator,
             detail=SYMBOLS[name],
             filter_text=backslash + name,
@@ -100,7 +100,7 @@ def completion(report: Report, offset: int, backslash: str) -> types.CompletionL
         return types.CompletionList(is_incomplete=True, items=list(_symbols(match[1], replaced, backslash)))
 
     word = f"(?:{_words.NAME})?$"
-    if in_prose and before:
+    if in_prose:
         items = []
     elif re.search(rf"\bimport\s+{word}", before):
         items = list(_modules(report))

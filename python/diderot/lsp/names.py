@@ -8,7 +8,9 @@ from lsprotocol import types
 from .._words import NAME
 from .report import Place, Report, Symbol, Text
 
-_PIECE = re.compile(rf'(?P<prose>//[^\r\n]*|/\*.*?(?:\*/|\Z)|"(?:\\[^\r\n]|[^"\r\n])*"?)|(?P<name>{NAME})', re.S)
+_PROSE = r'//[^\r\n]*|/\*.*?(?:\*/|\Z)|"(?:\\[^\r\n]|[^"\r\n])*"?'
+_EXPONENT = r"[0-9]\.?[eE][-+]?[0-9]+"  # whose `e` is no name
+_PIECE = re.compile(f"(?P<prose>{_PROSE})|(?P<name>{NAME})|{_EXPONENT}", re.S)
 
 
 def piece_at(text: Text, offset: int) -> tuple[str | None, Place]:
