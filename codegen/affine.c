@@ -58,7 +58,7 @@ static Affine sum(Affinity *a, Affine x, Affine y)
 {
     Affine total = {plus(a, x.first, y.first),
                     {plus(a, x.step[0], y.step[0]), plus(a, x.step[1], y.step[1])},
-                    x.constant + y.constant};
+                    x.constant + y.constant, false};
     if (total.constant < -LARGEST_CONSTANT || total.constant > LARGEST_CONSTANT) {
         total.first = affine_start(a, &total, TY_INT);
         total.constant = 0;
@@ -69,7 +69,7 @@ static Affine sum(Affinity *a, Affine x, Affine y)
 static Affine opposite(Affinity *a, Affine x)
 {
     return (Affine){
-        negated(a, x.first), {negated(a, x.step[0]), negated(a, x.step[1])}, -x.constant};
+        negated(a, x.first), {negated(a, x.step[0]), negated(a, x.step[1])}, -x.constant, false};
 }
 
 /* Applies a linear primitive to each coefficient, with `by` as its second operand if it has one. */
@@ -79,7 +79,7 @@ static Affine mapped(Affinity *a, Op op, const Affine *x, ValueType type, Value 
     for (int i = 0; i < 3; i++)
         if (terms[i])
             terms[i] = ir_apply(&a->top, op, by ? 2 : 1, (Value *[]){terms[i], by});
-    return (Affine){terms[0], {terms[1], terms[2]}, 0};
+    return (Affine){terms[0], {terms[1], terms[2]}, 0, false};
 }
 
 /* ---- Forms ---- */
@@ -139,6 +139,18 @@ static bool apply_rule(Affinity *a, const Inst *inst, Affine *result)
     }
 }
 
+/* An index plus a literal cannot, nor can what holds still. */
+static bool may_wrap(Affinity *a, const Inst *inst)
+{
+    FOR_EACH (arg, inst->args) {
+        const Affine *form = affine_form(a, arg);
+        if (form->may_wrap ||
+            (inst->op == OP_TO_REAL && !affine_is_still(form) && !value_is(form->first, OP_TILE)))
+            return true;
+    }
+    return false;
+}
+
 const Affine *affine_form(Affinity *a, Value *v)
 {
     const Affine *known = value_entry(&a->forms, v);
@@ -152,8 +164,10 @@ const Affine *affine_form(Affinity *a, Value *v)
     Affine form;
     const Inst *inst = v->def;
     if (v->kind == VALUE_RESULT && !inst->blocks[0] && !inst->callee && inst->results.count == 1 &&
-        inst_effect(inst) == PURE && apply_rule(a, inst, &form))
+        inst_effect(inst) == PURE && apply_rule(a, inst, &form)) {
+        form.may_wrap = may_wrap(a, inst);
         return remember(a, v, form);
+    }
     *value_place(a->top.program->arena, &a->forms, v) = (void *)&NOT_AFFINE;
     return NULL;
 }

@@ -11,6 +11,7 @@
 typedef struct {
     Value *first, *step[2];
     int64_t constant; /* of an int: the literals that were added to it last */
+    bool may_wrap;    /* of a real: it comes from an int that could wrap round within the tile */
 } Affine;
 
 typedef struct {

@@ -17,8 +17,10 @@ static Value *shortened(Shortener *s, Value *coordinate)
     Builder *top = &s->affinity.top;
     const Affine *form = affine_form(&s->affinity, coordinate);
     Value **x = (Value **)value_place(top->program->arena, &s->shortened, coordinate);
-    if (!form || *x)
-        return form ? *x : coordinate;
+    if (!form || form->may_wrap)
+        return coordinate;
+    if (*x)
+        return *x;
     *x = affine_start(&s->affinity, form, TY_REAL);
     for (int axis = 1; axis >= 0; axis--)
         if (form->step[axis])

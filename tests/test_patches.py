@@ -149,6 +149,16 @@ output image(3)[] same = sample(tent ⊛ img, img);
         np.testing.assert_array_equal(read_array(work.folder / "same.nrrd"), array)
 
 
+def test_an_int_in_a_position_wraps_round(work):
+    program = work.build("""#version 2.1
+input image(1)[] img;
+output image(1)[] jittered = sample { (tent ⊛ clamp(img))(20 + real(i*1073741824)/1073741824) | (i) in img };
+""")
+    array = noise(40)
+    work.run(program, "-img", write_image(work.folder / "in.nrrd", array, 1))
+    np.testing.assert_array_equal(read_array(work.folder / "jittered.nrrd"), np.tile(array[[20, 21, 18, 19]], 10))
+
+
 def test_only_a_read_that_happens_outside_warns(work):
     program = work.build("""#version 2.1
 input image(2)[] img;
