@@ -2,7 +2,7 @@
  *
  * Needs: to follow the passes that gain from seeing a stage among the values round it.
  * Gives: a FUNCTION_STAGE as each stage's callee, with a parameter for each value that it captures.
- *        Where a sample is not kept, a sum's items are 0 and a histogram's bin is -1. */
+ *        Where a sample is not kept, a reduction's or a histogram's items are neutral. */
 #include "opt/opt.h"
 #include "simple/edit.h"
 #include "support/diag.h"
@@ -27,24 +27,29 @@ static void capture(Value **use, void *context)
     LIST_PUSH(p->arena, o->stage->args, v);
 }
 
+/* What changes nothing when it is taken into the sink. */
+static Value *neutral_item(Program *p, const StageInfo *info, ValueType type)
+{
+    if (info->sink == SINK_HISTOGRAM)
+        return type == TY_REAL ? ir_real(p, 0) : ir_int(p, -1);
+    return ir_reduction_of_none(p, info->reduction, type);
+}
+
 /* The sink can then take every sample, with no test. */
 static void neutralise_what_is_not_kept(Program *p, const Inst *stage)
 {
     Block *block = stage->blocks[0];
     Value *keep = block->yields.items[0];
+    const StageInfo *info = &stage->attr.stage;
+    if (value_is_bool(keep, true) || info->sink == SINK_SEQUENCE)
+        return;
     Builder b = ir_at_end(p, block, stage->at);
     const Values items = stage_items(stage);
-    const StageInfo *info = &stage->attr.stage;
-    if (value_is_bool(keep, true))
-        return;
-    if (info->sink == SINK_HISTOGRAM) {
-        items.items[0] = IR_OP(&b, OP_SELECT, keep, items.items[0], ir_int(p, -1));
-        block->yields.items[0] = ir_bool(p, true);
-    }
-    for (int k = 0;
-         info->sink == SINK_REDUCTION && reduction_adds(info->reduction) && k < items.count; k++)
+    for (int k = 0; k < items.count; k++)
         items.items[k] =
-            IR_OP(&b, OP_SELECT, keep, items.items[k], ir_zero(p, items.items[k]->type));
+            IR_OP(&b, OP_SELECT, keep, items.items[k], neutral_item(p, info, items.items[k]->type));
+    if (info->sink == SINK_HISTOGRAM)
+        block->yields.items[0] = ir_bool(p, true);
 }
 
 static void outline(Inst *stage, void *program)

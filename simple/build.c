@@ -2,6 +2,8 @@
 
 #include "simple/edit.h"
 
+#include <math.h>
+
 Program *ir_new_program(Compiler *c)
 {
     Program *p = NEW(&c->arena, Program);
@@ -256,4 +258,16 @@ Inst *ir_stage(Builder *b, StageInfo info, Value *const *sizes, Value *target)
         ir_add_param(p, inst->blocks[0], TY_INT);
     ir_add_yield(p, inst->blocks[0], ir_bool(p, true));
     return inst;
+}
+
+Value *ir_reduction_of_none(Program *p, Reduction reduction, ValueType type)
+{
+    const bool real = type == TY_REAL;
+    switch (reduction) {
+    case REDUCE_ALL: return ir_bool(p, true);
+    case REDUCE_MIN: return real ? ir_real(p, INFINITY) : ir_int(p, largest_int(p));
+    case REDUCE_MAX: return real ? ir_real(p, -INFINITY) : ir_int(p, -largest_int(p) - 1);
+    case REDUCE_PRODUCT: return real ? ir_real(p, 1) : ir_int(p, 1);
+    default: return ir_zero(p, type);
+    }
 }

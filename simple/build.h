@@ -24,6 +24,9 @@ Value *ir_string(Program *p, const char *bytes, int length);
 Value *ir_zero(Program *p, ValueType type); /* false, 0, or empty */
 Value *ir_undefined(Program *p, ValueType type);
 
+/* The element that changes nothing in a reduction. */
+Value *ir_reduction_of_none(Program *p, Reduction reduction, ValueType type);
+
 Builder ir_at_end(Program *p, Block *block, Span at);
 Builder ir_before(Program *p, Inst *inst);
 Builder ir_after(Program *p, Inst *inst);

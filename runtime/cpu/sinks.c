@@ -12,7 +12,7 @@ typedef struct {
 
 /* One item's reduction so far. */
 typedef struct {
-    int64_t count; /* of the samples kept; under `min` and `max`, whether one has won */
+    int64_t count; /* of the samples kept, for a mean */
     int64_t integer;
     Sum real;
 } Total;
@@ -40,11 +40,6 @@ static int32_t tile_count(const RtTile *tile)
     return tile->length * tile->rows;
 }
 
-static bool is_kept(const RtStage *stage, const RtTile *tile, int32_t place)
-{
-    return !stage->filters || tile->keep[place];
-}
-
 static int64_t integer_at(const RtProgram *program, ValueType type, const void *items, int32_t i)
 {
     return type == TY_BOOL     ? ((const uint8_t *)items)[i]
@@ -52,7 +47,8 @@ static int64_t integer_at(const RtProgram *program, ValueType type, const void *
                                : ((const int32_t *)items)[i];
 }
 
-/* ---- Reductions ---- */
+/* ---- Reductions. The items of a sample that is not kept change nothing: see opt/outline.c. ----
+ */
 
 /* No number goes through more than 11 roundings in its own precision, which is what the manual
  * promises of a sum. The blocks' sums are then added all but exactly. */
@@ -113,18 +109,42 @@ static inline bool beats(const RtStage *stage, Total a, Total b)
     return stage->reduction == REDUCE_MIN ? a.integer < b.integer : a.integer > b.integer;
 }
 
+/* The first place that has the best of the items that beat `best`; or -1. Few blocks have one. */
+#define DEFINE_FIND(name, T, BEATS)                                             \
+    static int32_t name(const T *items, int32_t count, T best)                  \
+    {                                                                           \
+        enum { BLOCK = 32 };                                                    \
+        int32_t winner = -1;                                                    \
+        for (int32_t first = 0; first < count; first += BLOCK) {                \
+            const T *block = items + first;                                     \
+            int any = first + BLOCK > count;                                    \
+            if (!any)                                                           \
+                for (int i = 0; i < BLOCK; i++)                                 \
+                    any |= block[i] BEATS best;                                 \
+            for (int32_t i = first; any && i < first + BLOCK && i < count; i++) \
+                if (items[i] BEATS best)                                        \
+                    best = items[winner = i];                                   \
+        }                                                                       \
+        return winner;                                                          \
+    }
+#define DEFINE_FINDS(T) DEFINE_FIND(least_##T, T, <) DEFINE_FIND(greatest_##T, T, >)
+
+DEFINE_FINDS(float)
+DEFINE_FINDS(double)
+DEFINE_FINDS(int32_t)
+DEFINE_FINDS(int64_t)
+
 static void find_winner(const RtProgram *program, const RtStage *stage, Total *totals,
                         const RtTile *tile)
 {
-    Total best = totals[0];
-    int32_t winner = -1;
-    for (int32_t place = 0; place < tile_count(tile); place++) {
-        const Total candidate = total_of_one(program, stage, tile, 0, place);
-        if (__builtin_expect(beats(stage, candidate, best), 0) && is_kept(stage, tile, place)) {
-            best = candidate;
-            winner = place;
-        }
-    }
+#define FIND(T, best)                                                                             \
+    (stage->reduction == REDUCE_MIN ? least_##T : greatest_##T)(tile->items[0], tile_count(tile), \
+                                                                (T)(best))
+    const int32_t winner =
+        stage->item_types[0] == TY_REAL
+            ? (program->use_double ? FIND(double, totals->real.value)
+                                   : FIND(float, totals->real.value))
+            : (program->long_int ? FIND(int64_t, totals->integer) : FIND(int32_t, totals->integer));
     for (int k = 0; winner >= 0 && k < stage->item_count; k++)
         totals[k] = total_of_one(program, stage, tile, k, winner);
 }
@@ -139,24 +159,38 @@ static void combine(Reduction reduction, Total *total, Total other)
         sum_merge(&total->real, other.real);
 }
 
-static void add_integers(const RtProgram *program, const RtStage *stage, Total *total,
-                         const RtTile *tile, int k)
+static int64_t sum_of_words(const int32_t *items, int32_t count)
 {
-    int64_t so_far = total->integer;
-    for (int32_t place = 0; place < tile_count(tile); place++) {
-        const int64_t item = integer_at(program, stage->item_types[k], tile->items[k], place);
-        const int64_t next = tally_combine(stage->reduction, so_far, item);
-        so_far = is_kept(stage, tile, place) ? next : so_far;
-    }
-    total->integer = so_far;
+    enum { BLOCK = 32 };
+    uint32_t sum = 0;
+    for (; count >= BLOCK; count -= BLOCK, items += BLOCK)
+        for (int i = 0; i < BLOCK; i++)
+            sum += (uint32_t)items[i];
+    while (count-- > 0)
+        sum += (uint32_t)*items++;
+    return sum;
 }
 
-static void multiply_reals(const RtProgram *program, const RtStage *stage, Total *total,
-                           const RtTile *tile, int k)
+static int64_t reduce_integers(const RtProgram *program, const RtStage *stage, const RtTile *tile,
+                               int k)
 {
-    for (int32_t place = 0; place < tile_count(tile); place++)
-        if (is_kept(stage, tile, place))
-            total->real.value *= real_value(tile->items[k], program->use_double, place);
+    const void *items = tile->items[k];
+    const int32_t count = tile_count(tile);
+    if (stage->item_types[k] == TY_BOOL)
+        return stage->reduction == REDUCE_ALL ? !memchr(items, false, (size_t)count)
+                                              : !!memchr(items, true, (size_t)count);
+    if (reduction_adds(stage->reduction) && !program->long_int)
+        return sum_of_words(items, count);
+    int64_t so_far = integer_at(program, TY_INT, items, 0);
+    for (int32_t place = 1; place < count; place++)
+        so_far = tally_combine(stage->reduction, so_far, integer_at(program, TY_INT, items, place));
+    return so_far;
+}
+
+static void multiply_reals(const RtProgram *program, Total *total, const void *items, int32_t count)
+{
+    for (int32_t place = 0; place < count; place++)
+        total->real.value *= real_value(items, program->use_double, place);
 }
 
 static int32_t count_kept(const RtStage *stage, const RtTile *tile)
@@ -173,7 +207,6 @@ static int32_t count_kept(const RtStage *stage, const RtTile *tile)
     return kept;
 }
 
-/* The items that a sum does not keep are zero: see opt/outline.c. */
 static void reduce_tile(const RtProgram *program, const RtStage *stage, Total *totals,
                         const RtTile *tile)
 {
@@ -181,9 +214,10 @@ static void reduce_tile(const RtProgram *program, const RtStage *stage, Total *t
     for (int k = 0; kept > 0 && k < stage->item_count; k++) {
         totals[k].count += kept;
         if (stage->item_types[k] != TY_REAL)
-            add_integers(program, stage, &totals[k], tile, k);
+            totals[k].integer = tally_combine(stage->reduction, totals[k].integer,
+                                              reduce_integers(program, stage, tile, k));
         else if (stage->reduction == REDUCE_PRODUCT)
-            multiply_reals(program, stage, &totals[k], tile, k);
+            multiply_reals(program, &totals[k], tile->items[k], tile_count(tile));
         else if (program->use_double)
             add_doubles(&totals[k].real, tile->items[k], tile_count(tile));
         else

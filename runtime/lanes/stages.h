@@ -13,14 +13,17 @@ INLINE vword rows_of_places(vword places, float per_length)
 
 /* Lanes past the end of a row are stored too, and the next row's replace them. But what follows
  * the tile's `end` may be another thread's. */
-#define STORE_ITEMS(T, column, place, end, x)                     \
-    do {                                                          \
-        const __auto_type items = x;                              \
-        if (__builtin_expect((place) + LANES <= (end), 1))        \
-            STORE_UNALIGNED((T *)(column) + (place), items);      \
-        else                                                      \
-            for (int lane = 0; lane < (end) - (place); lane++)    \
-                ((T *)(column))[(place) + lane] = (T)items[lane]; \
+#define STORE_ITEMS(T, column, place, end, x)                               \
+    do {                                                                    \
+        T last[LANES];                                                      \
+        if (__builtin_expect((place) + LANES <= (end), 1)) {                \
+            STORE_UNALIGNED((T *)(column) + (place), x);                    \
+            break;                                                          \
+        }                                                                   \
+        STORE_UNALIGNED(last, x);                                           \
+        __asm__("" : "+m"(last)); /* or gcc would store there every time */ \
+        for (int lane = 0; lane < (end) - (place); lane++)                  \
+            ((T *)(column))[(place) + lane] = last[lane];                   \
     } while (0)
 
 INLINE void vreal_put(void *column, ptrdiff_t place, ptrdiff_t end, vreal x)

@@ -79,27 +79,29 @@ INLINE bool lies_as_reals(const Window *window)
            window->im->components == 1;
 }
 
-/* gcc widens narrow ints to reals a lane at a time, but to words in one instruction. */
-#define REALS_OF(T, v) \
-    (sizeof(T) < sizeof(int32_t) ? CONVERT(CONVERT(v, vword), vreal) : CONVERT(v, vreal))
-#define LANE_AT_STRIDE(lane) from[(x + (lane)) * stride]
+/* gcc widens a vector of bytes a lane at a time, but sees a list of words for one instruction. */
+#define LANE_OF_ROW(lane) from[(x + (lane)) * gap]
+#define WORD_OF_ROW(lane) (int32_t) LANE_OF_ROW(lane)
+#define REALS_OF_ROW(T)                                                              \
+    (sizeof(T) < sizeof(int32_t) ? CONVERT(((vword){EACH_LANE(WORD_OF_ROW)}), vreal) \
+                                 : CONVERT(((VECTOR_OF(T)){EACH_LANE(LANE_OF_ROW)}), vreal))
 
 /* The last vector overlaps the one before, so that nothing is read or written past the end. */
-#define EACH_VECTOR(x, count)                                                                      \
-    for (ptrdiff_t next = 0, x; x = next + LANES < (count) ? next : (count)-LANES, next < (count); \
-         next += LANES)
+#define CONVERT_VECTORS(T, by)                                                     \
+    for (ptrdiff_t next = 0; next < count; next += LANES) {                        \
+        const ptrdiff_t x = next + LANES < count ? next : count - LANES, gap = by; \
+        STORE_UNALIGNED(out + x, REALS_OF_ROW(T));                                 \
+    }
 
-#define CONVERT_ROW(id, suffix, T, name)                                                        \
-    case SAMPLE_##id: {                                                                         \
-        const T *from = (const T *)im->samples + first;                                         \
-        if (count < LANES)                                                                      \
-            for (int x = 0; x < count; x++)                                                     \
-                out[x] = (real)from[x * stride];                                                \
-        else if (stride == 1)                                                                   \
-            EACH_VECTOR(x, count)                                                               \
-        STORE_UNALIGNED(out + x, REALS_OF(T, UNALIGNED(VECTOR_OF(T), from + x)));               \
-        else EACH_VECTOR(x, count)                                                              \
-            STORE_UNALIGNED(out + x, REALS_OF(T, ((VECTOR_OF(T)){EACH_LANE(LANE_AT_STRIDE)}))); \
+#define CONVERT_ROW(id, suffix, T, name)                 \
+    case SAMPLE_##id: {                                  \
+        const T *from = (const T *)im->samples + first;  \
+        for (int x = 0; count < LANES && x < count; x++) \
+            out[x] = (real)from[x * stride];             \
+        if (count >= LANES && stride == 1)               \
+            CONVERT_VECTORS(T, 1)                        \
+        else if (count >= LANES)                         \
+            CONVERT_VECTORS(T, stride)                   \
     } break;
 
 static void convert_row(real *out, image im, int64_t first, int64_t stride, int count)
@@ -137,11 +139,24 @@ static void fetch_column(real *out, const Window *window, int column, int64_t z)
     }
 }
 
+/* Whether it is some whole rows of the image, which are to lie end to end as they do there. */
+static bool is_one_run(const Window *window)
+{
+    const Stretch *x = &window->x, *y = &window->y;
+    return x->first == 0 && x->step == 1 && x->count == window->im->size[0] &&
+           window->pitch == x->count && y->step == 1 && y->to - y->from == y->count;
+}
+
 /* Copies the window of the plane `z`, which may be outside the image. */
 static void fetch_window(real *out, const Window *window, int64_t z)
 {
     const Stretch *x = &window->x;
     z = image_border_index(window->border, z, window->im->size[2]);
+    if (z >= 0 && is_one_run(window)) {
+        convert_row(out, window->im, sample_place(window, 0, window->y.first, z),
+                    window->im->components, x->count * window->y.count);
+        return;
+    }
     for (int row = 0; x->from < x->to && row < window->y.count; row++) {
         const int64_t y = index_at(window, 1, row);
         real *line = out + row * window->pitch;

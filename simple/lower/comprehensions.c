@@ -1,8 +1,6 @@
 /* simple/lower/comprehensions.c: going through a sequence, to collect or reduce its elements. */
 #include "simple/lower/lowering.h"
 
-#include <math.h>
-
 enum {
     UNROLL_SIZE = 400, /* of all the copies of a body together */
     UNROLL_RANGE = 4,  /* enough for a loop over the axes of a tensor */
@@ -137,19 +135,6 @@ Flat lower_collected(Lowering *l, const Expr *e)
 
 /* ---- Reducing them ---- */
 
-Value *reduction_of_none(Lowering *l, Reduction reduction, ValueType type)
-{
-    Program *p = l->program;
-    const bool real = type == TY_REAL;
-    switch (reduction) {
-    case REDUCE_ALL: return ir_bool(p, true);
-    case REDUCE_MIN: return real ? ir_real(p, INFINITY) : ir_int(p, largest_int(p));
-    case REDUCE_MAX: return real ? ir_real(p, -INFINITY) : ir_int(p, -largest_int(p) - 1);
-    case REDUCE_PRODUCT: return real ? ir_real(p, 1) : ir_int(p, 1);
-    default: return ir_zero(p, type);
-    }
-}
-
 /* The total's last leaf counts the elements. */
 static Flat add_and_count(Lowering *l, Op op, Flat total, Flat element)
 {
@@ -177,8 +162,8 @@ Flat lower_reduction(Lowering *l, const Expr *e)
         return stage_elements(l, sequence, grid_of(l, sequence),
                               (StageInfo){.sink = SINK_REDUCTION, .reduction = reduction}, NULL);
     const Stream s = stream_of(l, sequence);
-    const Flat none =
-        flat_filled(l, type_width(e->type), reduction_of_none(l, reduction, leaf_type(e->type)));
+    const Flat none = flat_filled(l, type_width(e->type),
+                                  ir_reduction_of_none(l->program, reduction, leaf_type(e->type)));
     return reduction == REDUCE_MEAN ? mean(l, &s, none)
                                     : stream_fold(l, &s, zip, steps[reduction], none);
 }

@@ -423,9 +423,6 @@ Value *stream_collect(Lowering *l, const Stream *s, const Type *type);
 typedef Flat FoldStep(Lowering *l, Op op, Flat total, Flat element);
 Flat stream_fold(Lowering *l, const Stream *s, FoldStep *step, Op op, Flat total);
 
-/* The element that changes nothing. */
-Value *reduction_of_none(Lowering *l, Reduction reduction, ValueType type);
-
 /* A comprehension or a range, as a dynamic sequence. */
 Flat lower_collected(Lowering *l, const Expr *e);
 Flat lower_reduction(Lowering *l, const Expr *e);

@@ -274,8 +274,8 @@ static Value *reduce_strands(Lowering *l, const Reducers *r, Reduction reduction
     introduce(l, e->reduce_strands.variable, flat_of(l, ir_zero(l->program, TY_STRAND)));
     const bool lists = reduction == REDUCE_LIST;
     /* A histogram drops a bin of -1. */
-    Value *otherwise =
-        lists && type == TY_INT ? ir_int(l->program, -1) : reduction_of_none(l, reduction, type);
+    Value *otherwise = lists && type == TY_INT ? ir_int(l->program, -1)
+                                               : ir_reduction_of_none(l->program, reduction, type);
     yield(l, flat_of(l, strand_element(l, e->reduce_strands.test, element, leaf, otherwise)));
     function_close(l, &frame);
 
