@@ -58,7 +58,8 @@ static Affine sum(Affinity *a, Affine x, Affine y)
 {
     Affine total = {plus(a, x.first, y.first),
                     {plus(a, x.step[0], y.step[0]), plus(a, x.step[1], y.step[1])},
-                    x.constant + y.constant, false};
+                    x.constant + y.constant,
+                    false};
     if (total.constant < -LARGEST_CONSTANT || total.constant > LARGEST_CONSTANT) {
         total.first = affine_start(a, &total, TY_INT);
         total.constant = 0;

@@ -5,7 +5,8 @@
 
 static void count_if_bulky(Inst *inst, void *count)
 {
-    static const Op bulky[] = {OP_ITEM, OP_VOXEL, OP_POW, OP_EXP, OP_LOG, OP_LOG2, OP_LOG10, OP_SIN, OP_COS};
+    static const Op bulky[] = {OP_ITEM, OP_VOXEL, OP_POW, OP_EXP, OP_LOG,
+                               OP_LOG2, OP_LOG10, OP_SIN, OP_COS};
     for (size_t i = 0; i < sizeof bulky / sizeof *bulky; i++)
         *(int *)count += inst->op == bulky[i];
 }
