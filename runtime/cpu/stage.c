@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_ROW = 1024, /* of a tile */
-    TILE_SAMPLES = 4096,
+    TILE_SAMPLES = 8192,
     FEWEST_ROWS = 4,    /* so that a stencil's margins are a small part of what a tile reads */
     WANTED_TILES = 128, /* a small grid may have much to do at each sample */
     MOST_PARTS = 1024,
