@@ -14,11 +14,16 @@ static void free_block(void *block, size_t size)
     free(block);
 }
 
+static size_t room_for(size_t bytes, size_t unit)
+{
+    return (bytes + IMAGE_SLACK + unit - 1) / unit * unit;
+}
+
 void *samples_allocate(size_t bytes)
 {
     /* Huge pages take one fault where small ones take 512, and spare the TLB when probing. */
     const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
-    const size_t room = (bytes + IMAGE_SLACK + unit - 1) / unit * unit;
+    const size_t room = room_for(bytes, unit);
     char *block = spare_take(room, free_block);
     block = block ? block : aligned_alloc(unit, room);
     if (!block)
@@ -170,9 +175,13 @@ void image_recycle(RtImage *image)
 {
     if (image && image->storage && !image_is_shared(image) &&
         (uintptr_t)image->storage % HUGE_PAGE == 0) {
-        const size_t size = malloc_usable_size(image->storage);
-        spare_offer(image->storage, size - size % HUGE_PAGE, free_block);
-        image->storage = NULL;
+        /* It is sought by the size that was asked for, and malloc may have given a page more. */
+        const size_t lead = (size_t)((const char *)image->samples - (char *)image->storage);
+        const size_t room = room_for(lead + bytes_of(image), HUGE_PAGE);
+        if (room <= malloc_usable_size(image->storage)) {
+            spare_offer(image->storage, room, free_block);
+            image->storage = NULL;
+        }
     }
     image_free(image);
 }
