@@ -179,12 +179,19 @@ def beside_peers(bench: Bench, _: list[str]) -> bool:
 
 def with_more_cores_and_voxels(bench: Bench, _: list[str]) -> bool:
     a = head()
-    tenfold, cached = np.tile(a, (5, 2, 1)), np.ascontiguousarray(a[86:94, 60:156])
-    print("                  two cores over one   ten times the voxels   in memory over in the cache")
+    tenfold = np.tile(a, (5, 2, 1))
+    print("                  two cores over one   ten times the voxels")
     for name in ("gradient", "resample-cubic", "diffusion"):
-        sides = [prepare_job(bench, JOBS[name], *how) for how in ((a, 1), (a, 2), (tenfold, 1), (cached, 1))]
-        one, two, many, few = in_turns(*sides)
-        print(f"{name:17} {one / two:18.2f} {many / one:22.1f} {one / a.size / (few / cached.size):29.2f}", flush=True)
+        sides = [prepare_job(bench, JOBS[name], *how) for how in ((a, 1), (a, 2), (tenfold, 1))]
+        one, two, many = in_turns(*sides)
+        print(f"{name:17} {one / two:18.2f} {many / one:22.1f}", flush=True)
+
+    # The most that tiling in time could gain. The small grid takes many steps, so that the call does not count.
+    small, program = np.ascontiguousarray(a[86:94, 60:108]), HERE / "grids" / "diffusion.diderot"
+    sides = [prepare(bench, b, {"steps": steps}, path=program) for b, steps in ((a, STEPS), (small, 50 * STEPS))]
+    in_memory, in_cache = in_turns(*sides)
+    ratio = (in_memory / a.size) / (in_cache / small.size / 50)
+    print(f"A step of diffusion in memory, over one in the cache: {ratio:.2f}")
     return True
 
 
