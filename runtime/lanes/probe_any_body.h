@@ -32,6 +32,7 @@ typedef struct {
     Indices columns;           /* the index along x of each tap */
     Indices index[MAX_DIM];    /* see Rows */
     Rows in_place;
+    bool clear;    /* of the border, in every live lane */
     Lanes crooked; /* those whose columns do not follow one another */
     Lanes copied;  /* those whose rows must first be copied, as reals */
 } Probes;
@@ -158,6 +159,7 @@ INLINE void follow_axes(Probes *p, const vreal *x, Form form)
         find_weights(p->weights[axis], p->group, x[axis] - cells[axis], form);
     }
     p->index[0][0] = p->columns[0];
+    p->clear = !vflag_any(at_border);
     if (p->crooked)
         choose_columns(p, form.taps);
     if (p->group->shape.border == BORDER_CONSTANT && vflag_any(at_border)) {
@@ -221,6 +223,59 @@ OUT_OF_LINE void sum_copies(const RowSums *job, const Probes *p, int first, int 
 
 /* For each pair of orders along y and z, a vector for each place of a row. */
 typedef vreal Dealt[PAIRS_AT_ONCE][MOST_PLACES + 4];
+
+#define FOR_FOUR(i) UNROLLED for (int i = 0; i < 4; i++)
+
+/* The same sums as those of row_sums.h, in the same order, but for all lanes at once. */
+INLINE void sum_cubes_as(Dealt dealt, const Stencil *s, const RowSums *job, SampleType type,
+                         int orders)
+{
+    vreal totals[ORDERS_AT_ONCE][ORDERS_AT_ONCE][4], sums[ORDERS_AT_ONCE][4];
+    FOR_ORDERS(j, k, orders) FOR_FOUR(x) totals[j][k][x] = -(vreal){0};
+    _Pragma("GCC unroll 1") for (int z = 0; z < 4; z++)
+    {
+        FOR_FOUR(y)
+        {
+            const Samples row = type == SAMPLE_U8    ? fetch_4_u8(s, y, z, 0)
+                                : type == SAMPLE_I16 ? fetch_4_i16(s, y, z, 0)
+                                : type == SAMPLE_U16 ? fetch_4_u16(s, y, z, 0)
+                                                     : fetch_4_f32(s, y, z, 0);
+            UNROLLED for (int j = 0; j < orders; j++) FOR_FOUR(x) sums[j][x] =
+                y == 0 ? row.sample[x] * job->along_y[j][y]
+                       : vreal_fma(job->along_y[j][y], row.sample[x], sums[j][x]);
+        }
+        FOR_ORDERS(j, k, orders)
+        FOR_FOUR(x) totals[j][k][x] = vreal_fma(sums[j][x], job->along_z[k][z], totals[j][k][x]);
+    }
+    FOR_ORDERS(j, k, orders) FOR_FOUR(x) dealt[pair_number(j, k)][x] = totals[j][k][x];
+}
+
+OUT_OF_LINE void sum_cubes(Dealt dealt, const Probes *p, const RowSums *job)
+{
+    const ptrdiff_t *stride = p->in_place.stride;
+    const vword live = CONVERT(p->live, vword);
+    const vword x = p->index[0][0] & live, y = p->index[1][0] & live, z = p->index[2][0] & live;
+#define CORNER(lane) (size_t)(x[lane] * stride[0] + y[lane] * stride[1] + z[lane] * stride[2])
+    const Stencil s = {p->im->samples, (size_t)stride[1], (size_t)stride[2], {EACH_LANE(CORNER)}};
+#define CUBES_OF(type)                                          \
+    (job->orders == 1   ? sum_cubes_as(dealt, &s, job, type, 1) \
+     : job->orders == 2 ? sum_cubes_as(dealt, &s, job, type, 2) \
+                        : sum_cubes_as(dealt, &s, job, type, ORDERS_AT_ONCE))
+    switch (p->im->type) {
+    case SAMPLE_U8: CUBES_OF(SAMPLE_U8); break;
+    case SAMPLE_I16: CUBES_OF(SAMPLE_I16); break;
+    case SAMPLE_U16: CUBES_OF(SAMPLE_U16); break;
+    default: CUBES_OF(SAMPLE_F32);
+    }
+}
+
+/* A scan's rows of four are too short to fill a vector, so a full packet is quicker dealt first. */
+INLINE bool has_cubes(const Probes *p, Form form)
+{
+    return form.taps == 4 && form.dim == MAX_DIM && form.components == 1 && p->clear &&
+           !p->copied && p->im->type != SAMPLE_F64 &&
+           __builtin_popcount(p->in_place.lanes) > LANES / 2;
+}
 
 /* Sums `count` places from `first` on, and deals them to those from `to` on. */
 INLINE void sum_places(Dealt dealt, int to, Probes *p, const RowSums *job, int orders, int first,
@@ -310,9 +365,12 @@ INLINE void sum_components(Results results, Probes *p, Form form, int first, int
     Dealt dealt;
     const bool whole = form.components <= COMPONENTS_AT_ONCE;
     const int step = whole ? form.components : COMPONENTS_AT_ONCE;
-    for (int tap = 0; tap < (whole ? 1 : form.taps); tap++)
-        sum_places(dealt, tap * step, p, &job, orders, tap * form.components + first,
-                   whole ? (form.taps - 1) * step + count : count);
+    if (has_cubes(p, form))
+        sum_cubes(dealt, p, &job);
+    else
+        for (int tap = 0; tap < (whole ? 1 : form.taps); tap++)
+            sum_places(dealt, tap * step, p, &job, orders, tap * form.components + first,
+                       whole ? (form.taps - 1) * step + count : count);
     for (int pair = 0; p->crooked && pair < pair_number(orders, 0); pair++)
         for (int c = 0; c < count; c++)
             straighten(&dealt[pair][c], p, step, form.taps);
@@ -357,13 +415,15 @@ INLINE void probe_as(Form form, Results results, Probes *p, const vreal *x)
     }
 }
 
-/* The value of a scalar volume has the least work, so the most to lose by loops round it. */
+/* A scalar volume's value and gradient have the least work, so the most to lose by loops. */
 INLINE void probe_with_taps(int taps, Results results, Probes *p, const vreal *x)
 {
     const ProbeGroup *group = p->group;
-    if (taps < MAX_TAPS && group->shape.dim == MAX_DIM && group->order == 0 &&
-        p->im->components == 1)
+    const bool scalar_volume = group->shape.dim == MAX_DIM && p->im->components == 1;
+    if (taps < MAX_TAPS && scalar_volume && group->order == 0)
         probe_as((Form){taps, MAX_DIM, 0, 1, 1}, results, p, x);
+    else if (taps == 4 && scalar_volume && group->order == 1)
+        probe_as((Form){taps, MAX_DIM, 1, 1, 1}, results, p, x);
     else
         probe_as((Form){taps, group->shape.dim, group->order, p->im->components, group->count},
                  results, p, x);
