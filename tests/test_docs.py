@@ -59,8 +59,26 @@ def test_page_does_what_it_shows(work, page):
             assert_looks_like(made, (ROOT / page).parent / link)
 
 
+def prose(path):
+    return re.sub(r"^```.*?^```", "", path.read_text(), flags=re.M | re.S)
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.M)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings]
+
+
 @pytest.mark.parametrize("page", [*PAGES, "examples/README.md"])
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`.*?`", "", (ROOT / page).read_text(), flags=re.S)
-    links = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]*)?\)", prose)
-    assert [link for link in links if not ((ROOT / page).parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    text = re.sub(r"`.*?`", "", prose(ROOT / page), flags=re.S)
+    for name, anchor in re.findall(r"\]\(([\w./-]+\.\w+)?(?:#([\w-]+))?\)", text):
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_limit_on_strands_is_as_stated(work):
+    stated = re.search(r"^\| Strands at one time.* ([\d,]+) \|$", prose(ROOT / "docs" / "language.md"), re.M)[1]
+    limit = int(stated.replace(",", ""))
+    source = f"strand S(int i) {{ output int x = i; update {{ stabilize; }} }} initially [ S(i) | i in 0..{limit} ];"
+    assert f"asks for {limit + 1}, and the limit is {limit}\n" in work.interpret(source, status=1).stderr
