@@ -135,8 +135,9 @@ static void output_of_global(RtWorld *world, const void *argument)
     WorldOutput *result = request->result;
     const bool has_items = output->type.dynamic || output->type.in_memory;
     const RtSequence *s = has_items ? world->globals[output->slots[0]].sequence : NULL;
-    *result = shape_of_global(world, output,
-                              output->type.dynamic ? rt_length(s) / rt_stride(&output->type) : 1);
+    *result = shape_of_global(
+        world, output,
+        output->type.dynamic ? rt_length(s) / element_stride(output->type.width) : 1);
     if (result->grid)
         result->data.data = samples_as_reals(world, result->grid, result->data.type, room);
     else if (has_items)

@@ -40,11 +40,6 @@ static bool make_key(RtWorld *world, const StageRun *run, Bytes *key)
     return true;
 }
 
-static ValueType type_of_bins(const RtStage *stage)
-{
-    return stage->item_count == 1 ? TY_INTS : TY_REALS;
-}
-
 static void remember(RtWorld *world, const StageRun *run, Memory *memory)
 {
     const RtStage *stage = run->stage;
@@ -54,7 +49,7 @@ static void remember(RtWorld *world, const StageRun *run, Memory *memory)
                       (size_t)stage->item_count * sizeof(RtCell));
     else
         worker_append(&world->host, &memory->results, run->results->sequence->items,
-                      (size_t)run->bins * item_size(world->program, type_of_bins(stage)));
+                      (size_t)run->bins * value_size(world->program, stage_bin_type(stage)));
     bytes_swap(&memory->key, &world->recall.key);
 }
 
@@ -62,7 +57,8 @@ static void recall(RtWorld *world, const StageRun *run, const Memory *memory)
 {
     void *to = run->results;
     if (run->stage->sink == SINK_HISTOGRAM) {
-        RtSequence *bins = rt_allocate(&world->host.public, type_of_bins(run->stage), run->bins);
+        const ValueType type = type_of_sequence(stage_bin_type(run->stage));
+        RtSequence *bins = rt_allocate(&world->host.public, type, run->bins);
         run->results->sequence = bins;
         to = bins->items;
     }

@@ -40,7 +40,7 @@ RtWorld *world_create(const RtProgram *program)
     world->leader = true;
     world->max_turns = DEFAULT_MAX_TURNS;
     world->images.converts = program->one_space;
-    const Allowance allowance = find_allowance("");
+    const Allowance allowance = own_allowance();
     world->cores = world->workers =
         program->sequential ? 1 : usable_cores(&allowance, &allowance, 1);
     world->memory_limit = allowance.memory;

@@ -1,5 +1,6 @@
 #include "runtime/base/bytes.h"
 
+#include "runtime/base/counts.h"
 #include "runtime/base/spares.h"
 
 #include <stdint.h>
@@ -9,11 +10,6 @@
 #include <sys/mman.h>
 
 enum { MAPPED_FROM = 1 << 17, HUGE_FROM = 1 << 20 };
-
-static size_t round_up(size_t size, size_t unit)
-{
-    return (size + unit - 1) / unit * unit;
-}
 
 static bool is_mapped(const Bytes *bytes)
 {

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -213,6 +214,22 @@ Allowance find_allowance(const char *root)
     if (sysinfo(&info) == 0)
         allowance.memory = ((size_t)info.totalram + info.totalswap) * info.mem_unit;
     obey_cgroups(&allowance, root);
+    return allowance;
+}
+
+static Allowance at_first;
+
+static void find_own_allowance(void)
+{
+    at_first = find_allowance("");
+}
+
+Allowance own_allowance(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_own_allowance);
+    Allowance allowance = at_first;
+    sched_getaffinity(0, sizeof allowance.cores, (cpu_set_t *)allowance.cores);
     return allowance;
 }
 

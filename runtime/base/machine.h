@@ -20,7 +20,11 @@ typedef struct {
     size_t memory;                   /* the most that it could ever be given */
 } Allowance;
 
-/* `root` comes before each path that is read, so it is "" but in a test. */
+/* The affinity is as it is now. The cgroups are read only once, as that takes longer than a small
+ * run does. */
+Allowance own_allowance(void);
+
+/* The same read afresh, with `root` before each path: it is "" but in a test. */
 Allowance find_allowance(const char *root);
 
 /* The threads that are worth starting: at least 1. `all` are the allowances of the processes that

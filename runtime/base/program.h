@@ -63,12 +63,6 @@ typedef void RtRoutine(RtWorker *w);
 /* Strand code: runs one method on the rows of the batch that are due for it. */
 typedef void RtMethod(RtWorker *w, const RtBatch *batch);
 
-/* The items to each element of a dynamic sequence. One with no components has a dummy. */
-static inline int rt_stride(const RtType *type)
-{
-    return type->width > 0 ? type->width : 1;
-}
-
 /* The columns or globals that hold one value. */
 static inline int type_slots(const RtType *type)
 {
@@ -142,6 +136,12 @@ typedef struct {
     int global_count; /* those that its code reads, besides what it captures */
     const int *globals;
 } RtStage;
+
+/* Of a histogram, whose items are a bin's number and perhaps a weight: what each bin holds. */
+static inline ValueType stage_bin_type(const RtStage *stage)
+{
+    return stage->item_count == 1 ? TY_INT : TY_REAL;
+}
 
 /* A global image variable, for --like and for the warning about mixed spaces. */
 typedef struct {

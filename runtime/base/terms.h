@@ -39,6 +39,13 @@ static inline ValueType type_of_sequence(ValueType item)
     return (ValueType)(item + TY_BOOLS);
 }
 
+/* The items in a sequence for each element of so many scalars. One with none, such as `{}`, takes
+ * an item all the same, so that it is counted. */
+static inline int element_stride(int width)
+{
+    return width > 0 ? width : 1;
+}
+
 static inline ValueType type_of_item(ValueType sequence)
 {
     return (ValueType)(sequence - TY_BOOLS);

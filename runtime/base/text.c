@@ -1,14 +1,11 @@
 #include "runtime/base/text.h"
 
+#include "runtime/base/counts.h"
+
 #include <ctype.h>
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 static int differ(char a, char b)
 {

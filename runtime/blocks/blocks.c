@@ -1,5 +1,6 @@
 #include "runtime/blocks/blocks.h"
 
+#include "runtime/base/counts.h"
 #include "runtime/blocks/sweeps.h"
 #include "runtime/image/image.h"
 #include "runtime/services.h"
@@ -211,7 +212,7 @@ const RtSequence *rt_block_map(RtWorker *w, const RtImage *image, const RtProbe 
         return NULL;
     int64_t count[MAX_DIM];
     for (int axis = 0; axis < MAX_DIM; axis++)
-        count[axis] = (image->size[axis] + BLOCK_CELLS - 1) / BLOCK_CELLS;
+        count[axis] = pieces(image->size[axis], BLOCK_CELLS);
     const int64_t rows = count[1] * count[2], blocks = count[0] * rows;
     if (blocks > INT32_MAX)
         return NULL;

@@ -192,8 +192,8 @@ Moment runner_doom(Runner *r);
 void runner_pulse(Runner *r);
 void runner_flush(Runner *r); /* release its sections now, when the chunk's turn comes */
 
-/* A streamed strand that never stops must not hide a later one's failure to be made or started,
- * which comes first. So once one runs long, the rest are made and started on trial. */
+/* A stream may never get to its later strands, if one fails or runs for ever. But a failure to make
+ * or start them would come first, so they are then made and started on trial, once. */
 void runner_scout_ahead(Runner *r);
 
 /* ---- One batch (batch.c, effects.c, export.c) ---- */

@@ -62,7 +62,7 @@ static void export_sequences(Runner *r, const RtOutput *output, Picked picked, B
     Extent *extents = worker_extend(w, &sections[1], sizeof *extents * (size_t)picked.count);
     for (int32_t i = 0; i < picked.count; i++) {
         const RtSequence *s = column[picked.rows[i]];
-        int64_t length = rt_length(s) / rt_stride(&output->type);
+        int64_t length = rt_length(s) / element_stride(output->type.width);
         extents[i] = (Extent){0, length <= INT32_MAX ? (int32_t)length : -1};
         if (length > 0)
             worker_append(w, &sections[0], s->items, (size_t)length * size);

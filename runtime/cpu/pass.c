@@ -284,23 +284,11 @@ static void close_batch(Runner *r)
         order_submit(&cpu->order, r->chunk, r->sections, pulse_of(r));
 }
 
-/* Whether a later chunk could fail in an earlier phase. */
-static bool could_fail_earlier(const Cpu *cpu)
-{
-    const RtProgram *program = cpu->world->program;
-    return cpu->pass->streams &&
-           (program->strand.early_effects || (program->strand.start && program->strand.stabilize));
-}
-
-static bool is_worth_going_on(const Cpu *cpu, int64_t chunk)
-{
-    return could_fail_earlier(cpu) || !is_after_error(cpu, chunk);
-}
-
 void runner_scout_ahead(Runner *r)
 {
     Cpu *cpu = r->cpu;
-    if (!could_fail_earlier(cpu) || atomic_exchange(&cpu->scouted, true))
+    if (!cpu->pass->streams || !cpu->world->program->strand.early_effects ||
+        atomic_exchange(&cpu->scouted, true))
         return;
     Runner *scout = &cpu->runners[cpu->runner_count - 1];
     scout->worker.escape = r->worker.escape;
@@ -333,7 +321,10 @@ static bool run_chunk(void *context, int worker, int64_t chunk)
     cpu->pass->run(r, cpu->pass);
     close_batch(r);
     runner_pulse(r);
-    return is_worth_going_on(cpu, chunk);
+    if (!is_after_error(cpu, chunk))
+        return true;
+    runner_scout_ahead(r);
+    return false;
 }
 
 static int32_t chunk_size_for(const Cpu *cpu, int64_t rows, int chunks)

@@ -289,7 +289,8 @@ fill_bins(const StageRun *run, Sum *bins, const RtTile *tile, bool long_int, siz
 static void bin_tile(const RtProgram *program, const StageRun *run, Sum *bins, const RtTile *tile)
 {
     const size_t bin_size = value_size(program, TY_INT);
-    const size_t weight_size = run->stage->item_count == 1 ? 0 : value_size(program, TY_REAL);
+    const size_t weight_size =
+        stage_bin_type(run->stage) == TY_INT ? 0 : value_size(program, TY_REAL);
     memset((char *)tile->items[0] + bin_size * (size_t)tile_count(tile), -1,
            bin_size * MOST_COPIES);
     if (program->long_int)
@@ -305,7 +306,7 @@ static void bin_tile(const RtProgram *program, const StageRun *run, Sum *bins, c
 static void merge_bins(Worker *host, const StageRun *run, const Sum *sums, int64_t parts)
 {
     const RtProgram *program = host->public.program;
-    const ValueType type = run->stage->item_count == 1 ? TY_INT : TY_REAL;
+    const ValueType type = stage_bin_type(run->stage);
     const size_t size = value_size(program, type);
     const int copies = copies_of_bins(run);
     RtSequence *bins = rt_allocate(&host->public, type_of_sequence(type), run->bins);

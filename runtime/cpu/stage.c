@@ -1,5 +1,6 @@
 #include "runtime/cpu/stage.h"
 
+#include "runtime/base/counts.h"
 #include "runtime/cpu/sinks.h"
 
 #include <stdlib.h>
@@ -22,19 +23,9 @@ typedef struct {
     int64_t parts, first_own, own; /* in all, and those of this process */
 } Plan;
 
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 static int64_t clamped(int64_t x, int64_t low, int64_t high)
 {
     return x < low ? low : least(x, high);
-}
-
-static int64_t pieces(int64_t whole, int64_t piece)
-{
-    return (whole + piece - 1) / piece;
 }
 
 static int64_t sample_count(const StageRun *run)

@@ -1,6 +1,7 @@
 /* runtime/files/array.c: an image from a client's array. */
 #include "runtime/files/array.h"
 #include "runtime/base/bytes.h"
+#include "runtime/base/counts.h"
 #include "runtime/files/reader.h"
 
 #include <stdlib.h>
@@ -42,11 +43,6 @@ static Layout layout_of(const ImageArray *array)
 }
 
 /* ---- Copying ---- */
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Along whichever axis is longer. */
 static void copy_tile(char *to, const char *from, Axis a, Axis b, int64_t bytes)

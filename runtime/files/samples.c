@@ -26,15 +26,11 @@ bool reader_expect(Reader *r, const Stream *data, int64_t skip, int64_t count)
 static bool allocate_with_lead(Reader *r, size_t lead)
 {
     RtImage *image = &r->image;
-    const int64_t bytes = image_sample_count(image) * sample_bytes(image->type);
+    const int64_t bytes = (int64_t)image_bytes(image);
     if (bytes > MAX_IMAGE_BYTES)
         return reader_fail(r, "needs %" PRId64 " bytes, which is over the limit of 1 TiB", bytes);
-    lead = (lead + IMAGE_SLACK - 1) / IMAGE_SLACK * IMAGE_SLACK;
-    image->storage = samples_allocate(lead + (size_t)bytes);
-    if (!image->storage)
-        return reader_fail(r, "out of memory: its samples need %" PRId64 " bytes", bytes);
-    image->samples = (char *)image->storage + lead;
-    return true;
+    return image_allocate(image, lead) ||
+           reader_fail(r, "out of memory: its samples need %" PRId64 " bytes", bytes);
 }
 
 bool reader_allocate(Reader *r)

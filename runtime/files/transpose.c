@@ -4,6 +4,7 @@
  * chunks, which are moved whole until those of the same columns are together. Such a block fits the
  * cache, and is transposed through a copy. */
 #include "runtime/files/transpose.h"
+#include "runtime/base/counts.h"
 #include "runtime/image/image.h"
 
 #include <stdlib.h>
@@ -18,11 +19,6 @@ typedef struct {
     int64_t copy_bytes;
     uint8_t *moved; /* a bit for each chunk */
 } Plan;
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* The columns that make no whole chunk go to the end, as a narrower block. */
 static void set_rest_aside(const Plan *p, char *matrix)

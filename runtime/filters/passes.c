@@ -6,6 +6,7 @@
  * pointers. */
 #include "runtime/filters/passes.h"
 
+#include "runtime/base/counts.h"
 #include "runtime/filters/convolver.h"
 
 #include <stdlib.h>
@@ -43,21 +44,6 @@ typedef struct {
     char *buffered;    /* the rows, and after them one of the fill */
     const void **rows; /* by their y in the tile, margins included */
 } Tile;
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t greatest(int64_t a, int64_t b)
-{
-    return a < b ? b : a;
-}
-
-static int64_t pieces(int64_t whole, int64_t piece)
-{
-    return (whole + piece - 1) / piece;
-}
 
 /* ---- One tile ---- */
 

@@ -30,6 +30,7 @@ typedef struct RtImage {
     PaddedImage padded[BORDER_CONSTANT]; /* by Border; malloc'd, and freed with the image */
     struct ImageTable *tables;           /* likewise: see image_table */
     void *storage; /* the malloc'd block that holds `samples`; NULL if they are lent, or zeros */
+    size_t room;   /* its bytes if it came from image_allocate, and so can be recycled; else 0 */
     size_t zeros;  /* the bytes of zero pages that are mapped at `samples`, if any */
     int sharers;   /* its holders, less one; read it atomically */
 } RtImage;
@@ -37,6 +38,11 @@ typedef struct RtImage {
 static inline int64_t image_sample_count(const RtImage *image)
 {
     return image->components * image->size[0] * image->size[1] * image->size[2];
+}
+
+static inline size_t image_bytes(const RtImage *image)
+{
+    return (size_t)image_sample_count(image) * (size_t)sample_bytes(image->type);
 }
 
 /* One probe, plainly, in double precision, at the index position `x`. It is safe at any position.
@@ -76,6 +82,9 @@ void *image_table(RtImage *image, int64_t key, size_t bytes);
 
 /* Frees its tables and padded copies. */
 void image_drop_tables(RtImage *image);
+
+/* Gives a header its storage, with at least `lead` spare bytes before the aligned samples. */
+bool image_allocate(RtImage *image, size_t lead);
 
 /* An image with this header, whose samples are still to be written; or NULL. It uses up `spare`,
  * which is NULL or an unshared image from this function, and takes its memory if that fits. */

@@ -1,9 +1,9 @@
 /* runtime/image/memory.c: blocks of samples, and the life of an image. */
 #include "runtime/base/bytes.h"
+#include "runtime/base/counts.h"
 #include "runtime/base/spares.h"
 #include "runtime/image/image.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,24 +14,25 @@ static void free_block(void *block, size_t size)
     free(block);
 }
 
-static size_t room_for(size_t bytes, size_t unit)
+static void *allocate(size_t bytes, size_t *room)
 {
-    return (bytes + IMAGE_SLACK + unit - 1) / unit * unit;
+    /* Huge pages take one fault where small ones take 512, and spare the TLB when probing. */
+    const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
+    *room = round_up(bytes + IMAGE_SLACK, unit);
+    char *block = spare_take(*room, free_block);
+    block = block ? block : aligned_alloc(unit, *room);
+    if (!block)
+        return NULL;
+    if (unit == HUGE_PAGE)
+        madvise(block, *room, MADV_HUGEPAGE);
+    memset(block + bytes, 0, IMAGE_SLACK);
+    return block;
 }
 
 void *samples_allocate(size_t bytes)
 {
-    /* Huge pages take one fault where small ones take 512, and spare the TLB when probing. */
-    const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
-    const size_t room = room_for(bytes, unit);
-    char *block = spare_take(room, free_block);
-    block = block ? block : aligned_alloc(unit, room);
-    if (!block)
-        return NULL;
-    if (unit == HUGE_PAGE)
-        madvise(block, room, MADV_HUGEPAGE);
-    memset(block + bytes, 0, IMAGE_SLACK);
-    return block;
+    size_t room;
+    return allocate(bytes, &room);
 }
 
 static inline void copy_each(char *to, int64_t to_stride, const char *from, int64_t from_stride,
@@ -95,11 +96,6 @@ void image_drop_tables(RtImage *image)
 
 /* ---- Images ---- */
 
-static size_t bytes_of(const RtImage *image)
-{
-    return (size_t)image_sample_count(image) * (size_t)sample_bytes(image->type);
-}
-
 static RtImage *copy_header(const RtImage *header)
 {
     RtImage *image = calloc(1, sizeof *image);
@@ -115,25 +111,30 @@ static size_t next_lead(size_t bytes)
     return bytes < SMALL_PAGE ? 0 : (size_t)(1 + count++ % PLACES) * LINES_APART * CACHE_LINE;
 }
 
+bool image_allocate(RtImage *image, size_t lead)
+{
+    lead = round_up(lead, CACHE_LINE);
+    image->storage = allocate(lead + image_bytes(image), &image->room);
+    if (image->storage)
+        image->samples = (char *)image->storage + lead;
+    return image->storage != NULL;
+}
+
 RtImage *image_create(const RtImage *header, RtImage *spare)
 {
-    const size_t bytes = bytes_of(header), lead = next_lead(bytes);
+    const size_t bytes = image_bytes(header), lead = next_lead(bytes);
     RtImage *image = copy_header(header);
-    if (image && spare && bytes_of(spare) == bytes) {
+    if (image && spare && image_bytes(spare) == bytes) {
         image->storage = spare->storage;
+        image->room = spare->room;
         image->samples = spare->samples;
         spare->storage = NULL;
     }
     image_free(spare);
-    if (!image || image->storage)
+    if (!image || image->storage || image_allocate(image, lead))
         return image;
-    image->storage = samples_allocate(lead + bytes);
-    if (!image->storage) {
-        free(image);
-        return NULL;
-    }
-    image->samples = (char *)image->storage + lead;
-    return image;
+    free(image);
+    return NULL;
 }
 
 RtImage *image_of_zeros(const RtImage *header)
@@ -141,7 +142,7 @@ RtImage *image_of_zeros(const RtImage *header)
     RtImage *image = copy_header(header);
     if (!image)
         return NULL;
-    image->zeros = bytes_of(header) + IMAGE_SLACK;
+    image->zeros = image_bytes(header) + IMAGE_SLACK;
     image->samples = mmap(NULL, image->zeros, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (image->samples != MAP_FAILED)
         return image;
@@ -173,15 +174,9 @@ void image_free(RtImage *image)
 
 void image_recycle(RtImage *image)
 {
-    if (image && image->storage && !image_is_shared(image) &&
-        (uintptr_t)image->storage % HUGE_PAGE == 0) {
-        /* It is sought by the size that was asked for, and malloc may have given a page more. */
-        const size_t lead = (size_t)((const char *)image->samples - (char *)image->storage);
-        const size_t room = room_for(lead + bytes_of(image), HUGE_PAGE);
-        if (room <= malloc_usable_size(image->storage)) {
-            spare_offer(image->storage, room, free_block);
-            image->storage = NULL;
-        }
+    if (image && image->storage && !image_is_shared(image)) {
+        spare_offer(image->storage, image->room, free_block);
+        image->storage = NULL;
     }
     image_free(image);
 }

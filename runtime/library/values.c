@@ -80,7 +80,7 @@ size_t rt_api_get_size(RtApi *api, int input)
     const RtType *type = &api->program->inputs[input].type;
     const RtCell cell = *world_input(api->world, input);
     if (!type->image_dim)
-        return cell.sequence ? (size_t)(cell.sequence->length / rt_stride(type)) : 0;
+        return cell.sequence ? (size_t)(cell.sequence->length / element_stride(type->width)) : 0;
     const RtImage *image = cell.image;
     return image ? (size_t)(image->size[0] * image->size[1] * image->size[2]) : 0;
 }

@@ -1,6 +1,8 @@
 /* runtime/mpi/border.c: showing a process the strands of others that its own may ask for. */
 #include "runtime/mpi/node.h"
 
+#include "runtime/base/counts.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -50,7 +52,7 @@ static bool can_change(const Node *node, int column)
 
 static int32_t group_count(const Node *node)
 {
-    return (node->cpu.store.count + GROUP_ROWS - 1) / GROUP_ROWS;
+    return pieces(node->cpu.store.count, GROUP_ROWS);
 }
 
 static int32_t group_end(const Node *node, int32_t group)

@@ -41,7 +41,7 @@ static void run_alone(RtWorld *world)
 static void share_cores(Node *node)
 {
     RtWorld *world = node->cluster.world;
-    const Allowance mine = find_allowance("");
+    const Allowance mine = own_allowance();
     int count;
     const Allowance *all = cluster_gather_locally(&node->cluster, &mine, sizeof mine, &count);
     world->cores = world->workers = usable_cores(&mine, all, count);

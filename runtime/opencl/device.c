@@ -1,6 +1,8 @@
 /* runtime/opencl/device.c: OpenCL's calls, checked. */
 #include "runtime/opencl/device.h"
 
+#include "runtime/base/counts.h"
+
 /* Two of NVIDIA's warps or one of AMD's wavefronts, and a square tile of strands. */
 enum { GROUP_SIZE = 64 };
 
@@ -174,7 +176,7 @@ void kernel_set(Device *d, cl_kernel kernel, int first, const Argument *argument
 
 void kernel_launch(Device *d, cl_kernel kernel, size_t work_items, size_t group_size)
 {
-    const size_t whole = (work_items + group_size - 1) / group_size * group_size;
+    const size_t whole = round_up(work_items, group_size);
     if (whole > 0)
         device_check(
             d,

@@ -80,7 +80,7 @@ static void gather_sequences(Gpu *gpu, const RtOutput *output, Result *result, i
     buffer_read(&gpu->device, &gpu->heap.buffer, 0, heap, gpu->items.size);
     for (int32_t i = 0; i < count; i++) {
         const uint64_t handle = handles[rows[i]];
-        const int32_t length = (int32_t)HANDLE_LENGTH(handle) / rt_stride(&output->type);
+        const int32_t length = (int32_t)HANDLE_LENGTH(handle) / element_stride(output->type.width);
         if (output->type.dynamic)
             worker_append(host, &result->lengths, &(Extent){0, length}, sizeof(Extent));
         if (length > 0)

@@ -251,7 +251,8 @@ static RtCell weight_of_bin(const RtProgram *program, const uint32_t *bin, int w
 static void make_histogram(Gpu *gpu, StageJob *s)
 {
     const RtProgram *program = gpu->world->program;
-    const bool weighted = s->run->stage->item_count > 1;
+    const ValueType type = stage_bin_type(s->run->stage);
+    const bool weighted = type == TY_REAL;
     const int words = bin_words(weighted, program->use_double ? 64 : 32);
     const size_t bins = (size_t)s->run->bins, size = bins * (size_t)words * sizeof(uint32_t);
     if (bins > MOST_ITEMS)
@@ -264,7 +265,6 @@ static void make_histogram(Gpu *gpu, StageJob *s)
 
     const uint32_t *bin = worker_resize(&gpu->world->host, &gpu->items, size);
     buffer_read(&gpu->device, &gpu->elements, 0, gpu->items.data, size);
-    const ValueType type = weighted ? TY_REAL : TY_INT;
     const size_t item = value_size(program, type);
     RtSequence *all =
         bins ? rt_allocate(&gpu->world->host.public, type_of_sequence(type), s->run->bins) : NULL;

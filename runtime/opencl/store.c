@@ -1,6 +1,8 @@
 /* runtime/opencl/store.c: the strands' columns, and the changes to their list at a commit. */
 #include "runtime/opencl/gpu.h"
 
+#include "runtime/base/counts.h"
+
 /* A capacity is a multiple of this, so every column begins on a line of the device's cache. */
 enum { ROW_MULTIPLE = 128, FIRST_BIRTHS = 1024 };
 
@@ -41,7 +43,7 @@ void gpu_lay_out_columns(Gpu *gpu)
 void store_renew(Gpu *gpu, Store *store, size_t count)
 {
     store->count = count;
-    store->capacity = (count + ROW_MULTIPLE - 1) / ROW_MULTIPLE * ROW_MULTIPLE;
+    store->capacity = round_up(count, ROW_MULTIPLE);
     buffer_reserve(&gpu->device, &store->buffer, store->capacity * gpu->row_size, "the strands");
 }
 

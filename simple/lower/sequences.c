@@ -10,13 +10,6 @@ typedef struct {
     Value *sequence, *first;
 } Excerpt;
 
-/* An element with no leaves, such as `{}`, takes one item all the same, so that it is counted. */
-static int stride_of(const Type *sequence)
-{
-    const int width = type_width(sequence->element);
-    return width ? width : 1;
-}
-
 static Flat items_of(Lowering *l, ValueType sequence, Flat element)
 {
     return element.count ? element : flat_of(l, ir_zero(l->program, type_of_item(sequence)));
@@ -24,7 +17,7 @@ static Flat items_of(Lowering *l, ValueType sequence, Flat element)
 
 Value *first_item(Lowering *l, const Type *type, Value *index)
 {
-    const int stride = stride_of(type);
+    const int stride = element_stride(type_width(type->element));
     return stride == 1 ? index : EMIT(l, MUL, index, ir_int(l->program, stride));
 }
 
@@ -77,7 +70,7 @@ Value *sequence_length(Lowering *l, const Type *type, Flat sequence)
     if (type->kind == TYPE_FIXED)
         return ir_int(l->program, type->length);
     Value *items = EMIT(l, LENGTH, sequence.leaves[0]);
-    const int stride = stride_of(type);
+    const int stride = element_stride(type_width(type->element));
     return stride == 1 ? items : EMIT(l, QUOT, items, ir_int(l->program, stride));
 }
 

@@ -205,6 +205,19 @@ static void paths_are_checked_without_a_trace(void)
     CU_ASSERT_EQUAL(sweep(), 2);
 }
 
+static void a_large_result_s_memory_serves_the_next(void)
+{
+    const RtImage header = {.dim = 2, .components = 1, .size = {1500, 1000, 1}, .type = SAMPLE_F32};
+    RtImage *image = image_create(&header, NULL);
+    const uintptr_t block = (uintptr_t)image->storage;
+    image_recycle(image);
+    void *rival = aligned_alloc(2 << 20, 6 << 20); /* would get the block, had it been freed */
+    image = image_create(&header, NULL);
+    CU_ASSERT(rival && (uintptr_t)image->storage == block);
+    image_free(image);
+    free(rival);
+}
+
 int main(void)
 {
     char folder[] = "image-write-XXXXXX";
@@ -221,6 +234,7 @@ int main(void)
     CU_ADD_TEST(suite, a_failed_commit_is_undone);
     CU_ADD_TEST(suite, links_and_permissions_are_kept);
     CU_ADD_TEST(suite, paths_are_checked_without_a_trace);
+    CU_ADD_TEST(suite, a_large_result_s_memory_serves_the_next);
     CU_basic_run_tests();
     const unsigned failures = CU_get_number_of_failures();
     CU_cleanup_registry();

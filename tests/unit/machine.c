@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,18 @@ static void no_cgroup_is_no_limit(void)
 {
     const Allowance found = find_allowance(root);
     CU_ASSERT(isinf(found.quota) && found.memory > 1 << 20 && found.memory < SIZE_MAX);
+}
+
+static void a_new_affinity_is_seen_at_once(void)
+{
+    const Allowance before = own_allowance();
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CU_ASSERT_FATAL(sched_setaffinity(0, sizeof one, &one) == 0);
+    const Allowance after = own_allowance();
+    CU_ASSERT(memcmp(after.cores, &one, sizeof one) == 0 && usable_cores(&after, &after, 1) == 1);
+    CU_ASSERT(after.memory == find_allowance("").memory && after.quota == before.quota);
 }
 
 static void the_tightest_of_nested_groups_counts(void)
@@ -102,6 +115,7 @@ int main(void)
     CU_initialize_registry();
     CU_pSuite suite = CU_add_suite("the machine", NULL, NULL);
     CU_ADD_TEST(suite, no_cgroup_is_no_limit);
+    CU_ADD_TEST(suite, a_new_affinity_is_seen_at_once);
     CU_ADD_TEST(suite, the_tightest_of_nested_groups_counts);
     CU_ADD_TEST(suite, version_1_in_a_container);
     CU_ADD_TEST(suite, processes_share_what_they_have_in_common);
