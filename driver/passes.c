@@ -21,6 +21,7 @@ typedef enum {
     SINK,
     SKIP,
     LEAP,
+    LOOKUPS,
     HOIST,
     SPLIT,
     ONCE,
@@ -50,6 +51,8 @@ static const struct {
     [SINK] = {"sink", opt_sink, "move work into the one arm that uses it"},
     [SKIP] = {"skip", opt_skip_empty_space, "skip probes that block bounds show cannot matter"},
     [LEAP] = {"leap", opt_leap, "cross empty space along a ray without probing"},
+    [LOOKUPS] = {"lookups", opt_expand_lookups,
+                 "write out the reading of block maps (always runs)"},
     [HOIST] = {"hoist", lift_hoist, "move each computation to its earliest stage"},
     [SPLIT] = {"split", lift_split, "split the initialization around the image loads"},
     [ONCE] = {"once", opt_run_at_once, "run strands that update only once as a stage"},
@@ -66,7 +69,7 @@ static const PassId pipeline[] = {
     LOWER,
     STATICS, SIMPLIFY, DEAD, CHAIN,                  /* use what is known now */
     PHIS, RANGES, FUSE, SIMPLIFY, DEAD, PHIS,        /* tidy the branches */
-    SINK, RANGES, SKIP, LEAP,                        /* do less in them */
+    SINK, RANGES, SKIP, LEAP, LOOKUPS,               /* do less in them */
     SIMPLIFY, DEAD, HOIST, SPLIT, DEAD,              /* do the rest earlier */
     ONCE, OUTLINE, PATCHES, PROBES,                  /* choose the shape of the code */
     OVERWRITE, SWEEP, RELEASE,                       /* spare memory, once nothing will move */
@@ -75,7 +78,7 @@ static const PassId pipeline[] = {
 
 enum {
     EVERY_PASS = (1 << PASS_COUNT) - 1,
-    NEEDED_PASSES = 1 << LOWER | 1 << OUTLINE | 1 << PROBES,
+    NEEDED_PASSES = 1 << LOWER | 1 << LOOKUPS | 1 << OUTLINE | 1 << PROBES,
 };
 
 static bool choose_one(Compiler *c, const char *name, PassSet all, PassSet *set)

@@ -223,8 +223,9 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_REDUCE:
     case OP_STABILIZE_ALL:
     case OP_KILL_ALL:
-    /* Lowering expands this one, and only the emitter makes the others: no host knows them. */
+    /* These two are expanded first, and only the emitter makes the others: no host knows them. */
     case OP_EIGEN:
+    case OP_LOOKUP:
     case OP_TILE:
     case OP_VOXEL_PATCH:
     case OP_PROBE_PATCHES:

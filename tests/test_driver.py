@@ -125,7 +125,7 @@ def test_each_pass_can_be_dumped_and_each_optimisation_disabled(hello):
     assert dumped("--dump=all") == set(names)
     assert dumped("--dump=lower,sink", "--dump", "dead") == {"lower", "sink", "dead"}
     assert dumped("--dump=all", "--disable=dead,hoist") == set(names) - {"dead", "hoist"}
-    assert dumped("--dump=all", "--disable=all") == {"lower", "outline", "probes"}
+    assert dumped("--dump=all", "--disable=all") == {"lower", "lookups", "outline", "probes"}
     assert dumped("--dump=all", "--target=interpreter") == set(names) - {"patches", "probes"}
     assert "cannot be disabled" in hello.diderotc("--check", "--disable=probes", "hello.diderot").stderr
 

@@ -7,11 +7,6 @@ static Program *program(const Idle *idle)
     return idle->terms->builder.program;
 }
 
-static Value *term_of(const Idle *idle, Value *v)
-{
-    return v->kind == VALUE_RESULT ? idle->term_of[v->id] : v;
-}
-
 static Value *unless_settled(const Idle *idle, Value *term)
 {
     FOR_EACH (premise, idle->premises)
@@ -20,19 +15,16 @@ static Value *unless_settled(const Idle *idle, Value *term)
     return term;
 }
 
-static Value *reduce_primitive(Idle *idle, const Inst *inst)
+static Value *reduce_primitive(Idle *idle, Inst *inst)
 {
     Program *p = program(idle);
-    Lookup lookup;
-    if (idle->in_dead_blocks && lookup_recognise(inst_result(inst), &lookup)) {
-        for (int axis = 0; axis < lookup.dim; axis++)
-            lookup.position[axis] = term_of(idle, lookup.position[axis]);
-        LIST_PUSH(p->arena, idle->lookups, lookup);
-        return ir_bool(p, false);
+    if (idle->in_dead_blocks && inst->op == OP_LOOKUP) {
+        LIST_PUSH(p->arena, idle->lookups, inst);
+        return ir_int(p, 1); /* a guard asks only whether it is 0 */
     }
     Value **args = NEW_ARRAY(p->arena, Value *, (size_t)inst->args.count);
     for (int i = 0; i < inst->args.count; i++)
-        args[i] = term_of(idle, inst_arg(inst, i));
+        args[i] = idle_term(idle, inst_arg(inst, i));
     Value *term = term_like(idle->terms, inst, args);
     if (value_is(term, OP_INSIDE))
         LIST_PUSH(p->arena, idle->insides, term);
@@ -43,22 +35,22 @@ static void reduce_block(Idle *idle, const Block *block);
 
 static void reduce_if(Idle *idle, const Inst *branch)
 {
-    Value *test = term_of(idle, inst_arg(branch, 0));
+    Value *test = idle_term(idle, inst_arg(branch, 0));
     const Block *first = branch->blocks[value_is_bool(test, false)];
     const Block *second = branch->blocks[!value_is_bool(test, true)];
     reduce_block(idle, first);
     if (second != first)
         reduce_block(idle, second);
     for (int k = 0; k < branch->results.count; k++) {
-        Value *term = TERM(idle->terms, OP_SELECT, test, term_of(idle, first->yields.items[k]),
-                           term_of(idle, second->yields.items[k]));
+        Value *term = TERM(idle->terms, OP_SELECT, test, idle_term(idle, first->yields.items[k]),
+                           idle_term(idle, second->yields.items[k]));
         idle->term_of[branch->results.items[k]->id] = unless_settled(idle, term);
     }
 }
 
 static void reduce_block(Idle *idle, const Block *block)
 {
-    for (const Inst *inst = block->first; inst; inst = inst->next) {
+    for (Inst *inst = block->first; inst; inst = inst->next) {
         if (inst->op == OP_IF) {
             reduce_if(idle, inst);
         } else if (is_term(inst)) {
@@ -103,8 +95,8 @@ static bool keeps_going(Idle *idle, const Block *body)
         idle->lookups.count = idle->insides.count = 0;
         reduce_block(idle, body);
         Value *stops =
-            TERM(idle->terms, OP_OR, term_of(idle, body->yields.items[body->params.count]),
-                 term_of(idle, body->yields.items[body->params.count + 1]));
+            TERM(idle->terms, OP_OR, idle_term(idle, body->yields.items[body->params.count]),
+                 idle_term(idle, body->yields.items[body->params.count + 1]));
         if (value_is_literal(stops))
             return value_is_bool(stops, false);
         assume(idle, stops, false);
@@ -133,7 +125,7 @@ bool idle_find(Idle *idle)
         return false;
     bool advances = false;
     for (int i = 0; i < p->strand.state.count; i++) {
-        const Value *term = term_of(idle, body->yields.items[i]);
+        const Value *term = idle_term(idle, body->yields.items[i]);
         if (term == body->params.items[i])
             continue;
         idle->steps[i] = step_of(idle, term, body->params.items[i]);

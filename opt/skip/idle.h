@@ -3,7 +3,6 @@
 #define OPT_SKIP_IDLE_H
 
 #include "opt/skip/cases.h"
-#include "opt/skip/lookup.h"
 #include "opt/skip/terms.h"
 
 /* An update that has no effect, does not stop, and only adds to some of the state. It is made of
@@ -12,7 +11,7 @@ typedef struct {
     Terms *terms;
     Value **term_of;        /* by id */
     bool in_dead_blocks;    /* every guard finds its block dead */
-    LIST(Lookup) lookups;   /* those guards, with terms for their positions */
+    Insts lookups;          /* those guards' */
     LIST(Premise) premises; /* on terms: those given, and those that keep the strand going */
     Values insides;         /* the INSIDE terms that were met */
     Value **steps;          /* for each state variable, what is added to it; or NULL */
@@ -22,5 +21,11 @@ typedef struct {
 /* Whether `update` is idle with what has been filled in: `terms`, which two Idles must share for
  * their steps to be compared, and `in_dead_blocks` or a premise. */
 bool idle_find(Idle *idle);
+
+/* What a value of `update` comes to, once idle_find has run. */
+static inline Value *idle_term(const Idle *idle, Value *v)
+{
+    return v->kind == VALUE_RESULT ? idle->term_of[v->id] : v;
+}
 
 #endif

@@ -42,7 +42,7 @@ static bool find_dead_lull(Terms *terms, Lull *lull)
     Value **bytes = NEW_ARRAY(p->arena, Value *, (size_t)idle->lookups.count);
     lull->happened = ir_bool(p, true);
     for (int i = 0; i < idle->lookups.count; i++) {
-        bytes[i] = export_byte(p, idle->lookups.items[i].byte);
+        bytes[i] = export_byte(p, inst_result(idle->lookups.items[i]));
         Value *dead = TERM(terms, OP_LESS, ir_int(p, 1), bytes[i]); /* with room to move */
         lull->happened = TERM(terms, OP_AND, lull->happened, dead);
     }

@@ -1,6 +1,7 @@
 #include "opt/skip/lookup.h"
 
 #include "opt/skip/bounds.h"
+#include "opt/skip/skip.h"
 #include "runtime/blocks/blocks.h"
 
 /* A map of so few samples costs less than starting the program does. */
@@ -87,18 +88,35 @@ static Global *make_map(Program *p, const Inst *probe, const Cases *cases, Borde
     return map;
 }
 
+Value *lookup_emit(Builder *b, const Inst *probe, const Cases *cases, GuardReach reach)
+{
+    Program *p = b->program;
+    const int dim = probe->attr.probe.dim;
+    const bool anywhere = reach == REACH_ANYWHERE;
+    Global *map = make_map(p, probe, cases, anywhere ? mapped_border(probe) : BORDER_CLAMP);
+    Value *args[2 + MAX_DIM] = {ir_read_global(b, map)};
+    for (int i = 0; i <= dim; i++)
+        args[1 + i] = inst_arg(probe, i);
+    Value *byte = ir_apply(b, OP_LOOKUP, 2 + dim, args);
+    byte->name = "emptiness";
+    byte->def->attr.probe.dim = dim;
+    byte->def->attr.probe.interior = reach == REACH_INSIDE;
+    byte->def->attr.probe.leaf.border = anywhere ? mapped_border(probe) : BORDER_NONE;
+    return IR_OP(b, OP_EQUAL, byte, ir_int(p, 0));
+}
+
 /* ---- Reading it ---- */
 
 /* Positions beyond the image fall in the nearest block, and NaN in the first. */
-static Value *block_index(Builder *b, const Inst *probe, GuardReach reach)
+static Value *block_index(Builder *b, const Inst *lookup)
 {
     Program *p = b->program;
-    Value *image = inst_arg(probe, 0);
+    Value *image = inst_arg(lookup, 1);
     Value *index = NULL;
-    for (int axis = probe->attr.probe.dim - 1; axis >= 0; axis--) {
-        Value *x = inst_arg(probe, 1 + axis);
+    for (int axis = lookup->attr.probe.dim - 1; axis >= 0; axis--) {
+        Value *x = lookup_position(lookup, axis);
         Value *last = IR_OP(b, OP_SUB, image_size(b, image, axis), ir_int(p, 1));
-        if (reach != REACH_INSIDE)
+        if (!lookup->attr.probe.interior)
             x = IR_OP(b, OP_MIN, IR_OP(b, OP_MAX, ir_real(p, 0), x), IR_OP(b, OP_TO_REAL, last));
         Value *block = IR_OP(b, OP_TO_INDEX, IR_OP(b, OP_MUL, x, ir_real(p, 1.0 / BLOCK_CELLS)));
         if (index) {
@@ -112,42 +130,38 @@ static Value *block_index(Builder *b, const Inst *probe, GuardReach reach)
 }
 
 /* A position that is not finite lands in a block at the edge, which may be dead. */
-static Value *unless_wild(Builder *b, const Inst *probe, Value *index)
+static Value *unless_wild(Builder *b, const Inst *lookup, Value *index)
 {
-    Value *sum = inst_arg(probe, 1);
-    for (int axis = 1; axis < probe->attr.probe.dim; axis++)
-        sum = IR_OP(b, OP_ADD, sum, inst_arg(probe, 1 + axis));
+    Value *sum = lookup_position(lookup, 0);
+    for (int axis = 1; axis < lookup->attr.probe.dim; axis++)
+        sum = IR_OP(b, OP_ADD, sum, lookup_position(lookup, axis));
     Value *finite = IR_OP(b, OP_LESS, IR_OP(b, OP_ABS, sum), ir_real(b->program, 1e30));
     return IR_OP(b, OP_SELECT, finite, index, ir_int(b->program, -1));
 }
 
-Value *lookup_emit(Builder *b, const Inst *probe, const Cases *cases, GuardReach reach)
+static void expand_lookup(Inst *lookup, void *program)
 {
-    Program *p = b->program;
-    const Border border = reach == REACH_ANYWHERE ? mapped_border(probe) : BORDER_CLAMP;
-    Value *map = ir_read_global(b, make_map(p, probe, cases, border));
-
+    if (lookup->op != OP_LOOKUP)
+        return;
+    Program *p = program;
+    Builder b = ir_before(p, lookup);
+    Value *map = inst_arg(lookup, 0);
     /* All the lanes agree on this test, so an empty map costs next to nothing. */
-    Inst *branch = ir_if(b, IR_OP(b, OP_LESS, ir_int(p, 0), IR_OP(b, OP_LENGTH, map)));
-    Builder arm = ir_at_end(p, branch->blocks[0], b->at);
-    Value *index = block_index(&arm, probe, reach);
-    if (reach == REACH_ANYWHERE && block_edges_may_die(border))
-        index = unless_wild(&arm, probe, index);
+    Inst *branch = ir_if(&b, IR_OP(&b, OP_LESS, ir_int(p, 0), IR_OP(&b, OP_LENGTH, map)));
+    Builder arm = ir_at_end(p, branch->blocks[0], b.at);
+    Value *index = block_index(&arm, lookup);
+    if (block_edges_may_die(lookup->attr.probe.leaf.border))
+        index = unless_wild(&arm, lookup, index);
     Value *byte = ir_add_merge(p, branch, IR_OP(&arm, OP_BLOCK_BYTE, map, index), ir_int(p, 0));
-    byte->name = "emptiness";
-    return IR_OP(b, OP_EQUAL, byte, ir_int(p, 0));
+    byte->name = inst_result(lookup)->name;
+    ir_replace(inst_result(lookup), byte);
+    ir_remove(lookup);
 }
 
-bool lookup_recognise(const Value *live, Lookup *lookup)
+void opt_expand_lookups(Program *p)
 {
-    if (!value_is(live, OP_EQUAL) || !value_is(inst_arg(live->def, 0), OP_IF))
-        return false;
-    *lookup = (Lookup){.byte = inst_arg(live->def, 0)};
-    const Block *arm = lookup->byte->def->blocks[0];
-    if (!arm->last || arm->last->op != OP_BLOCK_BYTE)
-        return false;
-    for (const Inst *inst = arm->first; inst; inst = inst->next)
-        if (inst->op == OP_TO_INDEX)
-            lookup->position[lookup->dim++] = inst_arg(inst, 0);
-    return true;
+    FOR_EACH (f, p->functions) {
+        block_walk(f->body, expand_lookup, p);
+        ir_apply_replacements(f->body);
+    }
 }

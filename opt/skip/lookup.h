@@ -18,13 +18,9 @@ typedef enum {
  * that is false if the probe's position is in one. */
 Value *lookup_emit(Builder *b, const Inst *probe, const Cases *cases, GuardReach reach);
 
-typedef struct {
-    Value *byte; /* 0 in a live block */
-    int dim;
-    Value *position[MAX_DIM]; /* in blocks */
-} Lookup;
-
-/* Whether lookup_emit made this value, and if so from what. */
-bool lookup_recognise(const Value *live, Lookup *lookup);
+static inline Value *lookup_position(const Inst *lookup, int axis)
+{
+    return inst_arg(lookup, 2 + axis);
+}
 
 #endif

@@ -3,6 +3,9 @@
  * makes every speed the same throughout a strand's life, for lift_hoist to move. */
 #include "opt/skip/motion.h"
 
+#include "opt/skip/lookup.h"
+#include "runtime/blocks/blocks.h"
+
 #include <math.h>
 
 enum { RANGE = 1 << 16, LONGEST_LEAP = 600, LARGEST_COUNT = 64 };
@@ -220,13 +223,15 @@ static Value *lasts(Tracker *t, Value *test)
     return *known;
 }
 
-static Value *stays_in_dead_blocks(Tracker *t, const Lookup *lookup, Value *byte)
+static Value *stays_in_dead_blocks(Tracker *t, const Inst *lookup, Value *byte)
 {
     Value *speed = number(t, 0);
     /* MAX would pass over a speed that is NaN, so MIN first makes it infinite. */
-    for (int axis = 0; axis < lookup->dim; axis++)
-        speed = OP(OP_MAX, speed,
-                   OP(OP_MIN, number(t, INFINITY), motion(t, lookup->position[axis]).speed));
+    for (int axis = 0; axis < lookup->attr.probe.dim; axis++) {
+        Value *x = idle_term(t->idle, lookup_position(lookup, axis));
+        speed = OP(OP_MAX, speed, OP(OP_MIN, number(t, INFINITY), motion(t, x).speed));
+    }
+    speed = OP(OP_MUL, speed, number(t, 1.0 / BLOCK_CELLS));
     return steps_within(t, OP(OP_SUB, OP(OP_TO_REAL, byte), number(t, 1)), speed);
 }
 
@@ -265,6 +270,6 @@ Value *motion_safe_steps(const Idle *idle, Value *const *bytes)
         if (!is_steady(t, premise.test))
             least = OP(OP_MIN, least, lasts(t, premise.test));
     for (int i = 0; i < idle->lookups.count; i++)
-        least = OP(OP_MIN, least, stays_in_dead_blocks(t, &idle->lookups.items[i], bytes[i]));
+        least = OP(OP_MIN, least, stays_in_dead_blocks(t, idle->lookups.items[i], bytes[i]));
     return t->failed ? NULL : OP(OP_TO_INDEX, OP(OP_SELECT, within, least, number(t, 0)));
 }
