@@ -19,11 +19,13 @@ def test_our_lines_equal_their_calls(work):
     x, y, z = np.moveaxis(positions((34, 30, 28), np.eye(4)) - [16.3, 14.6, 13.2], -1, 0)
     a = 20 + 200 * np.exp(-((x - y / 3) ** 2 + z**2) / 36 - y**2 / 60)
     s = SimpleITK.GetImageFromArray(a.T)
-    other = SimpleITK.Image([9, 8, 7], SimpleITK.sitkUInt8)
-    other.SetSpacing([4.03, 3.01, 2.3])
+    b, steps = np.random.default_rng(0).integers(256, size=(9, 8, 7), dtype="u1"), np.array([4.03, 3.01, 2.3])
+    other = SimpleITK.GetImageFromArray(b.T)
+    other.SetSpacing(steps)
     SimpleITK.WriteImage(s, work.folder / "img.nrrd")
     SimpleITK.WriteImage(other, work.folder / "other.nrrd")
-    names = dict(a=a, s=s, other=other, np=np, sitk=SimpleITK, ndimage=ndimage, exposure=exposure, filters=filters, transform=transform)
+    names = dict(a=a, b=b, s=s, other=other, steps=steps)
+    names.update(np=np, sitk=SimpleITK, ndimage=ndimage, exposure=exposure, filters=filters, transform=transform)
 
     assert len(ROWS) == PAGE.count("\n| `") > 0
     source, answers = re.search(r"#version.*input .*?;", PAGE, re.S)[0] + "input image(3)[] other;", []
