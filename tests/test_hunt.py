@@ -25,14 +25,20 @@ def test_compiled_code_agrees_with_the_interpreter(work):
 
 
 def test_every_bit_agrees(work):
-    assert "12 programs, 0 with" in hunt(work, "--exact", "--seeds", 0, 12, "--without=1", "--compiled=0", "--no-shrink")
-    assert "1 programs, 0 with" in hunt(work, "--exact", "--seeds", SEED, 1, "--without=0", "--no-shrink")
+    assert "12 programs, 0 with" in hunt(work, "--kind=exact", "--seeds", 0, 12, "--without=1", "--compiled=0", "--no-shrink")
+    assert "1 programs, 0 with" in hunt(work, "--kind=exact", "--seeds", SEED, 1, "--without=0", "--no-shrink")
+
+
+@pytest.mark.parametrize("kind", ["stages", "reads"])
+def test_programs_of_version_2_1_agree_with_the_interpreter(work, kind):
+    assert "30 programs, 0 with" in hunt(work, "--kind", kind, "--seeds", 0, 30, "--trials=2", "--without=0", "--compiled=0", "--no-shrink")
+    assert "8 programs, 0 with" in hunt(work, "--kind", kind, "--seeds", 30, 8, "--without=0", "--no-shrink")
 
 
 @pytest.mark.unsanitizable
 @pytest.mark.skipif("fma" not in Path("/proc/cpuinfo").read_text().split(), reason="needs fused multiply-adds")
 def test_contraction_by_the_c_compiler_is_found(work):
-    hunt(work, "--exact", "--seeds", SEED, 1, "--without=0", "--no-shrink", status=1, env={"CFLAGS": "-mfma -ffp-contract=fast"})
+    hunt(work, "--kind=exact", "--seeds", SEED, 1, "--without=0", "--no-shrink", status=1, env={"CFLAGS": "-mfma -ffp-contract=fast"})
 
 
 def test_an_index_that_is_meant_to_fail_does_so_in_the_run(work):
@@ -48,6 +54,6 @@ exec '{work.compiler}' "$@"
     faulty = work.write("faulty", script)
     faulty.chmod(0o755)
     hunt(work, "--seeds", 3, 1, "--without=0", "--compiled=0", compiler=faulty, status=1)
-    small = (work.folder / "found" / "seed-3.diderot").read_text()
+    small = (work.folder / "found" / "strands-3" / "program.diderot").read_text()
     assert "max(" in small
     assert len(small) < len(hunt(work, "--seeds", 3, 1, "--show")) / 3

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from local_mpi import LOCAL
 from strand_programs import (
     COLONY,
     FAILING,
@@ -21,19 +22,6 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
     pytest.mark.unsanitizable,
 ]
-
-# Keeps Open MPI to this machine's shared memory and loopback, and to the program's own messages.
-LOCAL = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_plm": "isolated",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_orte_execute_quiet": "1",
-}
 
 
 def launch(work, processes, *command, **options):

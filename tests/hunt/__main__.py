@@ -1,4 +1,4 @@
-"""Hunt for miscompilations: python3 -m tests.hunt build/diderotc --seeds 0 5000
+"""Hunt for miscompilations: python3 -m tests.hunt build/diderotc --kind stages --seeds 0 1000
 
 Ctrl-C ends a campaign early, with its totals.
 """
@@ -7,17 +7,39 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import shlex
+import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from . import images
-from .programs import Case, generate
-from .runner import REFERENCE, Configuration, Runner, difference
+from .cases import Case
+from .outcomes import first_difference
+from .reads import Reads
+from .runner import (
+    INTERPRETER,
+    REFERENCE,
+    Configuration,
+    Runner,
+    commands,
+    vector_widths,
+    write_images,
+    write_sources,
+)
 from .shrink import shrink
+from .stages import Stages
+from .strands import Strands
 from .tree import indented
+
+KINDS: dict[str, Callable[[int], Case]] = {
+    "strands": lambda seed: Strands(seed, exact=False).case(),
+    "exact": lambda seed: Strands(seed, exact=True).case(),
+    "stages": lambda seed: Stages(seed).case(),
+    "reads": lambda seed: Reads(seed).case(),
+}
 
 
 @dataclass
@@ -28,14 +50,18 @@ class Finding:
 
 def examine(runner: Runner, case: Case, configurations: list[Configuration]) -> Finding | None:
     want = runner.run(case, REFERENCE)
-    if not want.is_sound():
-        causes = [error.partition("rror: ")[2] for error in want.errors[:1]]
-        return Finding(REFERENCE, f"refused, with status {want.status} {causes}")
+    for outcome in want:
+        if not outcome.is_sound():
+            causes = [error.partition("rror: ")[2] for error in outcome.errors[:1]]
+            return Finding(REFERENCE, f"refused, with status {outcome.status} {causes}")
+    if any(outcome.errors for outcome in want):  # they name lines, which the spelling moves
+        want = runner.run(case, REFERENCE.unoptimised())
     for configuration in configurations:
+        compiled = configuration.flags[0] != INTERPRETER
         # A probe has the same bits only in builds for one target.
-        apart = case.exact and case.probes and configuration.unoptimised() != REFERENCE
+        apart = case.exact and case.probes and compiled
         reference = runner.run(case, configuration.unoptimised()) if apart else want
-        if what := difference(runner.run(case, configuration), reference, case.exact):
+        if what := first_difference(runner.run(case, configuration), reference, case, compiled):
             return Finding(configuration, what)
     return None
 
@@ -58,35 +84,38 @@ def reduce(runner: Runner, case: Case, finding: Finding) -> None:
 
 def blame(runner: Runner, case: Case, finding: Finding) -> None:
     """Add the passes without which the disagreement goes away."""
-    flags, arguments = finding.configuration.flags, finding.configuration.arguments
-    without = {name: Configuration((*flags, f"--disable={name}"), arguments) for name in runner.passes}
+    flags = finding.configuration.flags
+    without = {name: replace(finding.configuration, flags=(*flags, f"--disable={name}")) for name in runner.passes}
     if needed := [name for name, other in without.items() if not examine(runner, case, [other])]:
         finding.what += f"; it takes {', '.join(needed)}"
 
 
-def keep(folder: Path, seed: int, case: Case, finding: Finding) -> Path:
+def keep(folder: Path, runner: Runner, case: Case, finding: Finding) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    images.write_all(folder)
-    path = folder / f"seed-{seed}.diderot"
-    command = " ".join([*case.flags, str(finding.configuration).replace("program.diderot", path.name), *case.arguments])
-    path.write_text(f"{indented(case.program)}// diderotc {command}\n// {finding.what}\n", encoding="utf-8")
-    return path
+    write_sources(folder, case, finding.configuration.plainly)
+    write_images(folder, case)
+    for path in runner.images:
+        shutil.copy(path, folder)
+    lines = map(shlex.join, commands("diderotc", case, finding.configuration))
+    (folder / "commands").write_text("\n".join([f"# {finding.what}", *lines, ""]), encoding="utf-8")
 
 
 def hunt(runner: Runner, seed: int, options: argparse.Namespace) -> bool:
     """Says whether every configuration agreed."""
-    case, random = generate(seed, options.exact), Random(seed)
-    optimised, *others = runner.interpreted()
-    configurations = [optimised, *random.sample(others, min(options.without, len(others)))]
-    configurations += runner.compiled(random, options.compiled, options.opencl)
+    case, random = KINDS[options.kind](seed), Random(seed)
+    case.trials = case.trials[: options.trials]
+    write_images(runner.folder, case)
+    configurations = runner.interpreted(random, options.without)
+    configurations += runner.compiled(random, options.compiled, options.targets, options.without == 0)
     finding = examine(runner, case, configurations)
     if not finding:
         return True
     if not options.no_shrink:
         reduce(runner, case, finding)
         blame(runner, case, finding)
-    path = keep(options.keep, seed, case, finding)
-    print(f"{path}: {' '.join(finding.configuration.flags)}: {finding.what}", flush=True)
+    folder = options.keep / f"{options.kind}-{seed}"
+    keep(folder, runner, case, finding)
+    print(f"{folder}: {' '.join(finding.configuration.flags)}: {finding.what}", flush=True)
     return False
 
 
@@ -94,11 +123,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m tests.hunt", description=__doc__)
     add = parser.add_argument
     add("diderotc", type=Path)
+    add("--kind", choices=KINDS, default="strands", help="of program")
     add("--seeds", type=int, nargs=2, default=(0, 100), metavar=("FIRST", "COUNT"))
-    add("--compiled", type=int, default=1, metavar="N", help="compiled configurations for each seed")
+    add("--compiled", type=int, default=1, metavar="N", help="builds for each seed")
+    add("--targets", nargs="+", default=vector_widths(), help="of those builds: opencl, mpi, or CPUs as for --march")
     add("--without", type=int, default=99, metavar="N", help="passes to leave out, in turn, for each seed")
-    add("--exact", action="store_true", help="programs in which every bit must agree, mostly of floats")
-    add("--opencl", action="store_true", help="let --target=opencl be among the compiled ones")
+    add("--trials", type=int, metavar="N", help="the most sets of data for each program")
     add("--no-shrink", action="store_true")
     add("--keep", type=Path, default=Path("build/hunt"), help="the folder for failing programs")
     add("--show", action="store_true", help="print the programs, and run nothing")
@@ -109,7 +139,7 @@ def main() -> int:
     options = parse_arguments()
     seeds = range(options.seeds[0], sum(options.seeds))
     if options.show:
-        print("\n".join(indented(generate(seed, options.exact).program) for seed in seeds))
+        print("\n".join(indented(KINDS[options.kind](seed).program) for seed in seeds))
         return 0
     agreed = []
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):

@@ -1,4 +1,4 @@
-"""Run a program in a configuration, and compare what it did with the unoptimised interpreter."""
+"""Build a program in a configuration, and run its trials."""
 
 from __future__ import annotations
 
@@ -10,89 +10,81 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from tests.conformance import nrrd_values
+import numpy as np
 
-from . import images
-from .programs import Case
+from tests.conformance import nrrd_values
+from tests.local_mpi import LOCAL
+
+from .cases import Case
+from .images import fixed_images
+from .outcomes import Outcome
 from .tree import indented
 
-TOLERANCE = 1e-7
-TIME_LIMIT = 120
+TIME_LIMIT = 300
 NUMBER = re.compile(r"(-?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf))")
+INTERPRETER, OPENCL, MPI = "--target=interpreter", "--target=opencl", "--target=mpi"
 
 
 @dataclass(frozen=True)
 class Configuration:
-    flags: tuple[str, ...]
-    arguments: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return " ".join([*self.flags, "--run program.diderot", *self.arguments])
+    flags: tuple[str, ...]  # the first names the target
+    plainly: bool = False  # see tree.spelt
 
     def unoptimised(self) -> Configuration:
         return Configuration((self.flags[0], "--disable=all"))
 
 
-INTERPRETER = "--target=interpreter"
-REFERENCE = Configuration((INTERPRETER,)).unoptimised()
+REFERENCE = Configuration((INTERPRETER, "--disable=all"), plainly=True)
 
 
-@dataclass
-class Outcome:
-    status: int
-    errors: list[str]  # warnings are left out, since an optimisation may remove one
-    words: list[str]  # what was printed, with every second one a number
-    outputs: dict[str, nrrd_values.Nrrd]
-
-    def is_sound(self) -> bool:
-        """Whether the program ran to its end, or to one of the errors that it may meet."""
-        expected = re.compile("no stable strands|by zero|out of range")
-        return self.status == 0 or (self.status == 1 and any(map(expected.search, self.errors)))
+def write_sources(folder: Path, case: Case, plainly: bool = False) -> None:
+    (folder / "program.diderot").write_text(indented(case.program, plainly), encoding="utf-8")
+    if case.module:
+        (folder / "parts.diderot").write_text(f"#version 2.1\n{indented(case.module)}", encoding="utf-8")
 
 
-def first_mismatch(got: list[float], want: list[float], exact: bool) -> str | None:
-    for place, (x, y) in enumerate(zip(got, want, strict=True)):
-        if not (repr(x) == repr(y) if exact else nrrd_values.close(x, y, TOLERANCE)):
-            return f"number {place} is {x}, not {y}"
-    return None
+def write_images(folder: Path, case: Case) -> None:
+    (folder / "in").mkdir(exist_ok=True)
+    for number, trial in enumerate(case.trials):
+        for name, image in trial.images.items():
+            image.write(folder / "in" / f"{name}-{number}.nrrd")
 
 
-def difference(got: Outcome, want: Outcome, exact: bool) -> str | None:
-    """Its first word says what differs."""
-    if (got.status, got.errors) != (want.status, want.errors):
-        return f"status {got.status} {got.errors}, not {want.status} {want.errors}"
-    if got.words[::2] != want.words[::2]:
-        return "printed other text"
-    if mismatch := first_mismatch([float(w) for w in got.words[1::2]], [float(w) for w in want.words[1::2]], exact):
-        return f"printed {mismatch}"
-    for name in sorted(got.outputs.keys() | want.outputs.keys()):
-        x, y = got.outputs.get(name), want.outputs.get(name)
-        if not x or not y or x.sizes != y.sizes:
-            return f"output {name} has another size, or is missing"
-        if mismatch := first_mismatch(x.values, y.values, exact):
-            return f"output {name}: {mismatch}"
-    return None
+def commands(compiler: str, case: Case, configuration: Configuration) -> list[list[str]]:
+    """One for each trial, after any that builds. The number of workers varies among them."""
+    target, compile = configuration.flags[0], [compiler, *case.flags, *configuration.flags]
+    lines = [] if target == INTERPRETER else [[*compile, "--exec", "program.diderot"]]
+    for number, trial in enumerate(case.trials):
+        workers = str(1 + (len(str(case.program)) + number) % 3)
+        start = {
+            INTERPRETER: [*compile, "--run", "program.diderot"],
+            MPI: ["mpirun", "-n", str(2 + number % 2), "./program"],
+        }.get(target, ["./program", "--nworkers", workers])
+        images = [word for name in trial.images for word in (f"-{name}", f"in/{name}-{number}.nrrd")]
+        lines.append([*start, *trial.arguments, *images])
+    return lines
 
 
 class Runner:
-    """Works in a folder of its own, which it fills with the images."""
+    """Works in a folder of its own, where the case's images must have been written."""
 
     def __init__(self, compiler: Path, folder: Path) -> None:
         self.compiler, self.folder = compiler, folder
-        self.environment = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}
+        self.environment = {**os.environ, **LOCAL, "XDG_CACHE_HOME": str(folder / "cache")}
         self.runs: Counter[str] = Counter()  # by target
-        images.write_all(folder)
+        for name, image in fixed_images().items():
+            image.write(folder / f"{name}.nrrd")
         self.images = set(folder.glob("*.nrrd"))
-        listing = self.diderotc(["--list-passes"]).stdout.splitlines()
+        listing = self.execute([str(compiler), "--list-passes"]).stdout.splitlines()
         self.passes = [line.split()[0] for line in listing if "always runs" not in line]
 
-    def diderotc(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
-        command = [str(self.compiler), *arguments]
+    def execute(self, command: list[str]) -> subprocess.CompletedProcess[str]:
         try:
             return subprocess.run(
                 command,
                 cwd=self.folder,
                 env=self.environment,
+                stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
                 errors="replace",
@@ -102,31 +94,38 @@ class Runner:
         except subprocess.TimeoutExpired:
             return subprocess.CompletedProcess(command, -1, "", "error: it did not end")
 
-    def run(self, case: Case, configuration: Configuration) -> Outcome:
-        (self.folder / "program.diderot").write_text(indented(case.program), encoding="utf-8")
-        result = self.diderotc([*case.flags, *str(configuration).split(), *case.arguments])
-        self.runs[configuration.flags[0]] += 1
-        outputs = {}
+    def outcome(self, command: list[str]) -> Outcome:
+        result = self.execute(command)
+        printed = NUMBER.split(result.stdout)
+        numbers = {"printed": np.array(printed[1::2], float)} if printed[1:] else {}
         for path in set(self.folder.glob("*.nrrd")) - self.images:
-            outputs[path.name] = nrrd_values.read(path)
+            output = nrrd_values.read(path)
+            numbers[path.name] = np.array(output.values, float).reshape(output.sizes, order="F")
             path.unlink()
         errors = re.findall(r"(?m)(?::\d+)*: error: .*|^[Ee]rror: .*", result.stderr)
-        return Outcome(result.returncode, errors, NUMBER.split(result.stdout), outputs)
+        return Outcome(result.returncode, errors, printed[::2], numbers)
 
-    def interpreted(self) -> list[Configuration]:
-        """All the passes, and then all but each one."""
-        return [Configuration((INTERPRETER,))] + [
-            Configuration((INTERPRETER, f"--disable={name}")) for name in self.passes
-        ]
+    def run(self, case: Case, configuration: Configuration) -> list[Outcome]:
+        """An outcome for each trial."""
+        write_sources(self.folder, case, configuration.plainly)
+        lines = commands(str(self.compiler), case, configuration)
+        self.runs[configuration.flags[0]] += len(case.trials)
+        if len(lines) > len(case.trials) and (built := self.outcome(lines.pop(0))).status != 0:
+            return [built] * len(lines)
+        return [self.outcome(line) for line in lines]
 
-    def compiled(self, random: Random, count: int, opencl: bool) -> list[Configuration]:
+    def interpreted(self, random: Random, count: int) -> list[Configuration]:
+        """All the passes, and then all but each of `count`."""
+        names = random.sample(self.passes, min(count, len(self.passes)))
+        return [Configuration((INTERPRETER,))] + [Configuration((INTERPRETER, f"--disable={name}")) for name in names]
+
+    def compiled(self, random: Random, count: int, targets: list[str], with_every_pass: bool) -> list[Configuration]:
         """A choice among the dear configurations, which each take a C or OpenCL compiler."""
-        targets = [f"--march={cpu}" for cpu in vector_widths()] + ["--target=opencl"] * opencl
         chosen = []
-        for target in (random.sample(targets, len(targets)) * count)[:count]:
-            disabled = random.choice([[], [], [], ["all"], [random.choice(self.passes)]])
-            flags = (target, *(f"--disable={name}" for name in disabled))
-            chosen.append(Configuration(flags, ("--nworkers", str(random.choice([1, 2, 3])))))
+        for name in (random.sample(targets, len(targets)) * count)[:count]:
+            target = {"opencl": OPENCL, "mpi": MPI}.get(name, f"--march={name}")
+            disabled = [] if with_every_pass else random.choice([[], [], [], ["all"], [random.choice(self.passes)]])
+            chosen.append(Configuration((target, *(f"--disable={name}" for name in disabled))))
         return chosen
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -34,9 +35,20 @@ def fixed(template: str, *holes: object) -> Node:
     return fill("", template + "\n", *holes)
 
 
-def indented(program: Node) -> str:
+def spelt(program: Node, plainly: bool) -> str:
+    """`⟦this‖that⟧` marks two spellings with one meaning, of which the second does without some feature.
+
+    Every target shares the lowering, so only that second spelling can show a fault in it.
+    """
+    text, count = str(program), 1
+    while count:
+        text, count = re.subn("⟦([^⟦‖]*)‖([^⟦⟧]*)⟧", r"\2" if plainly else r"\1", text)
+    return text
+
+
+def indented(program: Node, plainly: bool = False) -> str:
     lines, depth = [], 0
-    for line in str(program).splitlines():
+    for line in filter(None, spelt(program, plainly).splitlines()):
         depth -= line.startswith("}")
         lines.append("    " * depth + line)
         depth += line.endswith("{")

@@ -1,10 +1,10 @@
-"""Whole random programs, each of which ends, and has one defined result."""
+"""Random programs of strands, each of which ends, and has one defined result."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from random import Random
 
+from .cases import Case, Trial
 from .expressions import TYPES, Field, Function, Variable
 from .statements import Statements
 from .tree import Node, fill, fixed, statement
@@ -12,16 +12,7 @@ from .tree import Node, fill, fixed, statement
 KERNELS = {"tent": 0, "ctmr": 1, "bspln3": 2, "bspln5": 4, "c4hexic": 4}
 
 
-@dataclass
-class Case:
-    program: Node
-    arguments: list[str]
-    flags: tuple[str, ...]
-    exact: bool  # every bit of its result is defined, or at least for one kind of build if it probes
-    probes: bool
-
-
-class Generator(Statements):
+class Strands(Statements):
     def __init__(self, seed: int, exact: bool) -> None:
         super().__init__(Random(seed), exact)
         self.flags = () if exact and seed % 4 else ("--double",)
@@ -249,8 +240,4 @@ class Generator(Statements):
         last = self.random.choice([0, 4, 16, 20, 36, 36, 299 if self.style == "plain" else 50])
         create = "create_collection" if self.is_collection else "create_array"
         parts.append(fixed(create + " { S(i, 0) | i in 0..$ }", fill("int", str(last), bound=last)))
-        return Case(Node("", parts), self.arguments, self.flags, self.exact, bool(self.fields))
-
-
-def generate(seed: int, exact: bool) -> Case:
-    return Generator(seed, exact).case()
+        return Case(Node("", parts), self.flags, [Trial(self.arguments)], self.exact, bool(self.fields))
