@@ -1,15 +1,18 @@
 """Fixtures for the tests that use diderotc and its programs as a user would."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DIDEROTC = os.path.abspath(os.environ.get("DIDEROTC", ROOT / "build" / "diderotc"))
+CPU_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 
 # `./bootstrap check` puts tests/requirements.txt here, for the tests and the scripts that they start.
 PACKAGES = str(ROOT / "build" / "python")
@@ -20,6 +23,22 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONP
 os.environ.setdefault("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
 
 
+def needs(*programs):
+    """A mark that skips a test unless these are installed."""
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"not installed: {', '.join(missing)}")
+
+
+def needs_target(target):
+    built = Path(DIDEROTC).with_name(f"libdiderot-{target}.a").exists()
+    return pytest.mark.skipif(not built, reason=f"built without --target={target}")
+
+
+def needs_cpu(feature):
+    """By its name in /proc/cpuinfo, where every x86-64 has sse2."""
+    return pytest.mark.skipif(feature not in CPU_FEATURES, reason=f"this machine has no {feature}")
+
+
 class Workspace:
     """An empty folder, with a link `data` to the test images and a build cache of its own."""
 
@@ -28,7 +47,9 @@ class Workspace:
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}
+        # PoCL's cache is shared, as many programs have kernels in common.
+        caches = {"XDG_CACHE_HOME": str(folder / "cache"), "POCL_CACHE_DIR": str(folder.parent / "pocl")}
+        self.env = {**os.environ, **caches}
         (folder / "data").symlink_to(ROOT / "tests" / "conformance" / "data")
 
     def write(self, name, content):
@@ -53,6 +74,18 @@ class Workspace:
         assert status is None or result.returncode == status, result.stderr
         return result
 
+    def interrupt(self, *command, after, timeout=60):
+        """Start a command, press Ctrl-C once it has printed the line `after`, and see that it dies of that."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=self.folder, env=self.env, **pipes) as process:
+            try:
+                assert process.stdout.readline() == after
+                process.send_signal(signal.SIGINT)
+                process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+
     def diderotc(self, *arguments, **options):
         return self.run(self.compiler, *arguments, **options)
 
@@ -75,6 +108,7 @@ def work(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--every-case", action="store_true", help="run every conformance case on every target")
+    parser.addoption("--may-skip", action="append", help="fail if a test is skipped for a reason that begins otherwise")
 
 
 def pytest_configure(config):
@@ -83,9 +117,35 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "unsanitizable: caps memory or uses valgrind, which ASan cannot bear")
 
 
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path.name == "test_opencl_drivers.py" and not config.getoption("--every-case") else None
+
+
+def reporter_of(config):
+    """None in xdist's workers, whose results go to their parent."""
+    return None if hasattr(config, "workerinput") else config.pluginmanager.get_plugin("terminalreporter")
+
+
+def skips(reporter):
+    """How many tests were skipped for each reason."""
+    return Counter(report.longrepr[2].removeprefix("Skipped: ") for report in reporter.stats.get("skipped", []))
+
+
+def is_allowed(config, reason):
+    beginnings = config.getoption("--may-skip")
+    return not beginnings or reason.startswith(tuple(beginnings))
+
+
+def pytest_sessionfinish(session):
+    reporter = reporter_of(session.config)
+    if reporter and not all(is_allowed(session.config, reason) for reason in skips(reporter)):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 def pytest_unconfigure(config):
-    """End with one plain line for whatever reads the log."""
-    reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter and not hasattr(config, "workerinput"):
+    """Say why tests were skipped, and end with one plain line for whatever reads the log."""
+    if reporter := reporter_of(config):
+        for reason, count in skips(reporter).items():
+            print(f"{count} skipped{'' if is_allowed(config, reason) else ', which is an error here'}: {reason}")
         passed, failed, errors = (len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error"))
-        print(f"{passed} passed, {failed + errors} failed")
+        print(f"{passed} passed, {failed + errors} failed, {skips(reporter).total()} skipped")

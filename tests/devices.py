@@ -2,24 +2,20 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import DIDEROTC
+from conftest import needs_target
 
-needs_opencl = pytest.mark.skipif(
-    not Path(DIDEROTC).with_name("libdiderot-opencl.a").exists(), reason="built without --target=opencl"
-)
+needs_opencl = needs_target("opencl")
 
 OCLGRIND = ["oclgrind", "--check-api", "--data-races", "--uniform-writes", "--log", "oclgrind.log"]
 LITTLE_MEMORY = ["--global-mem-size", str(1 << 20)]
 
 
 def build(work, source, *flags):
-    """PoCL will compile each kernel once, and not again for each size of launch or for each test."""
+    """PoCL will compile each kernel once, and not again for each size of launch."""
     work.env["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
-    work.env["POCL_CACHE_DIR"] = str(work.folder.parent / "pocl")
     work.write("program.diderot", source)
     assert "not-on-device" not in work.diderotc("--exec", "--target=opencl", *flags, "program.diderot").stderr
     return "./program"

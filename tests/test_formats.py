@@ -142,7 +142,7 @@ def test_an_image_too_large_for_memory_is_a_message(work):
 
 @pytest.mark.skipif(
     os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 12 << 30,
-    reason="it needs 4 GiB of spare memory",
+    reason="this machine has too little memory to spare 4 GiB",
 )
 @pytest.mark.unsanitizable
 def test_a_volume_over_4_gib(work):

@@ -1,9 +1,9 @@
 """A quick slice of the hunt for miscompilations. tests/hunt/ runs a long one."""
 
 import sys
-from pathlib import Path
 
 import pytest
+from conftest import needs_cpu
 
 SEED = 14  # of a small exact program with no image
 
@@ -36,7 +36,7 @@ def test_programs_of_version_2_1_agree_with_the_interpreter(work, kind):
 
 
 @pytest.mark.unsanitizable
-@pytest.mark.skipif("fma" not in Path("/proc/cpuinfo").read_text().split(), reason="needs fused multiply-adds")
+@needs_cpu("fma")
 def test_contraction_by_the_c_compiler_is_found(work):
     hunt(work, "--kind=exact", "--seeds", SEED, 1, "--without=0", "--no-shrink", status=1, env={"CFLAGS": "-mfma -ffp-contract=fast"})
 

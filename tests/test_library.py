@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import DIDEROTC, ROOT, Workspace
+from conftest import DIDEROTC, ROOT, Workspace, needs_target
 
 CLIENTS = ROOT / "tests" / "clients"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-I."]
@@ -150,9 +150,8 @@ def test_the_json_describes_the_program(built):
     assert world["attrs"] == world["attrbs"] == ["world"]
 
 
+@needs_target("opencl")
 def test_the_c_client_on_a_device(work):
-    if not (Path(DIDEROTC).parent / "libdiderot-opencl.a").exists():
-        pytest.skip("built without OpenCL")
     furnish(work).diderotc("--target=opencl", *RAMP)
     work.run("cc", "-I.", CLIENTS / "client.c", "./ramp.so", "-lteem", "-o", "client")
     result = work.run("./client", timeout=300)

@@ -5,6 +5,7 @@ import resource
 import numpy as np
 import pytest
 from answers import split_numbers
+from conftest import needs_target
 from oracle.images import write_nrrd
 
 MIB = 1 << 20
@@ -79,11 +80,9 @@ NAMES = """auto break case char default do double enum extern float for goto lon
     program initialize_ inputs LANES INLINE vreal integer flag sequence v1 v12 text3 α β Δ αβ x' x'' x_ x_1 x1' X""".split()
 
 
-@pytest.mark.parametrize("target", ["parallel", "opencl"])
+@pytest.mark.parametrize("target", ["parallel", pytest.param("opencl", marks=needs_target("opencl"))])
 def test_names_mean_nothing_to_the_c_compiler(work, target):
     """Each name is an input, a function and a local; and every fourth is a state variable."""
-    if target == "opencl" and "built without" in work.diderotc("--exec", "--target=opencl", work.write("t.diderot", program("")), status=None).stderr:
-        pytest.skip("built without OpenCL")
     top = "\n".join(f"input int {name} = {k};" for k, name in enumerate(NAMES))
     functions = "\n".join(f"function int {name}(int {name}) = {name} + 1;" for name in NAMES)
     calls = "function int called(int n) { int sum = n; " + "".join(f"sum = {name}(sum);" for name in NAMES) + " return sum; }"

@@ -1,10 +1,9 @@
 """Several MPI processes give the bytes that one does, and fail with one message."""
 
-import os
 import re
-import shutil
 
 import pytest
+from conftest import needs, needs_cpu, needs_target
 from local_mpi import LOCAL
 from strand_programs import (
     COLONY,
@@ -18,10 +17,7 @@ from strand_programs import (
     take_outputs,
 )
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI"),
-    pytest.mark.unsanitizable,
-]
+pytestmark = [needs_target("mpi"), needs("mpirun"), pytest.mark.unsanitizable]
 
 
 def launch(work, processes, *command, **options):
@@ -51,7 +47,7 @@ def test_few_active_strands_among_many(work, source):
     assert_same_as_alone(work, work.build(source, "--target=mpi"), [2], "-walkers", 12, "-steps", 150)
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names two x86 CPUs")
+@needs_cpu("sse2")
 def test_processes_with_packets_of_different_widths(work):
     """Each may be built for its own machine. With 150 columns, tiles of different heights would cut different chunks."""
     wide, narrow = work.build(WALKS, "--target=mpi"), work.build(WALKS, "--target=mpi", "--march=x86-64", name="narrow")
@@ -61,7 +57,8 @@ def test_processes_with_packets_of_different_widths(work):
     assert take_outputs(work) == alone
 
 
-@pytest.mark.skipif(not shutil.which("qemu-x86_64") or os.uname().machine != "x86_64", reason="needs qemu-user on x86")
+@needs_cpu("sse2")
+@needs("qemu-x86_64")
 def test_processes_on_unlike_cpus(work):
     source = """#version 2.0
         strand S(int row, int column) { output real y = sin(row + column/150.0); update { stabilize; } }

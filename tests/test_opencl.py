@@ -6,8 +6,6 @@ accesses and can be given little memory, and on PoCL where they need speed or a 
 
 import os
 import re
-import signal
-import subprocess
 
 import numpy as np
 import pytest
@@ -325,16 +323,7 @@ def test_much_text_comes_in_list_order(work):
 
 
 def test_an_endless_run_can_be_interrupted(work):
-    command = [build(work, TALKING), "-turns", "-1"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=work.folder, env=work.env, **pipes) as process:
-        try:
-            assert process.stdout.readline() == "0 1\n"
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=60)
-        finally:
-            process.kill()
-    assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+    work.interrupt(build(work, TALKING), "-turns", "-1", after="0 1\n")
     assert not take_outputs(work)
 
 

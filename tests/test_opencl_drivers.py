@@ -1,12 +1,11 @@
 """With --every-case: a conformance case for each feature of the device, on a second driver and under Oclgrind."""
 
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import DIDEROTC, ROOT
+from conftest import DIDEROTC, ROOT, needs
 from devices import OCLGRIND, needs_opencl
 
 pytestmark = needs_opencl
@@ -31,9 +30,6 @@ SAMPLE = [
 
 @pytest.fixture(params=SAMPLE)
 def passes(request, work):
-    if not request.config.getoption("--every-case"):
-        pytest.skip("only with --every-case")
-
     def check(*options, env=None):
         case = FOLDER / f"{request.param}.diderot"
         runner = [sys.executable, "-B", FOLDER / "run", DIDEROTC, case, "--flags=--target=opencl", *options]
@@ -49,9 +45,8 @@ def test_on_rusticl(passes):
     passes(env={"OCL_ICD_VENDORS": "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"})
 
 
+@needs("oclgrind")
 def test_clean_under_oclgrind(work, passes):
-    if not shutil.which("oclgrind"):
-        pytest.skip("oclgrind is not installed")
     log = work.folder / "oclgrind.log"
     passes("--launcher=" + shlex.join([*OCLGRIND[:-1], str(log)]))
     assert log.read_text() == ""

@@ -4,8 +4,6 @@ The interpreter gives the right answers. The numbers are whole, so that they mus
 """
 
 
-import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -149,15 +147,7 @@ def test_a_long_stage_can_be_interrupted(work):
         }
     }
     """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([build(work, source)], cwd=work.folder, env=work.env, **pipes) as process:
-        try:
-            assert process.stdout.readline() == "done\n"
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=30)
-        finally:
-            process.kill()
-    assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+    work.interrupt(build(work, source), after="done\n", timeout=30)
 
 
 FILTERS = """#version 2.1

@@ -31,10 +31,10 @@ class Build:
         return np.int64 if "--long-int" in self.flags else np.int32
 
     def make(self, work, source, *flags):
-        if not shutil.which(self.cc) or ("x86" in self.flags and not X86):
-            pytest.skip(f"needs {self.cc} {self.flags}")
-        if "v3" in self.flags and "avx2" not in CPU_FLAGS:
-            pytest.skip("needs AVX2")
+        if not shutil.which(self.cc):
+            pytest.skip(f"not installed: {self.cc}")
+        if ("x86" in self.flags and not X86) or ("v3" in self.flags and "avx2" not in CPU_FLAGS):
+            pytest.skip(f"this machine cannot run {self.flags}")
         work.env.update(CC=self.cc, CFLAGS=self.cflags)
         return work.build(source, *self.flags.split(), *flags)
 

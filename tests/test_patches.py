@@ -1,21 +1,18 @@
 """Reading images in a stage: by rows where the reads move with the grid, and by lanes elsewhere."""
 
 import itertools
-import platform
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import needs_cpu
 from grids import TYPES, noise, oblique, read_array, voxels, write_image
 
 BORDERS = {"clamp": "clamp(img)", "mirror": "mirror(img)", "wrap": "wrap(img)", "fill": "border(img, 7)"}
-CPU = Path("/proc/cpuinfo").read_text()
-X86 = platform.machine() == "x86_64"
 BUILDS = [
     pytest.param([], id="native"),
     pytest.param(["--double", "--long-int"], id="wide"),
-    pytest.param(["--march=x86-64"], id="sse2", marks=pytest.mark.skipif(not X86, reason="needs x86")),
-    pytest.param(["--march=haswell"], id="avx2", marks=pytest.mark.skipif(" avx2" not in CPU, reason="needs AVX2")),
+    pytest.param(["--march=x86-64"], id="sse2", marks=needs_cpu("sse2")),
+    pytest.param(["--march=haswell"], id="avx2", marks=needs_cpu("avx2")),
 ]
 
 # Sizes of 1, rows shorter than a vector, rows that end within one, and rows longer than a tile.

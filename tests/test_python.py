@@ -17,7 +17,7 @@ import nibabel
 import numpy as np
 import pytest
 import SimpleITK
-from conftest import DIDEROTC, ROOT
+from conftest import DIDEROTC, ROOT, needs_target
 
 sys.path.insert(0, str(ROOT / "python"))
 import diderot  # noqa: E402
@@ -332,9 +332,8 @@ def test_threads_forks_and_pickles(echo):
     assert run.steps == 1
 
 
+@needs_target("opencl")
 def test_a_device_gives_the_same_and_refuses_a_fork(count):
-    if not (Path(DIDEROTC).parent / "libdiderot-opencl.a").exists():
-        pytest.skip("built without OpenCL")
     with pytest.raises(diderot.RunError, match="no device to choose"):
         diderot.compile(ROOT / "tests" / "clients" / "count.diderot", device="0")(n=1)
     on_device = diderot.compile(ROOT / "tests" / "clients" / "count.diderot", target="opencl", device="0")

@@ -2,11 +2,11 @@
 
 import math
 import resource
-import shutil
 import sys
 
 import numpy as np
 import pytest
+from conftest import needs, needs_target
 from grids import noise, oblique, read_array, write_image
 from test_mpi import launch
 
@@ -168,7 +168,8 @@ def test_strands_that_update_once_run_as_a_stage(work):
 # ---- Across processes ----
 
 
-@pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI")
+@needs_target("mpi")
+@needs("mpirun")
 @pytest.mark.unsanitizable
 def test_processes_share_a_stage(work):
     image = write_image(work.folder / "in.nrrd", noise((61, 35, 9)), 3)

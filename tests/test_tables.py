@@ -1,11 +1,10 @@
 """Long fixed sequences live in memory: as inputs, globals, locals, state and outputs, on every target."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import DIDEROTC
+from conftest import needs_target
 
 
 def zeros(n):
@@ -39,10 +38,8 @@ create_array {{ S(i) | i in 0..20 }}
 """
 
 
-@pytest.mark.parametrize("target", ["parallel", "interpreter", "opencl"])
+@pytest.mark.parametrize("target", ["parallel", "interpreter", pytest.param("opencl", marks=needs_target("opencl"))])
 def test_tables_and_histograms(work, target):
-    if target == "opencl" and not Path(DIDEROTC).with_name("libdiderot-opencl.a").exists():
-        pytest.skip("built without --target=opencl")
     table = np.arange(N) % 7
     work.write("p.diderot", TABLES)
     work.diderotc(f"--target={target}", "--run", "p.diderot", "-table", *table, "-o-curve", "curve.txt", "-o-counts", "counts.txt", "-o-total", "total.txt")
