@@ -125,7 +125,9 @@ def test_register(work):
     assert abs(samples_of(work, "moved.nii") - head.get_fdata())[30:-30, 30:-30, 30:-30].mean() < 2.5
 
     save_scan(work, "second.nii", np.zeros((20, 20, 20), "f4"), np.eye(4))
-    assert "no alignment" in shell(work, own_command("register"))[1]
+    aligned = (work.folder / "transform.txt").read_text()
+    status, printed = shell(work, own_command("register"))
+    assert status == 1 and "no alignment" in printed and (work.folder / "transform.txt").read_text() == aligned
 
 
 @pytest.mark.parametrize("dof", [6, 12])
