@@ -18,7 +18,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE bootstrap docs editors examples library pyproject.toml python tests
+EXTRA_DIST = LICENSE bootstrap docs editors examples library pyproject.toml
 
 include support/local.mk
 include frontend/local.mk
@@ -71,9 +71,10 @@ uninstall-hook:
 	done
 
 # Whole folders are distributed, so take out what testing, or a build in the source tree, left there.
-# bench/ cannot be in EXTRA_DIST, where make would take it for the target below.
+# These three cannot be in EXTRA_DIST: make would take bench for the target below, and automake
+# would add what the build folder holds under the other two names.
 dist-hook:
-	cp -pR '$(srcdir)/bench' '$(distdir)'
+	cp -pR '$(srcdir)/bench' '$(srcdir)/python' '$(srcdir)/tests' '$(distdir)'
 	chmod -R u+w '$(distdir)'
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
 	    -o -name '*.log' -o -name '*.trs' -o -name '*.egg-info' \) -prune -exec rm -rf {} +
