@@ -8,6 +8,7 @@ import subprocess
 import sys
 import timeit
 
+import answers
 import inputs
 import nibabel
 import numpy as np
@@ -37,6 +38,25 @@ def beside_teem(bench: Bench, names: list[str]) -> bool:
         )
         all_right &= right
     return all_right
+
+
+def building(bench: Bench, names: list[str]) -> bool:
+    """Set CC to time another C compiler."""
+    programs = dict.fromkeys(["one-probe", *(BENCHMARKS[name].program for name in names), "renderer"])
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    print(f"Seconds to build on {len(os.sched_getaffinity(0))} cores, and on one")
+    for program in programs:
+        command = [bench.compiler, "--exec", "-o", program, str(HERE / f"{program}.diderot")]
+        times = [(bench.seconds(*command), bench.seconds(*one_core, *command)) for _ in range(3)]
+        print(f"{program:12}" + "".join(f"{min(side):6.2f}" for side in zip(*times)), flush=True)
+
+    small = ["-width", "32", "-height", "24", "-o", str(bench.output)]
+    bench.seconds("./renderer", *small)
+    built = inputs.read_nrrd(bench.output)
+    bench.seconds(bench.compiler, "--target=interpreter", "--run", HERE / "renderer.diderot", *small)
+    right = answers.pictures_agree(built, inputs.read_nrrd(bench.output))
+    print(f"The renderer's picture and the interpreter's {'agree' if right else 'DIFFER'}")
+    return right
 
 
 def without_each_pass(bench: Bench, names: list[str]) -> bool:
@@ -172,6 +192,7 @@ STUDIES = {
     "grid-shapes": voxels.in_each_shape,
     "registration": registration.beside_simpleitk,
     "derivatives": registration.cost_of_derivatives,
+    "builds": building,
     "passes": without_each_pass,
     "guesses": with_wrong_guesses,
     "skipping": where_skipping_fails,

@@ -1,7 +1,8 @@
 /* codegen/codegen.h: write a program as C.
  * Needs: verified Simple. Every optimisation is optional.
  * Gives: one translation unit that includes only the runtime's installed headers. For an
- *        executable it has a `main`. */
+ *        executable it has a `main`. A function's head is one line, and only the braces round its
+ *        body are alone on theirs. All that is not static follows the last function that is. */
 #ifndef CODEGEN_CODEGEN_H
 #define CODEGEN_CODEGEN_H
 

@@ -15,8 +15,10 @@ static void note_line(Emitter *e, const Inst *inst)
 
 void emit_block(Emitter *e, const Block *block)
 {
+    if (emit_call_if_piece(e, block))
+        return;
     FOR_EACH_INST (inst, block) {
-        if (inst->results.count && e->early[inst_result(inst)->id])
+        if (is_early(e, inst))
             continue;
         note_line(e, inst);
         emit_inst(e, inst);

@@ -24,7 +24,9 @@ typedef struct {
     int patches;      /* how many the stage has been given buffers for */
     Table names;      /* by Function */
     Table grids;      /* their names, by the image and how it is read */
-    Table written;    /* the literals and helpers that have been defined */
+    Table pieces;     /* by Block, those that have been written as functions */
+    Table borrowed;   /* by name, the variables that the piece being written has from its caller */
+    Table written;    /* the literals, helpers and grids that have been defined */
 } Emitter;
 
 #define FORMAT(e, ...) arena_format((e)->p->arena, __VA_ARGS__)
@@ -43,6 +45,26 @@ static inline bool strands_run_on_device(const Program *p)
 static inline bool is_strand_code(const Function *f)
 {
     return f->kind != FUNCTION_GLOBAL && f->kind != FUNCTION_HELPER;
+}
+
+static inline bool is_early(const Emitter *e, const Inst *inst)
+{
+    return inst->results.count && e->early[inst_result(inst)->id];
+}
+
+static inline bool has_early_grid(const Emitter *e, const Inst *inst)
+{
+    return (inst->op == OP_IN_PLACE || inst->op == OP_STENCIL) && e->early[inst_arg(inst, 0)->id];
+}
+
+static inline bool has_patience(const Inst *inst)
+{
+    return inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying;
+}
+
+static inline const char *patience_name(Emitter *e, const Inst *inst)
+{
+    return FORMAT(e, "patience%d", inst_result(inst)->id);
 }
 
 /* ---- operands.c ---- */
@@ -114,9 +136,9 @@ void emit_columns(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_in_place(Emitter *e, const Inst *inst);
 
-/* The name of the Grid for an IN_PLACE or STENCIL, which is defined here unless it already is.
- * Sites that read one early image alike share one. */
-const char *grid_for(Emitter *e, const Inst *inst);
+/* The Grid for an IN_PLACE or STENCIL. Sites that read one early image alike share one. */
+const char *grid_name(Emitter *e, const Inst *inst);
+void define_grid(Emitter *e, const Inst *inst); /* unless it already is */
 
 /* Ask for padded copies of the images whose borders strand code may reach. */
 void emit_padding(Emitter *e);
@@ -125,9 +147,24 @@ void emit_padding(Emitter *e);
 
 const char *function_name(Emitter *e, const Function *f, bool packets);
 
+/* True only the first time that it is asked of a C name. */
+bool is_new(Emitter *e, const char *name);
+
 /* Define what the function refers to, analyse it, and open it with this head. */
 void open_function(Emitter *e, Function *f, bool packets, const char *head);
 void emit_routine(Emitter *e, Function *f);
+
+/* How a helper or a piece knows its packet. */
+#define PACKET_PARAMS "RtWorker *w, const RtBatch *batch, vstrand rows, vflag live"
+
+/* ---- pieces.c ---- */
+
+/* If the function is long, write some of its blocks as functions, for emit_block to call. */
+void emit_pieces(Emitter *e, Function *f);
+bool emit_call_if_piece(Emitter *e, const Block *block);
+
+/* How the function being written reaches a C variable, which may be its caller's. */
+const char *variable(Emitter *e, const char *name);
 
 /* ---- methods.c ---- */
 

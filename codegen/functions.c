@@ -12,8 +12,7 @@ const char *function_name(Emitter *e, const Function *f, bool packets)
     return f->kind == FUNCTION_HELPER && packets ? FORMAT(e, "%s_packet", (char *)*name) : *name;
 }
 
-/* True only the first time that it is asked of a C name. */
-static bool is_new(Emitter *e, const char *name)
+bool is_new(Emitter *e, const char *name)
 {
     void **place = table_place(e->p->arena, &e->written, name, strlen(name));
     const bool fresh = !*place;
@@ -27,9 +26,7 @@ static void emit_helper(Emitter *e, Function *f, bool packets)
     if (!is_new(e, name))
         return;
     Words params = {0};
-    LIST_PUSH(e->p->arena, params,
-              packets ? "RtWorker *w, const RtBatch *batch, vstrand rows, vflag live"
-                      : "RtWorker *w");
+    LIST_PUSH(e->p->arena, params, packets ? PACKET_PARAMS : "RtWorker *w");
     FOR_EACH (v, f->body->params)
         LIST_PUSH(e->p->arena, params,
                   FORMAT(e, "%s %s", c_type(e, v->type, packets), operand(e, v)));
@@ -101,16 +98,11 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
 
 /* Reading a global, and what little follows from that, is done once for the whole batch: the C
  * compiler cannot know that the stores in between leave the globals alone. */
-static void emit_if_early(Inst *inst, void *context)
+static void mark_if_early(Inst *inst, void *context)
 {
     Emitter *e = context;
-    const bool has_grid = inst->op == OP_IN_PLACE || inst->op == OP_STENCIL;
-    if (has_grid && e->early[inst_arg(inst, 0)->id])
-        grid_for(e, inst);
-    if (has_grid || inst->op == OP_PROBE_ANY)
+    if (inst->op == OP_IN_PLACE || inst->op == OP_STENCIL || inst->op == OP_PROBE_ANY)
         return;
-    if (inst->op == OP_BLOCK_BYTE && inst_result(inst)->varying)
-        write_line(&e->out, "Patience patience%d = {0};", inst_result(inst)->id);
     const bool in_every_packet =
         !inst->parent->owner && inst->parent->function->kind == FUNCTION_STAGE;
     bool early =
@@ -118,11 +110,26 @@ static void emit_if_early(Inst *inst, void *context)
         !op_is(inst->op, ALLOCATION);
     FOR_EACH (v, inst->args)
         early = early && (value_is_literal(v) || e->early[v->id]);
-    if (early) {
+    FOR_EACH (result, inst->results)
+        e->early[result->id] = early;
+}
+
+static void mark_early(Emitter *e, Function *f)
+{
+    for (int k = MAX_DIM - 1; f->kind == FUNCTION_STAGE && k < f->body->params.count; k++)
+        e->early[f->body->params.items[k]->id] = true;
+    block_walk(f->body, mark_if_early, e);
+}
+
+static void emit_if_early(Inst *inst, void *context)
+{
+    Emitter *e = context;
+    if (has_early_grid(e, inst))
+        define_grid(e, inst);
+    if (has_patience(inst))
+        write_line(&e->out, "Patience %s = {0};", patience_name(e, inst));
+    if (is_early(e, inst))
         emit_inst(e, inst);
-        FOR_EACH (result, inst->results)
-            e->early[result->id] = true;
-    }
 }
 
 void open_function(Emitter *e, Function *f, bool packets, const char *head)
@@ -132,6 +139,10 @@ void open_function(Emitter *e, Function *f, bool packets, const char *head)
     e->packets = packets;
     e->live = "live";
     e->row = packets ? "rows[lane]" : e->kernels ? "w->row" : "RT_NO_ROW";
+    if (packets && is_strand_code(f))
+        mark_early(e, f);
+    if (packets)
+        emit_pieces(e, f);
     e->line = 0;
     write_open(&e->out, "%s", head);
     if (packets && f->kind == FUNCTION_STAGE)

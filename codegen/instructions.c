@@ -347,8 +347,8 @@ static const char *expression(Emitter *e, const Inst *inst)
                       probe_constant(e, &inst->attr.probe.leaf), result->id, cells_of(e, inst, 1));
     case OP_BLOCK_BYTE:
         if (result->varying)
-            return FORMAT(e, "ask_block_map(&patience%d, %s, %s)", result->id, e->live,
-                          operands_as(e, inst, 0, false));
+            return FORMAT(e, "ask_block_map(&%s, %s, %s)", variable(e, patience_name(e, inst)),
+                          e->live, operands_as(e, inst, 0, false));
         return FORMAT(e, "block_byte(%s)", operands_as(e, inst, 0, false));
     case OP_LEAP:
         return FORMAT(e, "packet_leap(&budget, %s, %s)", e->live, operands_as(e, inst, 0, true));

@@ -13,6 +13,7 @@ libcompiler_a_SOURCES += \
     %D%/opencl_probes.c %D%/opencl_reach.c %D%/opencl_stage.c \
     %D%/operands.c \
     %D%/patches.c %D%/patches.h \
+    %D%/pieces.c \
     %D%/positions.c \
     %D%/probes.c \
     %D%/stages.c \

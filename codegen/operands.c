@@ -102,7 +102,7 @@ const char *operand(Emitter *e, const Value *v)
 {
     if (value_is_literal(v))
         return literal(e, v);
-    const char *name = safe_name(e->p->arena, v->name, v->id);
+    const char *name = variable(e, safe_name(e->p->arena, v->name, v->id));
     return e->by_lane && v->varying ? FORMAT(e, "%s_lane(%s, lane)", c_type_of(e, v), name) : name;
 }
 

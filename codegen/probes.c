@@ -15,7 +15,7 @@ static const char *shape_of(Emitter *e, const Inst *inst)
                   border_constant(info->leaf.border), truth(info->interior), line_of(e, inst));
 }
 
-const char *grid_for(Emitter *e, const Inst *inst)
+const char *grid_name(Emitter *e, const Inst *inst)
 {
     const ProbeInfo *info = &inst->attr.probe;
     const Value *image = inst_arg(inst, 0);
@@ -24,12 +24,23 @@ const char *grid_for(Emitter *e, const Inst *inst)
                        kernel_support(info->leaf.kernel), (int)info->guess, (int)info->leaf.border,
                        info->interior};
     void **name = table_place(e->p->arena, &e->grids, key, sizeof key);
-    if (!*name) {
+    if (!*name)
         *name = FORMAT(e, "grid%d", inst_result(inst)->id);
-        write_line(&e->out, "const Grid %s = grid_of(%s, (StencilShape)%s);", (char *)*name,
-                   operand(e, image), shape_of(e, inst));
-    }
     return *name;
+}
+
+void define_grid(Emitter *e, const Inst *inst)
+{
+    if (is_new(e, grid_name(e, inst)))
+        write_line(&e->out, "const Grid %s = grid_of(%s, (StencilShape)%s);", grid_name(e, inst),
+                   arg(e, inst, 0), shape_of(e, inst));
+}
+
+static const char *grid_for(Emitter *e, const Inst *inst)
+{
+    if (!has_early_grid(e, inst))
+        define_grid(e, inst);
+    return variable(e, grid_name(e, inst));
 }
 
 static const char *whereabouts(Emitter *e, const Inst *inst)

@@ -112,7 +112,6 @@ void emit_stage_params(Emitter *e, const Function *f)
                         k < MAX_DIM ? "(integer)tile->first[2]"
                                     : FORMAT(e, "%s_from_cell(tile->captured[%d])",
                                              scalar_type(v->type), k - MAX_DIM));
-        e->early[v->id] = true;
     }
     e->patches = 0;
 }

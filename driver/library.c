@@ -47,21 +47,19 @@ static bool hide_all_but_api(Compiler *c, const Toolchain *t, char *object)
     enum { COUNT = sizeof words / sizeof *words };
     if (!*tool_locate(&c->arena, words[0]))
         return complain(c, "cannot find '%s'; install binutils, or name it in OBJCOPY", words[0]);
-    return tool_run(c, (Words){words, COUNT, COUNT}, t->verbose);
+    return tool_run(c, &(Words){words, COUNT, COUNT}, 1, t->verbose);
 }
 
-static bool make_binaries(Compiler *c, const Toolchain *t, char *source, void *context)
+static bool make_binaries(Compiler *c, const Toolchain *t, char *stem, Words files, void *context)
 {
     Products *products = context;
     Arena *a = &c->arena;
-    char *program = arena_format(a, "%s.o", source), *object = arena_format(a, "%s.whole", source);
-    char *shared = arena_format(a, "%s.so", source);
+    char *object = arena_format(a, "%s.whole", stem), *shared = arena_format(a, "%s.so", stem);
     const Words joined = toolchain_join_flags(c, t, products->options->static_library);
-    if (!toolchain_run(c, t, source, program, (Words){(char *[]){"-c"}, 1, 1}) ||
-        !toolchain_run(c, t, program, object, joined) || !hide_all_but_api(c, t, object) ||
-        !read_made(c, object, &products->object))
+    if (!toolchain_compile(c, t, files) || !toolchain_link(c, t, files, object, joined) ||
+        !hide_all_but_api(c, t, object) || !read_made(c, object, &products->object))
         return false;
-    return !products->shared.path || (toolchain_run(c, t, program, shared, t->link) &&
+    return !products->shared.path || (toolchain_link(c, t, files, shared, t->link) &&
                                       read_made(c, shared, &products->shared));
 }
 

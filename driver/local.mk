@@ -13,6 +13,7 @@ libcompiler_a_SOURCES += \
     %D%/installation.c %D%/installation.h \
     %D%/library.c %D%/library.h \
     %D%/options.c %D%/options.h \
+    %D%/parts.c %D%/parts.h \
     %D%/passes.c %D%/passes.h \
     %D%/products.c %D%/products.h \
     %D%/tool.c %D%/tool.h \

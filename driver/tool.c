@@ -47,18 +47,36 @@ static int start(char **argv, pid_t *child)
     return failure;
 }
 
-/* Gives the child's wait status, and the last interrupt that came meanwhile or 0. */
-static int wait_for(pid_t child, const sigset_t *awaited, int *interrupt)
+typedef struct {
+    pid_t id; /* 0 unless it is running */
+    int failure, status;
+} Child;
+
+static bool any_is_running(Child *children, int count)
 {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        const int received = sigwaitinfo(awaited, NULL);
-        if (received > 0 && received != SIGCHLD) {
-            kill(child, received);
-            *interrupt = received;
-        }
+    bool any = false;
+    for (Child *child = children; child < children + count; child++) {
+        if (child->id && waitpid(child->id, &child->status, WNOHANG) != 0)
+            child->id = 0;
+        any |= child->id != 0;
     }
-    return status;
+    return any;
+}
+
+/* Gives the last interrupt that came meanwhile, or 0. */
+static int wait_for(Child *children, int count, const sigset_t *awaited)
+{
+    int interrupt = 0;
+    while (any_is_running(children, count)) {
+        const int received = sigwaitinfo(awaited, NULL);
+        if (received <= 0 || received == SIGCHLD)
+            continue;
+        interrupt = received;
+        for (int i = 0; i < count; i++)
+            if (children[i].id)
+                kill(children[i].id, received);
+    }
+    return interrupt;
 }
 
 static bool judge(Compiler *c, const char *name, int failure, int status)
@@ -79,25 +97,35 @@ static bool judge(Compiler *c, const char *name, int failure, int status)
     return true;
 }
 
-bool tool_run(Compiler *c, Words command, bool verbose)
+static Child launch(Arena *a, Words command, bool verbose)
 {
     if (verbose)
         FOR_EACH (word, command)
             fprintf(stderr, "%s%c", word, word_at + 1 < command.count ? ' ' : '\n');
-    LIST_PUSH(&c->arena, command, NULL);
+    LIST_PUSH(a, command, NULL);
+    pid_t id;
+    const int failure = start(command.items, &id);
+    return (Child){.id = failure ? 0 : id, .failure = failure};
+}
 
+bool tool_run(Compiler *c, const Words *commands, int count, bool verbose)
+{
     sigset_t awaited;
     const sigset_t before = hold_interrupts(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGCHLD, SIG_DFL); /* if our parent ignored it, there would be no status to wait for */
 
-    pid_t child;
-    int interrupt = 0;
-    const int failure = start(command.items, &child);
-    const int status = failure ? 0 : wait_for(child, &awaited, &interrupt);
+    Child *children = NEW_ARRAY(&c->arena, Child, count);
+    for (int i = 0; i < count; i++)
+        children[i] = launch(&c->arena, commands[i], verbose);
+    const int interrupt = wait_for(children, count, &awaited);
     if (interrupt)
         raise(interrupt);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return !interrupt && judge(c, command.items[0], failure, status);
+
+    bool done = !interrupt;
+    for (int i = 0; done && i < count; i++)
+        done = judge(c, commands[i].items[0], children[i].failure, children[i].status);
+    return done;
 }

@@ -9,9 +9,9 @@ typedef LIST(char *) Words;
 /* The file that a command's name leads to, through PATH and links; "" if there is none. */
 const char *tool_locate(Arena *a, const char *name);
 
-/* Run it to its end, or report why it failed. It gets no standard input or output, as they belong
- * to the program that --run will start. An interrupt is passed on to it, and then takes effect
- * here as soon as the caller is not holding it off. */
-bool tool_run(Compiler *c, Words command, bool verbose);
+/* Run them side by side to their ends, or report why one failed. They get no standard input or
+ * output, as those belong to the program that --run will start. An interrupt is passed on to them,
+ * and then takes effect here as soon as the caller is not holding it off. */
+bool tool_run(Compiler *c, const Words *commands, int count, bool verbose);
 
 #endif

@@ -4,6 +4,8 @@
 #include "driver/cache.h"
 #include "driver/complain.h"
 #include "driver/configured.h"
+#include "driver/parts.h"
+#include "runtime/base/machine.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -230,18 +232,37 @@ Words toolchain_join_flags(Compiler *c, const Toolchain *t, bool with_libraries)
     return flags;
 }
 
-bool toolchain_run(Compiler *c, const Toolchain *t, char *input, char *product, Words flags)
+static Words command_for(Arena *a, const Toolchain *t, Words inputs, char *product, Words flags)
 {
-    Arena *a = &c->arena;
     Words command = {0};
     FOR_EACH (word, t->compile)
         LIST_PUSH(a, command, word);
-    LIST_PUSH(a, command, input);
+    FOR_EACH (input, inputs)
+        LIST_PUSH(a, command, input);
     add_words(a, &command, "-o");
     LIST_PUSH(a, command, product);
     FOR_EACH (word, flags)
         LIST_PUSH(a, command, word);
-    return tool_run(c, command, t->verbose);
+    return command;
+}
+
+bool toolchain_link(Compiler *c, const Toolchain *t, Words inputs, char *product, Words flags)
+{
+    const Words command = command_for(&c->arena, t, inputs, product, flags);
+    return tool_run(c, &command, 1, t->verbose);
+}
+
+bool toolchain_compile(Compiler *c, const Toolchain *t, Words files)
+{
+    Arena *a = &c->arena;
+    Words *commands = NEW_ARRAY(a, Words, files.count);
+    for (int i = 0; i < files.count; i++) {
+        char *object = arena_format(a, "%s.o", files.items[i]);
+        commands[i] = command_for(a, t, (Words){&files.items[i], 1, 1}, object,
+                                  (Words){(char *[]){"-c"}, 1, 1});
+        files.items[i] = object;
+    }
+    return tool_run(c, commands, files.count, t->verbose);
 }
 
 /* CFLAGS may have made the C compiler leave files of its own there. */
@@ -266,6 +287,20 @@ static void confine_zig(Arena *a, const char *folder)
         setenv("ZIG_GLOBAL_CACHE_DIR", folder, false);
 }
 
+static bool write_parts(Compiler *c, Bytes c_text, const char *stem, Words *sources)
+{
+    const Allowance allowance = own_allowance();
+    const Parts parts = cut_into_parts(&c->arena, c_text, usable_cores(&allowance, &allowance, 1));
+    FOR_EACH (part, parts) {
+        char *source = part_at ? arena_format(&c->arena, "%s%d.c", stem, part_at)
+                               : arena_format(&c->arena, "%s.c", stem);
+        if (!file_write(&c->arena, source, part, 0600))
+            return complain(c, "cannot write '%s': %s", source, strerror(errno));
+        LIST_PUSH(&c->arena, *sources, source);
+    }
+    return true;
+}
+
 bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob *job, void *context)
 {
     const char *wanted = getenv("TMPDIR");
@@ -279,10 +314,9 @@ bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob 
     if (mkdtemp(folder)) {
         if (t->zig)
             confine_zig(&c->arena, folder);
-        char *source = arena_format(&c->arena, "%s/program.c", folder);
-        done = file_write(&c->arena, source, c_text, 0600)
-                   ? job(c, t, source, context)
-                   : complain(c, "cannot write '%s': %s", source, strerror(errno));
+        char *stem = arena_format(&c->arena, "%s/program", folder);
+        Words sources = {0};
+        done = write_parts(c, c_text, stem, &sources) && job(c, t, stem, sources, context);
         remove_folder(folder);
     } else {
         complain(c, "cannot make a temporary folder in '%s': %s; set TMPDIR to another", parent,
@@ -292,11 +326,12 @@ bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob 
     return done;
 }
 
-static bool compile_and_link(Compiler *c, const Toolchain *t, char *source, void *descriptor)
+static bool compile_and_link(Compiler *c, const Toolchain *t, char *stem, Words files,
+                             void *descriptor)
 {
-    char *product = arena_text(&c->arena, source, strlen(source) - strlen(".c"));
-    return toolchain_run(c, t, source, product, t->link) &&
-           ((*(int *)descriptor = open(product, O_RDONLY | O_CLOEXEC)) >= 0 ||
+    return (files.count == 1 || toolchain_compile(c, t, files)) &&
+           toolchain_link(c, t, files, stem, t->link) &&
+           ((*(int *)descriptor = open(stem, O_RDONLY | O_CLOEXEC)) >= 0 ||
             complain(c, "the C compiler '%s' made no executable", t->compile.items[0]));
 }
 

@@ -29,13 +29,17 @@ Digest toolchain_digest(Compiler *c, const Toolchain *t);
  * product, or -1 if an error was reported. */
 int toolchain_build(Compiler *c, const Toolchain *t, Bytes c_text);
 
-/* For other builds: `job` runs while `source`, in a private folder, holds the C text. */
-typedef bool ToolchainJob(Compiler *c, const Toolchain *t, char *source, void *context);
+/* For other builds: `job` runs while `files` hold the parts of the C text, in a private folder. The
+ * names of what it makes there should begin with `stem`. */
+typedef bool ToolchainJob(Compiler *c, const Toolchain *t, char *stem, Words files, void *context);
 bool toolchain_work(Compiler *c, const Toolchain *t, Bytes c_text, ToolchainJob *job,
                     void *context);
 
-/* One run of the C compiler. */
-bool toolchain_run(Compiler *c, const Toolchain *t, char *input, char *product, Words flags);
+/* Compile the files side by side, and put each one's object in its place in the list. */
+bool toolchain_compile(Compiler *c, const Toolchain *t, Words files);
+
+/* One run of the C compiler, on sources or objects. */
+bool toolchain_link(Compiler *c, const Toolchain *t, Words inputs, char *product, Words flags);
 
 /* The flags that join an object to the runtime, and perhaps to its libraries, in one object. */
 Words toolchain_join_flags(Compiler *c, const Toolchain *t, bool with_libraries);

@@ -11,7 +11,7 @@
 extern const RtConvolver FOR_THIS_CPU(rt_convolver);
 
 /* Where this program finds dcm2niix, if the compiler was told. See runtime/formats/dicom.c. */
-#ifdef DCM2NIIX
+#if defined(DCM2NIIX) && !defined(LATER_PART)
 const char *rt_dcm2niix = DCM2NIIX;
 #endif
 
