@@ -71,7 +71,7 @@ class Reads:
         self.kernel, self.border = pick(KERNELS), pick(["", "", "clamp", "mirror", "wrap", "border"])
         self.on_grid = self.chance(0.45)
         self.indexes = self.on_grid and self.chance(0.15)
-        self.guarded = not self.indexes and self.chance(0.2 if self.on_grid else 0.5)
+        self.guarded = not self.indexes and self.chance(0.1 if self.on_grid else 0.5)
         self.columns: list[Column] = []
         # On a grid, the place of the sample n of `self.grid` is that of its sample strides•n + offsets.
         self.grid = pick(["like", "like", "img"])
@@ -160,30 +160,40 @@ class Reads:
 
     # ---- The data ----
 
+    def sizes(self) -> tuple[int, ...]:
+        """Any; or roomy enough for most probes to be inside; or with long rows, along which a step's error grows."""
+        roomy = 2 * math.ceil(self.kernel.support) + self.rng.integers(1, 9 if self.dim < 3 else 5, self.dim)
+        if self.chance(0.1 if self.guarded else 0.3):
+            return random_sizes(self.random, self.dim, MOST_PLACES)
+        if self.on_grid and self.chance(0.5):
+            return (self.random.randint(60, 300), *([self.random.randint(1, 3), 1][: self.dim - 1]))
+        return tuple(roomy)
+
     def image(self, sample: str) -> Image:
         """Its samples may use every bit of their type."""
-        sizes = random_sizes(self.random, self.dim, MOST_PLACES)
-        if self.chance(0.3 if self.on_grid else 0.7):
-            sizes = tuple(self.rng.integers(7, 9 if self.on_grid else 14, self.dim))
+        sizes = self.sizes()
         shape = sizes + (math.prod(self.shape),) * bool(self.shape)
         samples = grids.noise(shape, sample, self.random.getrandbits(32))
-        if "int" in sample and self.chance(0.7):
+        if "int" in sample and self.chance(0.9):
             samples = self.rng.integers(np.iinfo(sample).min, np.iinfo(sample).max, shape, sample, endpoint=True)
         return Image(samples, *random_frame(self.random, self.dim, self.random.choice([3, 3, 100])))
 
     def little(self) -> float:
         """From well within rounding to well beyond it."""
-        return self.random.choice([1, -1]) * 10 ** self.random.uniform(math.log10(np.finfo(self.real).eps) - 1, -1.5)
+        epsilon = np.finfo(self.real).eps
+        most = self.random.choice([1e3 * epsilon, 1e3 * epsilon, 0.03])
+        return self.random.choice([1, -1]) * math.exp(self.random.uniform(math.log(epsilon), math.log(most)))
 
     def like(self, img: Image) -> Image:
         """A grid whose steps are whole numbers of the image's, or would be but for one flaw."""
         pick = self.random.choice
         steps = np.diag(self.random.choices([1, 1, 1, 1, -1, 2, -2, 3, 4, -4], k=self.dim)).astype(float)
-        row, column = self.rng.integers(0, self.dim, 2)
+        row, column = self.rng.integers(0, self.dim, 2) * self.chance(0.6)
         steps[row, column] += pick([0, 0, 0, 0, self.little(), self.little(), self.little(), pick([0.5, 5, 0.37])])
         steps = self.rng.permutation(steps) if self.chance(0.08) else steps
-        sizes = random_sizes(self.random, self.dim, MOST_PLACES)
-        first = self.rng.integers(-3, 3, self.dim) - np.minimum(steps, 0) @ np.minimum(sizes, img.sizes)
+        covering = tuple(np.ceil(img.sizes / abs(steps).sum(0)).astype(int) + self.rng.integers(0, 2, self.dim))
+        sizes = covering if self.chance(0.6) else random_sizes(self.random, self.dim, MOST_PLACES)
+        first = self.rng.integers(-2, 2, self.dim) - np.minimum(steps.round(), 0) @ np.minimum(sizes, covering)
         first += pick([0, 0, 0.5, self.rng.random(self.dim), [pick([0, 0.25, self.little()]) for _ in sizes]])
         return Image(np.zeros(sizes, "uint8"), img.axes @ steps, img.axes @ first + img.origin)
 
@@ -200,14 +210,14 @@ class Reads:
         return Places(world.astype(float), abs(world), {"places": Image(samples, np.eye(2), np.zeros(2))})
 
     def scattered(self, img: Image, count: int) -> np.ndarray:
-        margin = self.random.choice([-self.kernel.support, 0, 4, 4, 60])
+        margin = self.random.choice([1 - self.kernel.support] * (7 if self.guarded else 2) + [0, 4, 60])
         return self.rng.random((count, self.dim)) * (np.array(img.sizes) - 1 + 2 * margin) - margin
 
     def loose_places(self, img: Image) -> Places:
         """Neighbours share a cell, lie in neighbouring cells, or are far apart."""
         sizes = self.random.choice([(8, 8), (16, 16), (32, 12), (21, 13), (3, 5), (70, 1)])
         n = indices_of(sizes)
-        centres, spread = self.scattered(img, 4), self.random.choice([0.003, 0.03, 0.1, 0.3])
+        centres, spread = self.scattered(img, 4), self.random.choice([0.003, 0.03, 0.1, 0.25])
         huddle = centres[(n[:, 0] // 16 + n[:, 1] // 8) % 4] + spread * self.rng.normal(size=(len(n), self.dim))
         sheet = centres[0] + (n - n.mean(0)) @ (spread * self.rng.normal(size=(2, self.dim)))
         x = self.random.choice([huddle, sheet, self.scattered(img, len(n))])
@@ -246,12 +256,13 @@ class Reads:
         x = (places.world - img.origin) @ inverse.T
         doubt = 8 * epsilon * (places.terms + abs(img.origin)) @ abs(inverse).T
         lowest, highest = np.floor(x - doubt - support) + 1, np.floor(x + doubt + support)
-        on_a_sample = (highest - lowest >= 2 * support).any(1, keepdims=True)
+        whole = highest - lowest >= 2 * support
+        on_a_sample = whole.any(1, keepdims=True)
 
-        # Each derivative may triple the sum of the weights' sizes, and the slope is one more derivative.
+        # The error in the position counts by the slope, which about doubles with each derivative.
         orders = np.array([column.order for column in self.columns])
         peak = max(FILL, abs(np.nan_to_num(img.samples.astype(float), posinf=0, neginf=0)).max())
-        in_index_space = 32 * epsilon + doubt.sum(1, keepdims=True) * 3.0 ** (orders + 1)
+        in_index_space = 32 * epsilon + doubt.sum(1, keepdims=True) * 2.0**orders
         error = peak * in_index_space * abs(inverse).sum(0).max() ** orders
         error[:] = 0 if self.kernel.name == "nearest" else error
         error[on_a_sample & (orders > self.kernel.continuous)] = np.inf
@@ -261,8 +272,11 @@ class Reads:
             error[(edges <= doubt).any(1)] = np.inf
 
         touched = self.touches(img, lowest, highest)
+        # However small its weight, a sample counts in a value if it is the very one along each whole coordinate.
+        counts = self.touches(img, np.where(whole, x.round(), lowest), np.where(whole, x.round(), highest))
+        borderline = touched & on_a_sample & ~(counts & (orders == 0))
         kept = ((places.world == before.world).all(1, keepdims=True) & ~touched).ravel() if before else None
-        return Leeway(error.ravel(), (touched & on_a_sample).ravel(), kept)
+        return Leeway(error.ravel(), borderline.ravel(), kept)
 
     def trial(self, img: Image, places: Places, before: Places | None) -> Trial:
         with np.errstate(invalid="ignore", over="ignore"):
