@@ -194,7 +194,8 @@ class Reads:
         covering = tuple(np.ceil(img.sizes / abs(steps).sum(0)).astype(int) + self.rng.integers(0, 2, self.dim))
         sizes = covering if self.chance(0.6) else random_sizes(self.random, self.dim, MOST_PLACES)
         first = self.rng.integers(-2, 2, self.dim) - np.minimum(steps.round(), 0) @ np.minimum(sizes, covering)
-        first += pick([0, 0, 0.5, self.rng.random(self.dim), [pick([0, 0.25, self.little()]) for _ in sizes]])
+        nearly = [pick([0, self.little(), self.random.uniform(-0.02, 0.02)]) for _ in sizes]
+        first += pick([0, 0, 0.5, self.rng.random(self.dim), [pick([0, 0.25]) for _ in sizes], nearly, nearly])
         return Image(np.zeros(sizes, "uint8"), img.axes @ steps, img.axes @ first + img.origin)
 
     def grid_places(self, img: Image) -> Places:

@@ -240,7 +240,7 @@ class Stages(Statements):
         )
 
     def loop(self, depth: int) -> Node:
-        limit = fill("", "abs($) % 5", self.storable("int", 1))
+        limit = self.pick([2, 3, fill("", "abs($) % 5", self.storable("int", 1))])  # a constant one may be unrolled
         with self.scope():
             turns = self.declare("int", stem="turns")
             before, test = self.statement(depth - 1), self.expression("bool", 1)
@@ -252,7 +252,7 @@ class Stages(Statements):
             x, n = self.declare("real", stem="x"), self.declare("int", stem="n")
             result = self.declare("real", assignable=True)
             self.exits = [lambda: statement("return $;", self.storable("real", 1))]
-            body = self.loop(self.pick([1, 1, 2]))
+            body = Node("statement", [self.loop(self.pick([1, 1, 2])), self.statement(0)])
         self.exits = []
         self.functions += [Function(name, "real", ["real", "int"])] * 3
         head = f"function real {name}(real {x}, int {n}) {{\nreal {result} = {x};"
@@ -277,7 +277,7 @@ class Stages(Statements):
             place = ", ".join(["i", "age", "i/3"][: self.dim])
             read = f"v[{place}]" if self.exact else f"(tent ⊛ {self.bordered('v')})(0.9*position(u, {place}))"
             self.exits = [lambda: statement(self.pick(["stabilize;", "continue;"]))]
-            body = self.loop(self.pick([1, 2]))
+            body = Node("statement", [self.loop(self.pick([1, 2])), self.statement(0)])
         head = "strand S(int i) {\noutput real y = 0;\noutput int z = i;\nint age = 0;\nupdate {\nage += 1;"
         turn = f"if (age > {self.pick(['2', 'i % 3'])}) {{\nstabilize;\n}}\ny = (y + {read})/2;"
         return fixed(f"{head}\n{turn}\n$}}\n}}\ncreate_array {{ S(i) | i in 0..20 }}", body)
