@@ -89,10 +89,7 @@ static void write_files(Compiler *c, FILE *out)
     Spellings files = {0}, folders = {0};
     FOR_EACH (source, c->sources)
         LIST_PUSH(&c->arena, files, source->path);
-    FOR_EACH (folder, c->settings.module_folders)
-        LIST_PUSH(&c->arena, folders, folder);
-    if (c->settings.library_folder)
-        LIST_PUSH(&c->arena, folders, c->settings.library_folder);
+    frontend_add_module_folders(c, &folders);
     write_strings(c, "files", files, out);
     write_strings(c, "folders", folders, out);
 }

@@ -165,7 +165,7 @@ static void burn(Machine *m, int fuel)
     m->stopped |= m->fuel < 0;
 }
 
-void machine_run(Machine *m, const Inst *inst)
+static void machine_run(Machine *m, const Inst *inst)
 {
     burn(m, 1 + (inst->args.count + inst->results.count) / 4);
     if (inst->op == OP_IF) {

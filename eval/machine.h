@@ -53,8 +53,7 @@ static inline Datum machine_arg(Machine *m, const Inst *inst, int i)
     return machine_get(m, inst_arg(inst, i));
 }
 
-/* These set the results of what they run. The caller sets a block's parameters first. */
-void machine_run(Machine *m, const Inst *inst);
+/* Sets the results of what it runs. The caller sets the block's parameters first. */
 void machine_run_block(Machine *m, const Block *block);
 
 /* At compile time: runs the instruction on fuel from `reserve`, and says whether that did all that

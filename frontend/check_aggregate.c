@@ -188,11 +188,11 @@ static Expr *check_voxel(Checker *k, const Syntax *s, Expr *image)
     FOR_EACH (index, brackets->parts)
         fits &= index->kind != SYN_COLON;
     if (!fits) {
-        diag_error(k->c, brackets->at, "bad-index", "%s takes an int for each axis: `img[%.*s]`",
-                   spell(k, image->type), 3 * dim - 2, "i, j, k");
+        diag_error(k->c, brackets->at, "bad-index", "%s takes an int for each axis: `img[%s]`",
+                   spell(k, image->type), spell_indices(dim));
         if (brackets->parts.count > dim && image->type->shape.rank > 0)
-            diag_note(k->c, brackets->at, "a component of a sample is `img[%.*s][n]`", 3 * dim - 2,
-                      "i, j, k");
+            diag_note(k->c, brackets->at, "a component of a sample is `img[%s][n]`",
+                      spell_indices(dim));
         else if (brackets->parts.count == 1)
             diag_note(k->c, brackets->at, "at a position, probe a field: `(tent ⊛ img)(p)`");
         return expr_error(k, s->at);

@@ -146,6 +146,12 @@ static inline const char *spell(const Checker *k, const Type *t)
     return type_spelling(k->arena, t, k->program->version);
 }
 
+/* An image's indices, as an example in a message has them. */
+static inline const char *spell_indices(int dim)
+{
+    return dim == 1 ? "i" : dim == 2 ? "i, j" : "i, j, k";
+}
+
 static inline Names *own_names(const Checker *k)
 {
     return &k->names[k->module->index];
@@ -267,11 +273,15 @@ Exprs check_arguments(Checker *k, const Syntax *name, const Syntax *call, Variab
 const Syntax *called_function(const Checker *k, const Syntax *call, int *order);
 Expr *check_function_call(Checker *k, const Syntax *call, const Syntax *name, int order);
 
-/* check_others.c: reductions, and all that lets code see other strands. */
+/* check_reduction.c */
 bool find_reduction(const char *name, Reduction *reduction);
 const char *reduction_name(int index);
 Expr *check_reduction(Checker *k, const Syntax *call, Reduction reduction);
 Expr *check_histogram(Checker *k, const Syntax *call);
+
+/* check_others.c: what lets code see other strands. */
+StrandSet strand_set(const Checker *k, const Syntax *s);
+Expr *refuse_set(Checker *k, Span at);
 Expr *check_member(Checker *k, const Syntax *s);
 Binding *check_sphere(Checker *k, Span at);
 void note_count_read(Checker *k);

@@ -36,4 +36,7 @@ Symbols frontend_symbols(Compiler *c, const AstProgram *program);
 Spellings frontend_builtin_functions(Compiler *c, const AstProgram *program);
 Spellings frontend_builtin_values(Compiler *c, const AstProgram *program);
 
+/* Those that `import` searches after the importer's own, in order. */
+void frontend_add_module_folders(Compiler *c, Spellings *folders);
+
 #endif

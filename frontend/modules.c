@@ -161,15 +161,20 @@ static void report_missing(Compiler *c, const Syntax *name, const char *passed_o
         diag_note(c, name->at, "the library has %s", all);
 }
 
+void frontend_add_module_folders(Compiler *c, Spellings *folders)
+{
+    FOR_EACH (folder, c->settings.module_folders)
+        LIST_PUSH(&c->arena, *folders, folder);
+    if (c->settings.library_folder)
+        LIST_PUSH(&c->arena, *folders, c->settings.library_folder);
+}
+
 static File *find_by_name(Loader *l, const File *importer, const Syntax *name)
 {
     Compiler *c = l->c;
-    Names folders = {0};
+    Spellings folders = {0};
     LIST_PUSH(&c->arena, folders, folder_of(c, importer));
-    FOR_EACH (folder, c->settings.module_folders)
-        LIST_PUSH(&c->arena, folders, folder);
-    if (c->settings.library_folder)
-        LIST_PUSH(&c->arena, folders, c->settings.library_folder);
+    frontend_add_module_folders(c, &folders);
     const char *passed_over = NULL;
     FOR_EACH (folder, folders) {
         const char *path = module_path(c, folder, name->text);

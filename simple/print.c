@@ -50,7 +50,7 @@ static const char *const reduction_names[] = {
     [REDUCE_MEAN] = "mean", [REDUCE_LIST] = "list",
 };
 
-const char *ir_sink_name(const StageInfo *stage)
+static const char *sink_name(const StageInfo *stage)
 {
     static const char *const names[] = {[SINK_IMAGE] = "sample",
                                         [SINK_SEQUENCE] = "sequence",
@@ -169,7 +169,7 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_BLUR:
     case OP_PREFILTER:
     case OP_BLOCK_MAP: print_probe(pr, inst); break;
-    case OP_STAGE: fprintf(pr->out, " [%s]", ir_sink_name(&inst->attr.stage)); break;
+    case OP_STAGE: fprintf(pr->out, " [%s]", sink_name(&inst->attr.stage)); break;
     case OP_LOOP:
         fputs(inst->attr.loop.endless ? " [endless]" : "", pr->out);
         fputs(inst->attr.loop.sweeps ? " [sweeps]" : "", pr->out);

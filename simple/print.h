@@ -9,7 +9,6 @@
 void ir_print(const Program *p, FILE *out);
 
 const char *ir_type_name(ValueType type);
-const char *ir_sink_name(const StageInfo *stage);
 
 /* A string as the source would spell it, quotes included. */
 const char *ir_quote(Arena *a, const char *bytes, int length);

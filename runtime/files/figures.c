@@ -36,7 +36,7 @@ int64_t point_count(const OutputArray *array)
     return output_sample_count(array) / array->declared->shape[0];
 }
 
-Point point_at(const OutputArray *array, int64_t index)
+static Point point_at(const OutputArray *array, int64_t index)
 {
     const int dim = array->declared->shape[0];
     Point point = {{0}};

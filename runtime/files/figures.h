@@ -19,7 +19,6 @@ typedef struct {
 
 /* All the positions, in order. */
 int64_t point_count(const OutputArray *array);
-Point point_at(const OutputArray *array, int64_t index);
 
 /* In millimetres and RAS, as tracts are kept. */
 Point point_in_ras(const Writer *w, int64_t index);

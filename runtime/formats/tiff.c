@@ -1,7 +1,7 @@
 /* runtime/formats/tiff.c: TIFF pictures and stacks, through libtiff. It is written as OME-TIFF. */
-#include "runtime/formats/tiff.h"
 #include "runtime/files/plugin.h"
 #include "runtime/formats/format.h"
+#include "runtime/formats/tiff_stack.h"
 
 #include <config.h>
 #include <string.h>

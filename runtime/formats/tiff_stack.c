@@ -1,5 +1,5 @@
 /* runtime/formats/tiff_stack.c: ImageJ's and OME's descriptions of a stack of pages. */
-#include "runtime/formats/tiff.h"
+#include "runtime/formats/tiff_stack.h"
 
 #include <inttypes.h>
 #include <math.h>

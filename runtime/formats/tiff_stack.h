@@ -1,6 +1,6 @@
-/* runtime/formats/tiff.h: what a TIFF file's description says of its pages. */
-#ifndef RUNTIME_FORMATS_TIFF_H
-#define RUNTIME_FORMATS_TIFF_H
+/* runtime/formats/tiff_stack.h: what a TIFF file's description says of its pages. */
+#ifndef RUNTIME_FORMATS_TIFF_STACK_H
+#define RUNTIME_FORMATS_TIFF_STACK_H
 
 #include "runtime/files/reader.h"
 
