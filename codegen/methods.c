@@ -88,6 +88,93 @@ static void emit_once_each(Emitter *e, const Function *f)
     write_close(&e->out);
 }
 
+/* ---- A few packets abreast, if the update is cheap: see runtime/lanes/strands.h ---- */
+
+/* In additions, roughly. */
+enum { COST_OF_COSTLY = 6, DEAREST_ABREAST = 100, COST_OF_PARKING = 400 };
+
+static bool are_numbers(const Values *values)
+{
+    FOR_EACH (v, *values)
+        if (v->type != TY_BOOL && v->type != TY_INT && v->type != TY_REAL)
+            return false;
+    return true;
+}
+
+static void add_cost(Inst *inst, void *cost)
+{
+    const unsigned flags = prim_info[inst->op].flags;
+    const bool is_plain = inst->op == OP_IF || inst->op == OP_CHECK || !(flags & (NESTS | EFFECT));
+    *(int64_t *)cost += !is_plain || !are_numbers(&inst->args) ? DEAREST_ABREAST
+                        : flags & COSTLY                       ? COST_OF_COSTLY
+                                                               : 1;
+}
+
+static int64_t update_cost(const Function *f)
+{
+    int64_t cost = are_numbers(&f->body->params) ? COST_OF_COSTLY : COST_OF_PARKING;
+    block_walk(f->body, add_cost, &cost);
+    return cost;
+}
+
+static void open_abreast(Emitter *e)
+{
+    write_open(&e->out, "UNROLLED for (int k = 0; k < ABREAST; k++)");
+}
+
+static void update_abreast(Emitter *e, const Function *f, StateVars touched)
+{
+    const int count = e->p->strand.state.count;
+    open_abreast(e);
+    write_line(&e->out, "const vflag live = teams[k].live;");
+    write_line(&e->out, "const vstrand rows = teams[k].first + LANE_NUMBERS;");
+    FOR_EACH (var, touched)
+        emit_definition(e, param(f, var->index), FORMAT(e, "state%d[k]", var->index));
+    emit_block(e, f->body);
+    FOR_EACH (var, touched) {
+        if (method_assigns(f, var))
+            write_line(&e->out, "state%d[k] = %s_select(live, %s, state%d[k]);", var->index,
+                       c_type(e, var->type, true), operand_as(e, yield(f, var->index), true),
+                       var->index);
+    }
+    write_line(&e->out, "team_end_update(&teams[k], %s, %s);", operand_as(e, yield(f, count), true),
+               operand_as(e, yield(f, count + 1), true));
+    write_close(&e->out);
+}
+
+/* `patience` is how many updates cost as much as parking would. */
+static void emit_abreast(Emitter *e, const Function *f, StateVars touched, int patience)
+{
+    write_open(&e->out, "for (int first = 0; first + ABREAST * LANES <= batch->count; "
+                        "first += ABREAST * LANES)");
+    write_line(&e->out, "Team teams[ABREAST];");
+    FOR_EACH (var, touched)
+        write_line(&e->out, "%s state%d[ABREAST];", c_type(e, var->type, true), var->index);
+    open_abreast(e);
+    write_line(&e->out, "teams[k] = team_take(batch, first + k * LANES);");
+    FOR_EACH (var, touched)
+        write_line(&e->out,
+                   "state%d[k] = %s_load(batch->columns[%d], teams[k].first, vflag_splat(true));",
+                   var->index, c_type(e, var->type, true), var->index);
+    write_close(&e->out);
+    write_open(&e->out, "for (int updates = 0; teams_go_on(teams, updates, %d); updates++)",
+               patience);
+    update_abreast(e, f, touched);
+    e->line = 0; /* the same lines are to come again */
+    write_close(&e->out);
+    open_abreast(e);
+    write_line(&e->out, "team_put_back(&teams[k], batch);");
+    FOR_EACH (var, touched) {
+        if (method_assigns(f, var))
+            write_line(
+                &e->out,
+                "%s_store(batch->columns[%d], teams[k].first, vflag_splat(true), state%d[k]);",
+                c_type(e, var->type, true), var->index, var->index);
+    }
+    write_close(&e->out);
+    write_close(&e->out);
+}
+
 /* ---- Again and again, for strands that do not interact: see runtime/lanes/strands.h ---- */
 
 static void take_packet(Emitter *e, const Function *f, StateVars touched)
@@ -108,19 +195,31 @@ static void take_packet(Emitter *e, const Function *f, StateVars touched)
     }
 }
 
+/* A fresh packet's rows lie side by side, and a parked one's anywhere. */
 static void retire_lanes(Emitter *e, const Function *f, StateVars touched)
 {
+    write_line(&e->out, "const vflag kept = stopping & ~died;");
+    write_open(&e->out, "if (queue.fresh)");
+    write_line(&e->out, "bytes_store(batch->status, queue.source, stopping, status);");
+    write_line(&e->out, "vstrand_store(batch->budget, queue.source, stopping, budget);");
+    FOR_EACH (var, touched) {
+        if (method_assigns(f, var))
+            write_line(&e->out, "%s_store(batch->columns[%d], queue.source, kept, %s);",
+                       c_type(e, var->type, true), var->index, operand(e, param(f, var->index)));
+    }
+    write_else(&e->out);
     open_lanes(e, "stopping");
     write_line(&e->out, "batch->status[rows[lane]] = (uint8_t)status[lane];");
     write_line(&e->out, "batch->budget[rows[lane]] = (uint32_t)budget[lane];");
     close_lanes(e);
-    open_lanes(e, "stopping & CONVERT(status != STRAND_DEAD, vflag)");
+    open_lanes(e, "kept");
     FOR_EACH (var, touched) {
         if (method_assigns(f, var))
             write_line(&e->out, "((%s *)batch->columns[%d])[rows[lane]] = %s;",
                        scalar_type(var->type), var->index, operand(e, param(f, var->index)));
     }
     close_lanes(e);
+    write_close(&e->out);
 }
 
 static void park_lanes(Emitter *e, const Function *f, StateVars touched)
@@ -146,7 +245,7 @@ static void end_update(Emitter *e, const Function *f, StateVars touched)
                "vflag stopping = live & (stabilized | died | CONVERT(budget == 0, vflag));");
     write_line(&e->out, "if (__builtin_expect(pause_is_wanted(w), 0))");
     write_line(&e->out, "    stopping = live;");
-    write_line(&e->out, "else if (!vflag_any(stopping))");
+    write_line(&e->out, "else if (!vflag_any(stopping) && updates > 1)");
     write_line(&e->out, "    continue;");
     write_line(&e->out, "const vword status = status_after(stabilized, died);");
     retire_lanes(e, f, touched);
@@ -162,6 +261,9 @@ static void end_update(Emitter *e, const Function *f, StateVars touched)
 static void emit_run_to_end(Emitter *e, const Function *f)
 {
     const StateVars touched = state_touched(e->p, f);
+    const int64_t cost = update_cost(f);
+    if (cost <= DEAREST_ABREAST)
+        emit_abreast(e, f, touched, (int)(COST_OF_PARKING / cost));
     write_line(&e->out, "Queue queue = {0};");
     write_line(&e->out,
                "strand parked_rows[PARKING_ROOM] = {0}, parked_budgets[PARKING_ROOM] = {0};");

@@ -561,6 +561,43 @@ def test_state_of_every_type_survives_parking(work, name, flags):
         assert results(work, lambda a=arguments: work.run(program, *a)) == want
 
 
+# So cheap that packets run abreast. Some strands end at once, some together after many updates, and some alone.
+CHEAP = """#version 2.0
+    strand S(int i) {
+        int left = 1500 if i < 70 else 5000 if i == 200 else 1 + i * 7 % 41;
+        output bool odd = false;
+        output vec2 v = [i, 0];
+        output int n = 0;
+        start { if (i % 17 == 5) stabilize; }
+        update {
+            odd = !odd;
+            v = [v[1], v[0] + 0.5];
+            left -= 1;
+            n += left;
+            if (left == 9 && i % 3 == 0) die;
+            if (left == 0) stabilize;
+        }
+    }
+    create_collection { S(i) | i in 0..40000 }"""
+
+
+@pytest.mark.parametrize("name", ["native", "sse2-clang-long", "avx2-double"])
+def test_cheap_updates_run_abreast_to_the_same_end(work, name):
+    program = BUILDS[name].make(work, CHEAP, "--emit-c")
+    assert "ABREAST" in (work.folder / "program.c").read_text()
+    i = np.arange(40001)
+    life = np.where(i % 17 == 5, 0, np.where(i < 70, 1500, np.where(i == 200, 5000, 1 + i * 7 % 41)))
+    for limit in (5000, 1499, 20):
+        kept = (life <= limit) & ~((life > 9) & (i % 3 == 0))
+        steps = re.search(r"done: (\d+) super-steps", work.run(program, "--limit", limit, "--verbose").stderr)
+        k, n = i[kept], life[kept]
+        v = np.where(n % 2, [n // 2 / 2, k + (n + 1) / 4], [k + n / 4, n / 4]).T
+        want = {"odd": (n % 2).astype("u1"), "v": v.astype(BUILDS[name].real), "n": (n * (n - 1) // 2).astype(BUILDS[name].integer)}
+        for output, values in want.items():
+            assert (work.folder / f"{output}.nrrd").read_bytes().split(b"\n\n", 1)[1] == values.tobytes()
+        assert int(steps[1]) == limit
+
+
 def helpers_program():
     """Each level calls the one below twice. `ballast` soon uses up what the compiler will inline, and is then dropped."""
     levels = "\n".join(

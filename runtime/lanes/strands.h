@@ -142,6 +142,53 @@ INLINE vreal neighbour_position(const RtBatch *batch, int column, int axis, vstr
 #endif
 }
 
+/* ---- Packets abreast ----
+ * A cheap update is one short chain of operations, and the CPU would mostly wait. So such strands
+ * first run a few packets at a time, in their rows: a lane that stops keeps its state and stands
+ * idle. Those that outlast the rest are left to the queue below. */
+
+enum {
+    ABREAST = VECTOR_BITS == 512 ? 4 : 2, /* as the registers allow */
+    MOST_UPDATES_ABREAST = 1024,
+};
+
+typedef struct {
+    int first;
+    vflag taken, live, dead;
+    vword budget;
+} Team;
+
+INLINE Team team_take(const RtBatch *batch, int first)
+{
+    const vflag active = rows_with_status(batch, first, STRAND_ACTIVE);
+    const vword budget = vstrand_load(batch->budget, first, active);
+    const vflag taken = active & CONVERT(budget > MOST_UPDATES_ABREAST, vflag);
+    return (Team){first, taken, taken, vflag_splat(false), budget};
+}
+
+/* At first while any lane is live, and then while most are. */
+INLINE bool teams_go_on(const Team *teams, int updates, int patience)
+{
+    uint64_t lanes = 0;
+    UNROLLED for (int k = 0; k < ABREAST; k++) lanes = lanes << LANES | vflag_lanes(teams[k].live);
+    if (updates < patience)
+        return lanes != 0;
+    return updates < MOST_UPDATES_ABREAST && __builtin_popcountll(lanes) > ABREAST * LANES / 2;
+}
+
+INLINE void team_end_update(Team *team, vflag stabilized, vflag died)
+{
+    team->budget += CONVERT(team->live, vword);
+    team->dead |= team->live & died;
+    team->live &= ~(stabilized | died);
+}
+
+INLINE void team_put_back(const Team *team, const RtBatch *batch)
+{
+    bytes_store(batch->status, team->first, team->taken, status_after(~team->live, team->dead));
+    vstrand_store(batch->budget, team->first, vflag_splat(true), team->budget);
+}
+
 /* ---- Parking ----
  * Strands that do not interact stay in registers from one update to the next. When too few of a
  * packet are left, the survivors are parked on a stack, and leave it as a full packet. Topping a
