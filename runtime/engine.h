@@ -31,6 +31,8 @@ typedef struct {
 } Filter;
 
 struct RtEngine {
+    bool drains; /* `stream` and `gather` can feed a Result's drain */
+
     /* Set `engine_state`, and perhaps `leader`. No input is set yet, and failing means "out of
      * memory", so look for devices in `create` or `stream`. `close` is called even if it fails. */
     void (*open)(RtWorld *world);

@@ -91,6 +91,17 @@ static bool output_of_strands(RtWorld *world, const Request *request)
     return true;
 }
 
+bool world_can_drain(const RtWorld *world)
+{
+    return world->engine->drains;
+}
+
+void world_set_drain(RtWorld *world, int output, WorldDrain *drain, void *data)
+{
+    world->results[output].drain = drain;
+    world->results[output].drain_data = data;
+}
+
 /* ---- Globals ---- */
 
 static WorldOutput shape_of_global(const RtWorld *world, const RtOutput *output, int64_t elements)

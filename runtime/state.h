@@ -42,9 +42,11 @@ typedef enum {
 
 /* One output of some strands, in list order. */
 typedef struct {
-    Bytes data;    /* every strand's items, one after another */
-    Bytes lengths; /* for a dynamic sequence, an Extent for each strand */
-    bool taken;    /* by world_take_output */
+    Bytes data;        /* every strand's items, one after another */
+    Bytes lengths;     /* for a dynamic sequence, an Extent for each strand */
+    bool taken;        /* by world_take_output */
+    WorldDrain *drain; /* or NULL: where the items may go in place of `data` */
+    void *drain_data;
 } Result;
 
 /* In elements. An engine fills in `length`, and the world works out `offset`. */

@@ -172,6 +172,13 @@ typedef struct OutputMemory OutputMemory;
 OutputMemory *world_take_output(RtWorld *world, int output, WorldOutput *result);
 void output_memory_free(OutputMemory *memory); /* NULL is allowed, and any thread */
 
+/* Before the strands run: a drain may be given one of their outputs as it is made, in order and
+ * from any of the world's threads, so that it needs no memory. If it is, world_output gives no
+ * data, and may be called only once. Not for a dynamic sequence. */
+typedef void WorldDrain(void *data, const void *items, size_t size);
+bool world_can_drain(const RtWorld *world);
+void world_set_drain(RtWorld *world, int output, WorldDrain *drain, void *data);
+
 /* As world_output with no data, after world_initialize. A list has the size 1. */
 bool world_output_shape(RtWorld *world, int output, WorldOutput *result);
 

@@ -163,6 +163,58 @@ def test_a_full_disk_leaves_every_earlier_file(work):
     assert {(work.folder / name).read_text() for name in files(work)} == {"earlier"}
 
 
+# Each output is large enough to be written while it is made.
+LARGE = """#version 2.0
+    input int count = 1100000;
+    input int every = 0;
+    input int[] table = {0};
+    strand S(int i) {
+        output vec3 v = [i, -i, 0];
+        output int n = i;
+        update { if (every > 0 && i % every > 0) die; n += table[i / 1100000]; v[2] += 1; if (v[2] > i % 3) stabilize; }
+    }
+    create_collection { S(i) | i in 0..count-1 }"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--force-bsp"]])
+def test_a_large_output_is_the_same_in_a_file_as_in_a_pipe(work, flags):
+    program = work.build(LARGE, *flags)
+    for every in (0, 2, 2000):  # the count in the header loses digits
+        work.run(program, "-every", every, "-o-n", "n.mha")
+        i = np.arange(0, 1100000, every or 1)
+        assert np.array_equal(read_nrrd(work.folder / "v.nrrd")[1], [i, -i, i % 3 + 1])
+        assert (work.folder / "n.mha").read_bytes().split(b"= LOCAL\n")[1] == i.astype("i4").tobytes()
+        work.run("sh", "-c", f"./program -every {every} -o-v - | cmp - v.nrrd")
+    before = {name: (work.folder / name).read_bytes() for name in files(work)}
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5 << 20, 5 << 20))
+
+    assert "v.nrrd: cannot be written: File too large" in work.run(program, status=1, preexec_fn=little_room).stderr
+    assert "index 1" in work.run(program, "-count", 1100001, status=1).stderr
+    assert {name: (work.folder / name).read_bytes() for name in files(work)} == before
+
+
+def test_large_arrays_of_each_width_have_every_value_in_its_place(work):
+    source = """#version 2.0
+        input int width = 1001;
+        input int height = 1051;
+        strand S(int y, int x) {
+            output real a = x;
+            output vec2 b = [x, y];
+            output vec3 c = [x, y, -x];
+            output vec4 d = [x, y, -x, -y];
+            update { a += 1; if (a > x + 1) stabilize; }
+        }
+        create_array { S(y, x) | y in 0..height-1, x in 0..width-1 }"""
+    program = work.build(source)
+    for width, height in [(1001, 1051), (2051, 513), (3, 350001)]:  # in tiles, and too wide and too narrow for them
+        work.run(program, "-width", width, "-height", height)
+        x, y = np.indices((width, height))
+        for name, want in {"a": x + 2, "b": [x, y], "c": [x, y, -x], "d": [x, y, -x, -y]}.items():
+            assert np.array_equal(read_nrrd(work.folder / f"{name}.nrrd")[1], want)
+
+
 def test_a_pipe_gets_what_a_file_would(work):
     work.interpret(RAMP)
     os.mkfifo(work.folder / "pipe")

@@ -1,5 +1,7 @@
 #include "runtime/command/command.h"
 
+#include "runtime/files/spool.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +103,8 @@ int command_end(Command *cmd, bool succeeded)
 {
     command_show_messages(cmd);
     world_destroy(cmd->world);
+    for (int i = 0; cmd->outputs && i < cmd->program->output_count; i++)
+        spool_free(cmd->outputs[i].spool);
     output_discard(&cmd->batch);
     free(cmd->files_read.items);
     while (cmd->allocations) {

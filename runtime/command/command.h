@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     const char *path, *snapshot_prefix;
     StoredType type;
+    Spool *spool; /* if its file was begun before the run */
 } GivenOutput;
 
 typedef enum { GOAL_RUN, GOAL_USAGE, GOAL_HELP, GOAL_LIST_DEVICES } Goal;

@@ -63,6 +63,7 @@ static bool run_strands(Command *cmd, Console *console, double *seconds)
     command_show_messages(cmd);
     if (!outputs_check_arrays(cmd) || !world_create_strands(world))
         return false;
+    outputs_begin(cmd);
 
     const int64_t strands = world_count(world, SET_ALL);
     if (world_has_devices(world))

@@ -1,5 +1,7 @@
 #include "runtime/command/outputs.h"
 
+#include "runtime/files/spool.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -162,6 +164,7 @@ static bool find_like(Command *cmd)
 static OutputStyle dress(const Command *cmd, int index, const Paths *paths, WorldOutput *output)
 {
     output->data.name = cmd->program->outputs[index].name;
+    output->data.spool = cmd->outputs[index].spool;
     if (has_lengths(cmd, index) && !*paths->lengths)
         output->data.lengths = &output->lengths;
     const StoredType own = cmd->outputs[index].type, stored = own.is_given ? own : cmd->type;
@@ -210,6 +213,35 @@ bool outputs_use_stdout(const Command *cmd)
 }
 
 /* ---- Writing ---- */
+
+/* Whether each output is asked for just once, has no more values than there are strands now, and is
+ * written if any file is. */
+static bool can_begin_early(const Command *cmd)
+{
+    const RtProgram *program = cmd->program;
+    for (int i = 0; i < program->output_count; i++)
+        if (is_global(cmd, i) ||
+            (cmd->outputs[i].path && output_holds_attributes(cmd->outputs[i].path)))
+            return false;
+    return world_can_drain(cmd->world) && !cmd->snapshot_period && !program->strand.spawns;
+}
+
+void outputs_begin(Command *cmd)
+{
+    for (int i = 0; can_begin_early(cmd) && i < cmd->program->output_count; i++) {
+        WorldOutput most;
+        if (has_lengths(cmd, i) || !world_output_shape(cmd->world, i, &most))
+            continue;
+        if (!cmd->program->strand.is_array)
+            most.data.size[most.data.axis_count - 1] = world_count(cmd->world, SET_ALL);
+        Paths paths;
+        name_files(cmd, i, false, &paths);
+        const OutputStyle style = dress(cmd, i, &paths, &most);
+        cmd->outputs[i].spool = output_begin(&cmd->batch, paths.data, &most.data, &style);
+        if (cmd->outputs[i].spool)
+            world_set_drain(cmd->world, i, spool_append, cmd->outputs[i].spool);
+    }
+}
 
 static bool stage_file(Command *cmd, OutputBatch *batch, const char *path, const OutputArray *array,
                        const OutputStyle *style)

@@ -14,6 +14,9 @@ bool outputs_check_arrays(Command *cmd);
 
 bool outputs_use_stdout(const Command *cmd);
 
+/* Once the strands are counted: has large outputs written as they are made, where that can be. */
+void outputs_begin(Command *cmd);
+
 /* All of the files appear, or none does. */
 bool outputs_write(Command *cmd);
 bool outputs_write_snapshot(Command *cmd);

@@ -96,19 +96,23 @@ void batch_collect(Runner *r, Collection kind)
 
 /* ---- Creating ---- */
 
-/* Gives the iterators their places for the strand `id`, and the strands after it on its line. */
-static void number_line(Runner *r, int64_t id, int32_t row, int32_t stride, int32_t length)
+/* Gives the iterators their places for `high` lines of strands, from the strand `id` on, which are
+ * interleaved from `row` on. `high` divides 4, and up to three rows too many are written. */
+static void number_lines(Runner *r, int64_t id, int32_t row, int32_t high, int32_t length)
 {
+    typedef uint32_t Four __attribute__((vector_size(16), aligned(4), may_alias));
     const int64_t *extents = r->cpu->world->extents;
-    int last = program_of(r)->strand.iterator_count - 1;
-    uint32_t rest = (uint32_t)id;
+    const int last = program_of(r)->strand.iterator_count - 1;
+    const Four along = high == 1 ? (Four){0, 1, 2, 3} : high == 2 ? (Four){0, 0, 1, 1} : (Four){0};
+    Four rest = (uint32_t)id + ((Four){0, 1, 2, 3} & (uint32_t)(high - 1)) * (uint32_t)length;
     for (int i = last; i >= 0; i--) {
-        int32_t *to = r->ordinal_columns[i] + row, step = i == last;
-        int32_t place = (int32_t)(rest % (uint32_t)extents[i]);
+        Four places = rest % (uint32_t)extents[i], *to = (Four *)(r->ordinal_columns[i] + row);
+        const uint32_t step = i == last ? 4 / high : 0;
         rest /= (uint32_t)extents[i];
+        places += i == last ? along : (Four){0};
 #pragma GCC unroll 4
-        for (int32_t x = 0; x < length; x++, to += stride, place += step)
-            *to = place;
+        for (int32_t left = high * length; left > 0; left -= 4, places += step)
+            *to++ = places;
     }
 }
 
@@ -117,7 +121,7 @@ static void number_rows(Runner *r)
 {
     const RtWorld *world = r->cpu->world;
     int iterators = world->program->strand.iterator_count;
-    int32_t count = r->batch.count, room = (int32_t)whole_packets(count), row = 0;
+    int32_t count = r->batch.count, room = (int32_t)whole_packets(count + 3), row = 0;
     int32_t *all = worker_resize(&r->worker, &r->ordinals, sizeof *all * room * iterators);
     for (int i = 0; i < iterators; i++) {
         r->ordinal_columns[i] = all + (size_t)i * room;
@@ -127,11 +131,10 @@ static void number_rows(Runner *r)
     int64_t first = batch_id(r, 0), width = iterators > 0 ? world->extents[iterators - 1] : 1;
     int32_t wide = r->tile_width, high = r->tile_height;
     for (; wide > 0 && row + high * wide <= count; row += high * wide)
-        for (int32_t line = 0; line < high; line++)
-            number_line(r, first + row + line * wide, row + line, high, wide);
+        number_lines(r, first + row, row, high, wide);
     for (int64_t length = width - (first + row) % width; row < count; length = width) {
         length = length < count - row ? length : count - row;
-        number_line(r, first + row, row, 1, (int32_t)length);
+        number_lines(r, first + row, row, 1, (int32_t)length);
         row += (int32_t)length;
     }
 }

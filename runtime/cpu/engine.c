@@ -89,6 +89,7 @@ static void gather(RtWorld *world, int output, StrandSet set)
 }
 
 const RtEngine rt_cpu_engine = {
+    .drains = true,
     .open = open_engine,
     .close = close_engine,
     .interrupt = cpu_interrupt,

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PARKED_BYTES = 4 << 20 };
+enum { PARKED_BYTES_A_WORKER = 1 << 20, SPARE_PARKED_BYTES = 2 << 20 };
 
 void order_open(Order *order, size_t section_count, OrderRelease *release, void *context)
 {
@@ -21,8 +21,9 @@ static size_t size_of(const Order *order, const Bytes *sections)
     return size;
 }
 
-void order_restart(Order *order)
+void order_restart(Order *order, int workers)
 {
+    order->most_parked_bytes = SPARE_PARKED_BYTES + (size_t)workers * PARKED_BYTES_A_WORKER;
     order->turn = 0;
 }
 
@@ -38,7 +39,8 @@ void order_close(Order *order)
 static bool park(Order *order, int64_t chunk, const Bytes *sections)
 {
     size_t size = size_of(order, sections);
-    if (chunk - order->turn >= ORDER_WINDOW || order->parked_bytes + size > MOST_PARKED_BYTES)
+    if (chunk - order->turn >= ORDER_WINDOW ||
+        order->parked_bytes + size > order->most_parked_bytes)
         return false;
     Bytes *copy = calloc(order->section_count, sizeof *copy);
     for (size_t i = 0; copy && i < order->section_count; i++) {

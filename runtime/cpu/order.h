@@ -24,7 +24,7 @@ typedef struct {
     pthread_cond_t moved;
     int64_t turn;
     bool abandoned;
-    size_t parked_bytes;
+    size_t parked_bytes, most_parked_bytes;
     Bytes *parked[ORDER_WINDOW]; /* by chunk, modulo the window */
 } Order;
 
@@ -32,7 +32,7 @@ void order_open(Order *order, size_t section_count, OrderRelease *release, void 
 void order_close(Order *order);
 
 /* Gives chunk 0 the turn. Chunks must start in order, and all that start must be submitted. */
-void order_restart(Order *order);
+void order_restart(Order *order, int workers);
 
 /* Leaves `sections` empty. `pulse`, unless NULL, is called now and then during a wait. */
 void order_submit(Order *order, int64_t chunk, Bytes *sections, OrderPulse *pulse);

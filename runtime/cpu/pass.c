@@ -12,14 +12,6 @@ static size_t section_count(const RtProgram *program)
     return SECTION_OUTPUTS + 2 * (size_t)program->strand.output_count;
 }
 
-static Bytes *destination(Cpu *cpu, size_t section)
-{
-    if (section < SECTION_OUTPUTS)
-        return &cpu->kept[section];
-    Result *result = &cpu->world->results[(section - SECTION_OUTPUTS) / 2];
-    return (section - SECTION_OUTPUTS) % 2 ? &result->lengths : &result->data;
-}
-
 /* The chunk's first row; in a stream, the id of its first strand. Processes take turns at those. */
 static int64_t chunk_start(const Cpu *cpu, int64_t chunk)
 {
@@ -39,6 +31,13 @@ static bool is_after_error(const Cpu *cpu, int64_t chunk)
     return moment_of(cpu->pass->phase, id) > cpu->outcome.error.moment;
 }
 
+static void keep(RtWorld *world, Bytes *to, const Bytes *section)
+{
+    if (section->size > 0 &&
+        (to->size > world->memory_limit || !bytes_append(to, section->data, section->size)))
+        world_halt(world, HALT_NO_MEMORY);
+}
+
 static void release(void *context, int64_t chunk, Bytes *sections)
 {
     Cpu *cpu = context;
@@ -47,11 +46,16 @@ static void release(void *context, int64_t chunk, Bytes *sections)
         return;
     if (cpu->processes == 1)
         world_deliver(world, &sections[SECTION_TEXT]);
-    for (size_t i = 0; i < cpu->order.section_count; i++) {
-        Bytes *to = destination(cpu, i);
-        if (sections[i].size > 0 && (to->size > world->memory_limit ||
-                                     !bytes_append(to, sections[i].data, sections[i].size)))
-            world_halt(world, HALT_NO_MEMORY);
+    for (int i = 0; i < SECTION_OUTPUTS; i++)
+        keep(world, &cpu->kept[i], &sections[i]);
+    for (int i = 0; i < world->program->strand.output_count; i++) {
+        Result *result = &world->results[i];
+        const Bytes *data = &sections[SECTION_OUTPUTS + 2 * i];
+        if (result->drain && data->size > 0)
+            result->drain(result->drain_data, data->data, data->size);
+        else
+            keep(world, &result->data, data);
+        keep(world, &result->lengths, data + 1);
     }
 }
 
@@ -365,7 +369,7 @@ void cpu_run_pass(Cpu *cpu, const Pass *request)
     outcome->active = 0;
     outcome->stable = cpu->store.settled;
     outcome->steps = 1;
-    order_restart(&cpu->order);
+    order_restart(&cpu->order, cpu->world->workers);
     pool_run(cpu->pool, &(PoolJob){.task = run_chunk,
                                    .context = cpu,
                                    .count = chunks,

@@ -2,6 +2,7 @@
 #include "runtime/cpu/cpu.h"
 
 enum { NARROWEST_TILED = 4, WIDEST_TILED = 2048, HIGHEST_TILE = 4, LIGHT_CHUNK = 4096 };
+enum { SMALL_ROW = 64, MANY_CHUNKS = 512 };
 
 /* ---- Streaming ---- */
 
@@ -43,6 +44,9 @@ Pass cpu_plan_stream(Cpu *cpu, uint64_t limit)
     Pass pass = {stream_batch, .streams = true, .endless = true, .phase = PHASE_UPDATE,
                  .limit = limit};
     pass.chunk_size = cpu_chunk_size(cpu, world->created);
+    if (!world->program->strand.prints && cpu->store.row_size <= SMALL_ROW &&
+        world->created / cpu->processes >= (int64_t)LIGHT_CHUNK * MANY_CHUNKS)
+        pass.chunk_size = LIGHT_CHUNK; /* fewer turns to take, and still in the cache */
     plan_tiles(cpu, &pass);
     for (int i = 0; i < world->program->strand.output_count; i++)
         pass.ordered |= !cpu_prepare_output(cpu, i);

@@ -19,6 +19,8 @@ typedef enum {
     AXIS_3D_MATRIX,
 } AxisKind;
 
+typedef struct Spool Spool;
+
 typedef struct OutputArray {
     SampleType type;
     bool has_components; /* axis 0 is a component axis */
@@ -26,6 +28,7 @@ typedef struct OutputArray {
     int64_t size[OUTPUT_MAX_AXES]; /* fastest first */
     AxisKind kind[OUTPUT_MAX_AXES];
     const void *data;
+    Spool *spool; /* or NULL: its file, already begun, which has the samples if `data` is NULL */
 
     /* Tables, tracts and meshes need these too. */
     const RtType *declared;

@@ -188,6 +188,16 @@ bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report)
     return true;
 }
 
+static FILE *stream_to(int fd, const char *path, FileReport *report)
+{
+    FILE *to = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!to)
+        refuse(path, report);
+    if (!to && fd >= 0)
+        close(fd);
+    return to;
+}
+
 FILE *output_open(OutputBatch *batch, const char *path, FileReport *report)
 {
     bool directly;
@@ -199,21 +209,37 @@ FILE *output_open(OutputBatch *batch, const char *path, FileReport *report)
     const int fd = !directly                ? fcntl(batch->files->fd, F_DUPFD_CLOEXEC, 0)
                    : strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                             : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    FILE *to = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!to)
-        refuse(path, report);
-    if (!to && fd >= 0)
-        close(fd);
+    return stream_to(fd, path, report);
+}
+
+/* A hidden name would be left behind by a run that is killed. */
+FILE *staging_open_nameless(OutputBatch *batch, const char *path)
+{
+    OutputBatch own = {0};
+    FileReport report = {0};
+    bool directly;
+    const bool nameless = begin(&own, path, &directly, &report) && !directly && !*own.files->hidden;
+    FILE *to = nameless ? stream_to(fcntl(own.files->fd, F_DUPFD_CLOEXEC, 0), path, &report) : NULL;
+    if (to) {
+        own.files->next = batch->files;
+        *batch = own;
+    } else {
+        output_discard(&own);
+    }
+    file_report_clear(&report);
     return to;
+}
+
+bool staging_close(FILE *to, bool written, const char *path, FileReport *report)
+{
+    written = (written && !ferror(to)) || refuse(path, report);
+    return (fclose(to) == 0 || refuse(path, report)) && written;
 }
 
 bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write)
 {
     FILE *to = output_open(batch, path, w->report);
-    if (!to)
-        return false;
-    const bool written = (write(w, to) && !ferror(to)) || refuse(path, w->report);
-    return (fclose(to) == 0 || refuse(path, w->report)) && written;
+    return to && staging_close(to, write(w, to), path, w->report);
 }
 
 void output_discard(OutputBatch *batch)

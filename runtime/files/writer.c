@@ -23,7 +23,7 @@ int output_shape(const OutputArray *array, int64_t shape[OUTPUT_MAX_AXES])
 
 bool write_raw(const Writer *w, FILE *to)
 {
-    const size_t count = output_sample_count(w->array);
+    const size_t count = w->array->data ? output_sample_count(w->array) : 0;
     return count == 0 || fwrite(w->array->data, sample_bytes(w->array->type), count, to) == count;
 }
 

@@ -25,6 +25,11 @@ typedef bool WriteFunction(const Writer *w, FILE *to);
 /* Have `write` make the file at `path`, staged in `batch` if it is one that can be. */
 bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write);
 
+/* The same in two steps, for a file that has no name until the commit. If it cannot be such a one,
+ * the first gives NULL and leaves `batch` as it was. */
+FILE *staging_open_nameless(OutputBatch *batch, const char *path);
+bool staging_close(FILE *to, bool written, const char *path, FileReport *report);
+
 /* Whether staging_write could begin. The file's place in `batch` is then taken. */
 bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
@@ -63,7 +68,7 @@ static inline int64_t output_sample_count(const OutputArray *array)
 /* The sizes of one value's own axes, slowest first. Gives how many. */
 int output_shape(const OutputArray *array, int64_t shape[OUTPUT_MAX_AXES]);
 
-/* The samples as they lie in memory. */
+/* The samples as they lie in memory, if they do. */
 WriteFunction write_raw;
 
 /* One component after another: in their order, or `reversed`, with their first axis fastest. */

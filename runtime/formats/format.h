@@ -16,6 +16,7 @@ typedef struct {
     bool (*suits)(const Writer *w); /* NULL if every array does */
     const char *needs;              /* why an array does not */
     bool is_detached;               /* the samples go in a .raw beside it */
+    bool ends_raw;                  /* it is a header, and then what write_raw gives */
     bool is_oriented;               /* it holds a grid's place, or says itself what is lost */
     bool holds_sequences;           /* one for each strand, in one file */
     bool holds_attributes;          /* of points */

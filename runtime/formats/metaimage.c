@@ -297,6 +297,7 @@ const Format mha_format = {
     .write = write_mha,
     .suits = suits_mha,
     .needs = NEEDS,
+    .ends_raw = true,
     .is_oriented = true,
 };
 

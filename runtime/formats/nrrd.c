@@ -309,6 +309,7 @@ const Format nrrd_format = {
     .read = read_nrrd,
     .extensions = {".nrrd"},
     .write = write_nrrd,
+    .ends_raw = true,
     .is_oriented = true,
 };
 

@@ -1,6 +1,7 @@
 /* runtime/formats/write.c: which format a name asks for, and whether an array suits it. */
 #include "runtime/formats/write.h"
 #include "runtime/files/number.h"
+#include "runtime/files/spool.h"
 #include "runtime/formats/format.h"
 
 #include <stdlib.h>
@@ -185,7 +186,25 @@ static bool stage(OutputBatch *batch, const Writer *w)
         if (!staged)
             return false;
     }
-    return staging_write(batch, w->path, w, format->write);
+    return w->array->spool ? spool_finish(w->array->spool, w, format->write)
+                           : staging_write(batch, w->path, w, format->write);
+}
+
+Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *array,
+                    const OutputStyle *style)
+{
+    enum { FEWEST_BYTES = 4 << 20 };
+    const Format *format = format_of(path);
+    if (!format->ends_raw || as_stored(array, style).type != array->type ||
+        output_sample_count(array) * sample_bytes(array->type) < FEWEST_BYTES)
+        return NULL;
+    const locale_t previous = locale_use_c();
+    FileReport unheard = {0}; /* output_stage will say the same */
+    const Writer w = writer_for(path, array, style, &unheard);
+    Spool *spool = spool_begin(batch, &w, format->write);
+    file_report_clear(&unheard);
+    locale_restore(previous);
+    return spool;
 }
 
 bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,

@@ -30,6 +30,11 @@ bool output_check_array(const char *path, const OutputArray *array, const Output
  * batch is only for this check, and must be discarded. */
 bool output_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
+/* A spool for an array of at most these sizes, which output_stage must finish before the commit; or
+ * NULL if it is small, or cannot be written as it is made. */
+Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *array,
+                    const OutputStyle *style);
+
 /* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch.
  * An empty list, in a format that cannot hold one, only draws a warning. */
 bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
