@@ -3,16 +3,21 @@
 #include "driver/cache.h"
 #include "driver/complain.h"
 #include "driver/translate.h"
+#include "runtime/base/meter.h"
 #include "support/source.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Code for the right sample type saves a third of a run or so, and takes about a second to build.
+ */
+static const double seconds_to_earn_a_build = 3;
+
 /* A record is this, then texts that each end in a NUL: the warnings, the inputs, the image files,
  * and the paths where modules were sought. */
 typedef struct {
-    Digest product, stamp;
+    Digest product, stamp, meaning;
     int64_t input_count, file_count, module_count;
 } RecordHead;
 
@@ -79,17 +84,39 @@ static Digest stamp_of(const Compiler *c, const Options *o, const RecordHead *he
     return stamp;
 }
 
+/* All that the C depends on besides the record's key and the guesses. */
+static Digest meaning_of(const Compiler *c, const Translation *translation)
+{
+    Digest meaning = {0};
+    FOR_EACH (source, c->sources) {
+        digest_text(&meaning, source->path);
+        digest_text(&meaning, source->text);
+    }
+    FOR_EACH (size, translation->data_sizes)
+        digest_number(&meaning, size);
+    return meaning;
+}
+
+/* Gives the record's texts, or NULL. */
+static const char *find_record(const Cache *cache, Digest key, RecordHead *head)
+{
+    Bytes record;
+    const int found = cache_find(cache, key, &record);
+    if (found < 0)
+        return NULL;
+    close(found);
+    memcpy(head, record.data, sizeof *head);
+    return record.data + sizeof *head;
+}
+
 static int follow_record(Compiler *c, const Options *o, const Cache *cache, Digest key,
                          Digest *found_key)
 {
-    Bytes record, product;
-    const int found = cache_find(cache, key, &record);
-    if (found < 0)
-        return -1;
-    close(found);
     RecordHead head;
-    memcpy(&head, record.data, sizeof head);
-    const char *warnings = record.data + sizeof head;
+    Bytes product;
+    const char *warnings = find_record(cache, key, &head);
+    if (!warnings)
+        return -1;
     const Digest stamp = stamp_of(c, o, &head, warnings);
     if (memcmp(&stamp, &head.stamp, sizeof stamp) != 0)
         return -1;
@@ -114,6 +141,7 @@ static Bytes make_record(Compiler *c, const Options *o, const Translation *trans
 
     RecordHead head = {product,
                        {0},
+                       meaning_of(c, translation),
                        translation->file_inputs.count,
                        c->headers_read.count,
                        c->modules_sought.count};
@@ -147,14 +175,22 @@ static const char *translate_noting_warnings(Compiler *c, const Options *o, Tran
     return translated ? warnings : NULL;
 }
 
-static int find_or_build(Compiler *c, const Toolchain *t, const Cache *cache, Digest key,
-                         Bytes c_text)
+/* The record's product, if that differs from this translation's only in its guesses. */
+static int borrow(const Compiler *c, const Cache *cache, Digest key, const Translation *translation)
+{
+    RecordHead head;
+    Bytes product;
+    const Digest meaning = meaning_of(c, translation);
+    if (!find_record(cache, key, &head) || memcmp(&head.meaning, &meaning, sizeof meaning) != 0)
+        return -1;
+    return cache_find(cache, head.product, &product);
+}
+
+static int build_and_store(Compiler *c, const Toolchain *t, const Cache *cache, Digest key,
+                           Bytes c_text)
 {
     Bytes product;
-    int descriptor = cache_find(cache, key, &product);
-    if (descriptor >= 0)
-        return descriptor;
-    descriptor = toolchain_build(c, t, c_text);
+    const int descriptor = toolchain_build(c, t, c_text);
     if (descriptor < 0 || !file_read(&c->arena, descriptor, &product))
         return descriptor;
     cache_store(cache, key, product);
@@ -167,12 +203,30 @@ static int find_or_build(Compiler *c, const Toolchain *t, const Cache *cache, Di
     return stored;
 }
 
-static int find_or_translate(Compiler *c, const Options *o, const Toolchain *t, const Cache *cache,
-                             Digest *product)
+typedef struct {
+    Digest tools, record;
+    const char *meter; /* NULL unless the product is to be run */
+} Keys;
+
+static Keys keys_for(Compiler *c, const Options *o, const Toolchain *t, const Cache *cache)
 {
-    const Digest tools = toolchain_digest(c, t), key = record_key(c, o, t, tools);
+    Keys keys = {.tools = toolchain_digest(c, t)};
+    keys.record = record_key(c, o, t, keys.tools);
+    if (o->action == ACTION_RUN && cache->folder)
+        keys.meter = arena_format(&c->arena, "%s.meter", cache_path(cache, keys.record));
+    return keys;
+}
+
+static bool has_run_little(Keys keys)
+{
+    return keys.meter && meter_seconds(keys.meter) < seconds_to_earn_a_build;
+}
+
+static int find_or_translate(Compiler *c, const Options *o, const Toolchain *t, const Cache *cache,
+                             Keys keys, Digest *product)
+{
     const bool must_translate = o->explain || o->dumped || o->emit_c;
-    int descriptor = must_translate ? -1 : follow_record(c, o, cache, key, product);
+    int descriptor = must_translate ? -1 : follow_record(c, o, cache, keys.record, product);
     if (descriptor >= 0)
         return descriptor;
 
@@ -180,19 +234,30 @@ static int find_or_translate(Compiler *c, const Options *o, const Toolchain *t, 
     const char *warnings = translate_noting_warnings(c, o, &translation);
     if (!warnings)
         return -1;
-    *product = tools;
+    *product = keys.tools;
     digest_bytes(product, translation.c_text.data, translation.c_text.size);
-    descriptor = find_or_build(c, t, cache, *product, translation.c_text);
+    descriptor = cache_find(cache, *product, &(Bytes){0});
+    if (descriptor < 0) {
+        const bool may_borrow = !must_translate && has_run_little(keys);
+        if (may_borrow && (descriptor = borrow(c, cache, keys.record, &translation)) >= 0)
+            return descriptor;
+        descriptor = build_and_store(c, t, cache, *product, translation.c_text);
+        if (keys.meter && c->headers_read.count)
+            meter_reset(keys.meter);
+    }
     if (descriptor >= 0)
-        cache_store(cache, key, make_record(c, o, &translation, warnings, *product));
+        cache_store(cache, keys.record, make_record(c, o, &translation, warnings, *product));
     return descriptor;
 }
 
 int cached_build(Compiler *c, const Options *o, const Toolchain *t, const char **path)
 {
     const Cache cache = cache_open(&c->arena);
+    const Keys keys = keys_for(c, o, t, &cache);
     Digest product = {0};
-    const int descriptor = find_or_translate(c, o, t, &cache, &product);
+    const int descriptor = find_or_translate(c, o, t, &cache, keys, &product);
+    if (has_run_little(keys))
+        meter_hand_over(keys.meter);
     if (path && descriptor >= 0 && cache.folder && access(cache_path(&cache, product), X_OK) == 0)
         *path = cache_path(&cache, product);
     return descriptor;

@@ -5,7 +5,11 @@
  * options and the compiler, it names the product, and holds the warnings to repeat and a stamp of
  * the modules' text and of the image files that guesses came from. When one of those files changes
  * the program is translated again, and if the guess is as before, so is the C text and the product
- * is found. */
+ * is found.
+ *
+ * If the guess is new, a run borrows the record's product, which gives the same answers more
+ * slowly, until the program's meter shows that it has run long enough since its last build to earn
+ * another. */
 #ifndef DRIVER_CACHED_BUILD_H
 #define DRIVER_CACHED_BUILD_H
 

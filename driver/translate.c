@@ -71,6 +71,8 @@ static Program *optimised_program(Job *job, const AstProgram *tree)
 static void compile_program(Job *job, const AstProgram *tree)
 {
     Compiler *c = job->compiler;
+    FOR_EACH (size, tree->data_sizes)
+        LIST_PUSH(&c->arena, job->translation.data_sizes, size.value);
     Program *p = optimised_program(job, tree);
     if (p && c->settings.target != TARGET_INTERPRETER)
         job->kernels = codegen_write_c(p, job->stream);

@@ -12,6 +12,7 @@
 typedef struct {
     Bytes c_text;                   /* empty for the interpreter */
     LIST(const char *) file_inputs; /* the inputs whose values can decide which image is loaded */
+    LIST(int) data_sizes;           /* the constants that came from images' headers */
     const Interface *api;           /* only for a library */
 } Translation;
 

@@ -1,6 +1,8 @@
 """The cache behind --run: when it builds again, and when it must not."""
 
 import os
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -16,6 +18,12 @@ input image(1)[] img = load_image("default.nrrd");
 field#0(1)[] F = tent ⊛ img;
 strand S (int i) { output real y = 0; update { print(F(0.5 + i)); stabilize; } }
 create_array { S(i) | i in 0..0 }
+"""
+SIZED = """#version 2.1
+const int N;
+input image(1)[N] img;
+output int size = N;
+initialize { print(N); }
 """
 
 
@@ -36,6 +44,11 @@ class Runner:
         before = self.log.stat().st_size
         self.result = self.work.diderotc(*flags, "--run", "p.diderot", *words, **options)
         return self.result.stdout, self.log.stat().st_size > before
+
+    def earn_a_build(self):
+        """As if the program had run for three seconds."""
+        for meter in self.cache.glob("*.meter"):
+            meter.write_bytes(bytes(300))
 
     def image(self, name, kind, *samples):
         header = f"NRRD0001\ntype: {kind}\ndimension: 1\nsizes: {len(samples)}\nencoding: ascii\n\n"
@@ -82,6 +95,8 @@ def test_builds_follow_the_sample_type(run, work):
     run.image("default.nrrd", "uchar", 6, 8, 9)
     assert run() == ("7", False)
     run.image("default.nrrd", "short", -300, -100)
+    assert run() == ("-200", False)
+    run.earn_a_build()
     assert run() == ("-200", True)
 
     run.image("bytes.nrrd", "uchar", 10, 20)
@@ -89,8 +104,40 @@ def test_builds_follow_the_sample_type(run, work):
     run.image("more-bytes.nrrd", "uchar", 30, 40, 50)
     assert run("-img", "bytes.nrrd") == ("15", False)
     assert run("-img", "more-bytes.nrrd") == ("35", False)
-    assert run("--img=doubles.nrrd") == ("0.5", True)
+    assert run("--img=doubles.nrrd") == ("0.5", False)
+    assert run("--img=doubles.nrrd", flags=["--guess=img=double"]) == ("0.5", True)
+    run.image("floats.nrrd", "float", 1, 2)
+    assert run("-img", "floats.nrrd", flags=["--emit-c"]) == ("1.5", True)
+    run.earn_a_build()
     assert run() == ("-200", False)
+
+
+def test_only_a_build_of_the_same_meaning_is_borrowed(run, work):
+    work.write("p.diderot", PROBE.replace("2.0", "2.1\nimport scales;").replace("print(", "print(scale * "))
+    for scale, kind in ((2, "uchar"), (3, "short")):
+        work.write("scales.diderot", f"#version 2.1\nconst real scale = {scale};\n")
+        run.image("default.nrrd", kind, 2, 4)
+        assert run() == (str(3 * scale), True)
+
+    work.write("p.diderot", SIZED)
+    for size in (2, 3):
+        header = f"NRRD0001\ntype: uchar\ndimension: 2\nsizes: {size} 1\nkinds: vector domain\nencoding: ascii\n\n"
+        work.write("sized.nrrd", header + "1 " * size)
+        assert run("-img", "sized.nrrd") == (str(size), True)
+
+
+def test_runs_are_metered(run, work):
+    work.write("p.diderot", PROBE.replace("print(F(0.5 + i));", 'print(F(0.5 + i), "' + "." * 99 + '");').replace("0..0", "0..9999"))
+    run.image("default.nrrd", "uchar", 2, 4)
+    run()
+    (meter,) = run.cache.glob("*.meter")
+    meter.write_bytes(b"")
+    command = [work.compiler, "--run", "p.diderot"]
+    with subprocess.Popen(command, cwd=work.folder, env=work.env, stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)  # it cannot end until the rest is read
+        time.sleep(0.3)
+        process.stdout.read()
+    assert process.returncode == 0 and meter.stat().st_size >= 30
 
 
 def test_warnings_are_repeated_and_errors_are_not_kept(run, work):

@@ -370,6 +370,15 @@ def test_builds_are_cached_and_only_a_large_image_earns_another(tmp_path, monkey
         check_samples(program, image)
     assert log.read_text() == "\n\n"
 
+    # Another type waits until the calls have taken long enough.
+    monkeypatch.setattr(diderot._program, "_SECONDS_TO_EARN_A_BUILD", 1000)
+    other = diderot.Image(large.astype(np.int16), AFFINE)
+    check_samples(program, other)
+    assert log.read_text() == "\n\n"
+    monkeypatch.setattr(diderot._program, "_SECONDS_TO_EARN_A_BUILD", 1e-9)
+    check_samples(program, other)
+    assert log.read_text() == "\n\n\n"
+
 
 def test_no_cache_is_needed(monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)

@@ -4,6 +4,7 @@ import difflib
 import os
 import subprocess
 import tempfile
+import time
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,9 @@ from ._values import Variable, c_text
 
 # An image with this many values earns a build for its sample type, which takes a second, once.
 _LARGE_IMAGE = 1 << 19
+
+# Further types wait until calls have taken this long since the last build, so a quick batch is not held up.
+_SECONDS_TO_EARN_A_BUILD = 3.0
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Program:
         self._recipe, self._settings = recipe, settings
         self._library, messages = recipe.build()
         self._variants: dict[tuple[str, ...], Library] = {(): self._library}
+        self._seconds_run = float("inf")  # since the last build for a sample type
         self._idle: dict[Library, World] = {}  # each has its device open and its kernels built
         self.inputs: Mapping[str, Variable] = self._library.inputs
         self.outputs: Mapping[str, Variable] = self._library.outputs
@@ -89,14 +94,18 @@ class Program:
     def __call__(self, /, **inputs: Any) -> Outputs:
         """Run to the end, and give each output by name. Arrays must not be changed until it returns."""
         given = self._understand(inputs)
-        library = self._variant_for(given)
+        library = self._variant_for(given, may_build=self._seconds_run >= _SECONDS_TO_EARN_A_BUILD)
         world = self._idle.pop(library, None) or World(library, self._settings)
 
         def run() -> Outputs:
             world.set_inputs(given, lend=True)
             return world.run_to_the_end()
 
-        outputs = world.attend(run)
+        began = time.monotonic()
+        try:
+            outputs = world.attend(run)
+        finally:
+            self._seconds_run += time.monotonic() - began
         if library.uses_opencl:
             world.call("reset")
             self._idle[library] = world
@@ -114,7 +123,7 @@ class Program:
 
     def _world_with(self, inputs: dict[str, Any]) -> World:
         given = self._understand(inputs)
-        world = World(self._variant_for(given), self._settings)
+        world = World(self._variant_for(given, may_build=True), self._settings)
         world.attend(lambda: world.set_inputs(given, lend=False))
         return world
 
@@ -139,7 +148,7 @@ class Program:
             given[variable] = value
         return given
 
-    def _variant_for(self, given: dict[Variable, Any]) -> Library:
+    def _variant_for(self, given: dict[Variable, Any], may_build: bool) -> Library:
         """A build that expects these images' sample types. Any build would give the right answer."""
         self._library.check_process()
         guesses, largest = [], 0
@@ -154,9 +163,10 @@ class Program:
                 guesses.append(f"--guess={variable.name}={header[0]}")
                 largest = max(largest, header[1])
         key = tuple(sorted(guesses)) if largest >= _LARGE_IMAGE else ()
-        if key not in self._variants:
+        if may_build and key not in self._variants:
             self._variants[key] = replace(self._recipe, command=self._recipe.command + key).build()[0]
-        return self._variants[key]
+            self._seconds_run = 0.0
+        return self._variants.get(key, self._library)
 
 
 class _SizedProgram(Program):

@@ -1,5 +1,7 @@
 #include "runtime/command/process.h"
 
+#include "runtime/base/meter.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -17,6 +19,7 @@ static void say_in_handler(const char *text)
 static void on_interrupt(int signal_number)
 {
     say_in_handler("\ninterrupted\n");
+    meter_stop();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -43,6 +46,8 @@ static void plug_closed_files(void)
 void process_prepare(void)
 {
     plug_closed_files();
+    meter_start();
+    atexit(meter_stop);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGILL, on_illegal_instruction);
