@@ -19,7 +19,7 @@ static void say_in_handler(const char *text)
 static void on_interrupt(int signal_number)
 {
     say_in_handler("\ninterrupted\n");
-    meter_stop();
+    meter_stop(); /* NOLINT(bugprone-signal-handler): it only makes system calls */
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
