@@ -298,7 +298,7 @@ void guess_sample_types(Program *p)
     Guesser g = {.program = p,
                  .machine = machine_new(p, host, &g),
                  .fuel = FUEL_FOR_ALL,
-                 .computed.type = p->compiler->settings.use_double ? SAMPLE_F64 : SAMPLE_F32,
+                 .computed.type = real_samples(p->compiler->settings.use_double),
                  .steers = NEW_ARRAY(p->arena, bool, values),
                  .global_steers = NEW_ARRAY(p->arena, bool, globals),
                  .globals = NEW_ARRAY(p->arena, Datum, globals),

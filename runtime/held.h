@@ -1,4 +1,4 @@
-/* runtime/held.h: the list of a world's images, for images.c and spaces.c. */
+/* runtime/held.h: the list of a world's images, for images.c and placing.c. */
 #ifndef RUNTIME_HELD_H
 #define RUNTIME_HELD_H
 

@@ -193,16 +193,11 @@ static RtImage *hold_made(RtWorld *world, int line, const RtImage *header, RtIma
     return image;
 }
 
-static SampleType real_samples(const RtWorld *world)
-{
-    return world->program->use_double ? SAMPLE_F64 : SAMPLE_F32;
-}
-
 RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int components)
 {
     RtImage header = *like, *spare = world->images.spare;
     header.components = components;
-    header.type = real_samples(world);
+    header.type = real_samples(world->program->use_double);
     if (bytes_of(&header) + bytes_held(world) > (double)world->memory_limit)
         refuse_size(world, line, &header);
     world->images.spare = NULL;
@@ -210,20 +205,14 @@ RtImage *world_new_image(RtWorld *world, int line, const RtImage *like, int comp
     return hold_made(world, line, &header, image_create(&header, spare), grid && grid->on_grid);
 }
 
-static double cell_real(const RtProgram *program, RtCell cell)
-{
-    return program->use_double ? cell.f64 : cell.f32;
-}
-
 const RtImage *rt_grid(RtWorker *w, int line, int dim, const RtCell *cells)
 {
     RtWorld *world = worker_of(w)->world;
     const RtCell *origin = cells + dim, *axes = origin + dim;
-    RtImage header = {dim,
-                      1,
-                      {1, 1, 1},
-                      real_samples(world),
-
+    RtImage header = {.dim = dim,
+                      .components = 1,
+                      .size = {1, 1, 1},
+                      .type = real_samples(world->program->use_double),
                       .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     for (int i = 0; i < dim; i++) {
         header.size[i] = cell_int(w->program, cells[i]);

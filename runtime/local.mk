@@ -3,7 +3,7 @@ AM_CFLAGS += -ffp-contract=off
 
 libdiderot_a_SOURCES += \
     %D%/engine.h %D%/failure.c %D%/heap.c %D%/heap.h %D%/held.h %D%/images.c %D%/inputs.c \
-    %D%/messages.c %D%/outputs.c %D%/print.c %D%/recall.c %D%/run.c %D%/spaces.c %D%/stage.c \
+    %D%/messages.c %D%/outputs.c %D%/placing.c %D%/print.c %D%/recall.c %D%/run.c %D%/stage.c \
     %D%/state.h %D%/tally.c %D%/tally.h %D%/world.c %D%/world.h
 nobase_pkginclude_HEADERS += %D%/services.h
 

@@ -11,11 +11,6 @@ typedef struct {
     WorldOutput *result;
 } Request;
 
-static bool is_global(const RtWorld *world, int output)
-{
-    return output >= world->program->strand.output_count;
-}
-
 static OutputArray array_for(const RtProgram *program, const RtType *type)
 {
     return output_array_of(type,
@@ -163,7 +158,7 @@ bool world_output_shape(RtWorld *world, int output, WorldOutput *result)
 {
     if (!world_is_at(world, LIFE_INITIALIZED, LIFE_FINISHED, "describe an output"))
         return false;
-    if (!is_global(world, output))
+    if (!output_is_global(world->program, output))
         return shape_of_strands(world, output, 1, 1, result);
     *result = shape_of_global(world, &world->program->outputs[output], 1);
     return true;
@@ -178,8 +173,8 @@ bool world_output(RtWorld *world, int output, bool snapshot, WorldOutput *result
         return false;
     if (world->results[output].taken)
         return world_error(world, "the output %s has been taken", program->outputs[output].name);
-    return is_global(world, output) ? world_guard(world, output_of_global, &request)
-                                    : output_of_strands(world, &request);
+    return output_is_global(world->program, output) ? world_guard(world, output_of_global, &request)
+                                                    : output_of_strands(world, &request);
 }
 
 /* ---- Handing over ---- */

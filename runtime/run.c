@@ -70,6 +70,13 @@ void world_store_strands(RtWorld *world)
     world->keeping = STRANDS_STORED;
 }
 
+void world_check_population(RtWorld *world, int64_t strands)
+{
+    if (strands > WORLD_MAX_STRANDS)
+        world_fail(world, 0, "too many strands: `new` would take them past the limit of %d",
+                   WORLD_MAX_STRANDS);
+}
+
 static RtWorld *turn_to_strands(RtWorker *w)
 {
     RtWorld *world = worker_of(w)->world;

@@ -91,6 +91,11 @@ typedef struct {
     RtCell *results; /* of the other sinks; a sequence goes on the host's heap */
 } StageRun;
 
+static inline int64_t stage_sample_count(const StageRun *run)
+{
+    return run->size[0] * run->size[1] * run->size[2];
+}
+
 /* What a reduction or a histogram gave, and all that it depended on (recall.c). */
 typedef struct {
     Bytes key, results;
@@ -180,11 +185,6 @@ static inline void worker_alarm(Worker *w)
     worker_pause(w);
 }
 
-static inline int64_t cell_int(const RtProgram *program, RtCell cell)
-{
-    return program->long_int ? cell.i64 : cell.i32;
-}
-
 /* ---- Memory, or a jump to the worker's `escape` (failure.c) ---- */
 
 noreturn void worker_out_of_memory(Worker *w);
@@ -230,7 +230,7 @@ void format_value(Worker *w, Bytes *text, ValueType type, RtCell value);
 /* Hand `text` to the printer and empty it. Calls must not overlap. It halts rather than jumps. */
 void world_deliver(RtWorld *world, Bytes *text);
 
-/* ---- Images (images.c, spaces.c) ----
+/* ---- Images (images.c, placing.c) ----
  * Those that take a line, or place an image, are for the host within a guard. */
 
 /* An image of reals on the grid of `like`, held until rt_keep_images. Its samples are not touched.
@@ -275,6 +275,9 @@ bool world_is_at(RtWorld *world, Life first, Life last, const char *action);
 
 /* Have the engine make the strands, if they are only promised. */
 void world_store_strands(RtWorld *world);
+
+/* Abandons the run if `new` would make so many strands too many. */
+void world_check_population(RtWorld *world, int64_t strands);
 
 /* Tell the watcher, if it is time. Only on the thread that called the world. */
 void world_show_progress(RtWorld *world, int64_t done, int64_t total);

@@ -154,7 +154,7 @@ const Interface *library_interface(Program *p)
         LIST_PUSH(p->arena, api->inputs, (InputFunctions){.input = &rt->inputs[i]});
     for (int i = 0; i < rt->output_count; i++)
         LIST_PUSH(p->arena, api->outputs,
-                  ((OutputFunctions){&rt->outputs[i], .is_global = i >= rt->strand.output_count}));
+                  ((OutputFunctions){&rt->outputs[i], .is_global = output_is_global(rt, i)}));
 
     /* A name that C can spell keeps its spelling, so those choose first. */
     Maker m = {.api = api};

@@ -218,6 +218,22 @@ struct RtProgram {
     void *context;           /* for the interpreter */
 };
 
+static inline int64_t cell_int(const RtProgram *program, RtCell cell)
+{
+    return program->long_int ? cell.i64 : cell.i32;
+}
+
+static inline double cell_real(const RtProgram *program, RtCell cell)
+{
+    return program->use_double ? cell.f64 : cell.f32;
+}
+
+/* The strands' outputs come first. */
+static inline bool output_is_global(const RtProgram *program, int output)
+{
+    return output >= program->strand.output_count;
+}
+
 /* An executable's main: reads the command line, runs and writes the outputs. */
 int rt_main(const RtProgram *program, int argc, char **argv);
 

@@ -109,7 +109,7 @@ static void add_output(Command *cmd, OptionTable *table, int index)
     const RtOutput *output = &cmd->program->outputs[index];
     const char *name = output->name, *type = output->type.spelling;
     const char *suffix = cmd->program->output_count > 1 ? command_format(cmd, "-%s", name) : "";
-    const bool has_stem = output->type.dynamic && index < cmd->program->strand.output_count;
+    const bool has_stem = output->type.dynamic && !output_is_global(cmd->program, index);
     const char *description =
         has_stem ? command_format(cmd,
                                   "write %s %s to STEM-len.nrrd and STEM-data.nrrd, or to a .csv, "

@@ -13,14 +13,9 @@ typedef struct {
     char lengths[PATH_MAX + 1]; /* empty unless the output makes two files */
 } Paths;
 
-static bool is_global(const Command *cmd, int index)
-{
-    return index >= cmd->program->strand.output_count;
-}
-
 static bool has_lengths(const Command *cmd, int index)
 {
-    return cmd->program->outputs[index].type.dynamic && !is_global(cmd, index);
+    return cmd->program->outputs[index].type.dynamic && !output_is_global(cmd->program, index);
 }
 
 static const char *given_name(const Command *cmd, int index, bool snapshot)
@@ -220,7 +215,7 @@ static bool can_begin_early(const Command *cmd)
 {
     const RtProgram *program = cmd->program;
     for (int i = 0; i < program->output_count; i++)
-        if (is_global(cmd, i) ||
+        if (output_is_global(cmd->program, i) ||
             (cmd->outputs[i].path && output_holds_attributes(cmd->outputs[i].path)))
             return false;
     return world_can_drain(cmd->world) && !cmd->snapshot_period && !program->strand.spawns;
@@ -248,7 +243,7 @@ static bool stage_file(Command *cmd, OutputBatch *batch, const char *path, const
 {
     command_verbose(cmd, "writing %s", path);
     FileReport report = {0};
-    output_stage(batch, path, array, style, &report);
+    output_draft(batch, path, array, style, &report);
     return command_show_report(cmd, &report);
 }
 
@@ -279,7 +274,7 @@ static bool stage_output(Command *cmd, OutputBatch *batch, int index, bool snaps
     Paths paths;
     name_files(cmd, index, snapshot, &paths);
     OutputStyle style = dress(cmd, index, &paths, &result);
-    if (!is_global(cmd, index) && output_holds_attributes(paths.data) &&
+    if (!output_is_global(cmd->program, index) && output_holds_attributes(paths.data) &&
         !find_attributes(cmd, index, snapshot, &style))
         return false;
     if (!cmd->leader)

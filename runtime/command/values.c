@@ -103,10 +103,9 @@ void value_print(const RtProgram *program, ValueType type, RtCell cell, FILE *ou
     if (type == TY_BOOL)
         fputs(cell.flag ? "true" : "false", out);
     else if (type == TY_INT)
-        fprintf(out, "%" PRId64, program->long_int ? cell.i64 : cell.i32);
+        fprintf(out, "%" PRId64, cell_int(program, cell));
     else if (type == TY_REAL)
-        fputs(shortest_real(program->use_double ? cell.f64 : cell.f32, program->use_double).text,
-              out);
+        fputs(shortest_real(cell_real(program, cell), program->use_double).text, out);
     else
         fprintf(out, "\"%.*s\"", (int)rt_length(cell.sequence),
                 rt_length(cell.sequence) ? (const char *)cell.sequence->items : "");

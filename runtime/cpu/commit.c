@@ -93,13 +93,6 @@ static const Birth *birth_at(const Runner *r, size_t index)
     return (const Birth *)((char *)r->births.data + index * birth_size(r->worker.public.program));
 }
 
-static void check_population(Cpu *cpu, int64_t strands)
-{
-    if (strands > WORLD_MAX_STRANDS)
-        world_fail(cpu->world, 0, "too many strands: `new` would take them past the limit of %d",
-                   WORLD_MAX_STRANDS);
-}
-
 static void place_birth(Cpu *cpu, const Birth *birth, int32_t row)
 {
     const RtProgram *program = cpu->world->program;
@@ -155,7 +148,7 @@ int32_t cpu_append_births(Cpu *cpu)
     int64_t births = cpu_count_births(cpu);
     if (births == 0)
         return 0;
-    check_population(cpu, parents + births);
+    world_check_population(cpu->world, parents + births);
     store_resize(&cpu->world->host, &cpu->store, parents + births);
     int32_t *next_row = plan_births(cpu, parents);
     for (Phase phase = PHASE_START; phase <= PHASE_UPDATE; phase++)
@@ -175,7 +168,7 @@ void cpu_end_step(Cpu *cpu, int64_t births, int32_t own_births)
     RtWorld *world = cpu->world;
     cpu_take_counts(cpu);
     world->active += births;
-    check_population(cpu, world_count(world, SET_ALL));
+    world_check_population(cpu->world, world_count(world, SET_ALL));
     cpu->next_id += births;
     cpu->has_newborn = births > 0 && world->program->strand.start;
     if (world->active > 0 && world->steps % STEPS_BETWEEN_REGROUPINGS == 0)

@@ -28,11 +28,6 @@ static int64_t clamped(int64_t x, int64_t low, int64_t high)
     return x < low ? low : least(x, high);
 }
 
-static int64_t sample_count(const StageRun *run)
-{
-    return run->size[0] * run->size[1] * run->size[2];
-}
-
 /* Whether each sample's items have a place of their own, so that no order matters. */
 static bool fills_arrays(const StageRun *run)
 {
@@ -47,7 +42,8 @@ static int64_t count_parts(const Cpu *cpu, const StageRun *run)
         return PARTS_FOR_A_WORKER * (int64_t)cpu->processes *
                (cpu->processes > 1 ? PARTS_FOR_A_WORKER : cpu->world->workers);
     if (run->stage->sink == SINK_HISTOGRAM) /* all the parts' bins take a byte for each sample */
-        return clamped(sample_count(run) / (int64_t)(partial_size(run) + 1), 1, MOST_PARTS / 4);
+        return clamped(stage_sample_count(run) / (int64_t)(partial_size(run) + 1), 1,
+                       MOST_PARTS / 4);
     return MOST_PARTS;
 }
 
@@ -56,7 +52,7 @@ static Plan plan_stage(Cpu *cpu, const StageRun *run)
     const int64_t *size = run->size;
     Plan plan = {cpu, run, .length = least(size[0], LONGEST_ROW), .rows = 1};
     if (size[0] <= LONGEST_ROW) {
-        const int64_t samples = least(sample_count(run) / WANTED_TILES, TILE_SAMPLES);
+        const int64_t samples = least(stage_sample_count(run) / WANTED_TILES, TILE_SAMPLES);
         plan.rows = clamped(samples / size[0], FEWEST_ROWS, TILE_SAMPLES);
     }
     plan.across = pieces(size[0], plan.length);

@@ -1,4 +1,4 @@
-/* runtime/files/output.h: arrays to be written, and the files that they are staged in. */
+/* runtime/files/output.h: arrays to be written, and the drafts of their files. */
 #ifndef RUNTIME_FILES_OUTPUT_H
 #define RUNTIME_FILES_OUTPUT_H
 
@@ -55,15 +55,16 @@ typedef struct {
     int attribute_count;
 } OutputStyle;
 
-/* The files staged so far. Zero it before use; it must end in a commit or a discard. */
+/* The drafts so far: files with no name yet. Zero it before use; it must end in a commit or a
+ * discard. */
 typedef struct {
-    struct StagedFile *files;
+    struct Draft *files;
 } OutputBatch;
 
-/* A stream that writes to `path`, staged if it can be; or NULL. Close it before the commit. */
+/* A stream that writes to `path`, as a draft if it can be; or NULL. Close it before the commit. */
 FILE *output_open(OutputBatch *batch, const char *path, FileReport *report);
 
-/* Give every staged file its name, with signals held off. Both of these leave the batch empty. */
+/* Give every draft its name, with signals held off. Both of these leave the batch empty. */
 bool output_commit(OutputBatch *batch, FileReport *report);
 void output_discard(OutputBatch *batch);
 

@@ -18,7 +18,7 @@ struct Spool {
 Spool *spool_begin(OutputBatch *batch, const Writer *w, WriteFunction *write)
 {
     Spool *spool = calloc(1, sizeof *spool);
-    if (!spool || !(spool->file = staging_open_nameless(batch, w->path))) {
+    if (!spool || !(spool->file = draft_open_nameless(batch, w->path))) {
         free(spool);
         return NULL;
     }
@@ -69,7 +69,7 @@ bool spool_finish(Spool *spool, const Writer *w, WriteFunction *write)
     written = written && (end == spool->start || close_gap(spool)) && fflush(file) == 0 &&
               ftruncate(fileno(file), end + spool->size) == 0;
     spool->file = NULL;
-    return staging_close(file, written, w->path, w->report);
+    return draft_close(file, written, w->path, w->report);
 }
 
 void spool_free(Spool *spool)

@@ -22,16 +22,16 @@ typedef struct {
  * write, as the file's error is looked at afterwards. */
 typedef bool WriteFunction(const Writer *w, FILE *to);
 
-/* Have `write` make the file at `path`, staged in `batch` if it is one that can be. */
-bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write);
+/* Have `write` make the file at `path`, as a draft in `batch` if it can have one. */
+bool draft_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write);
 
 /* The same in two steps, for a file that has no name until the commit. If it cannot be such a one,
  * the first gives NULL and leaves `batch` as it was. */
-FILE *staging_open_nameless(OutputBatch *batch, const char *path);
-bool staging_close(FILE *to, bool written, const char *path, FileReport *report);
+FILE *draft_open_nameless(OutputBatch *batch, const char *path);
+bool draft_close(FILE *to, bool written, const char *path, FileReport *report);
 
-/* Whether staging_write could begin. The file's place in `batch` is then taken. */
-bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report);
+/* Whether draft_write could begin. The file's place in `batch` is then taken. */
+bool draft_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
 /* ---- Arrays ---- */
 

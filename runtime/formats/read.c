@@ -52,17 +52,15 @@ static bool read_file(Reader *r, const char *path)
 
 RtImage *image_read(const char *path, const RtType *type, bool use_double, FileReport *report)
 {
-    Reader r = {.type = type, .wanted = use_double ? SAMPLE_F64 : SAMPLE_F32, .report = report};
+    Reader r = {.type = type, .wanted = real_samples(use_double), .report = report};
     return reader_finish_image(&r, read_file(&r, path));
 }
 
 bool image_read_header(const char *path, const RtType *type, bool use_double, RtImage *header,
                        FileReport *report)
 {
-    Reader r = {.type = type,
-                .wanted = use_double ? SAMPLE_F64 : SAMPLE_F32,
-                .header_only = true,
-                .report = report};
+    Reader r = {
+        .type = type, .wanted = real_samples(use_double), .header_only = true, .report = report};
     const bool read = read_file(&r, path);
     *header = r.image;
     return read;

@@ -18,11 +18,16 @@ RtImage *image_read(const char *path, const RtType *type, bool use_double, FileR
 bool image_read_header(const char *path, const RtType *type, bool use_double, RtImage *header,
                        FileReport *report);
 
+static inline SampleType real_samples(bool use_double)
+{
+    return use_double ? SAMPLE_F64 : SAMPLE_F32;
+}
+
 /* The sample type of a program's bools, ints or reals. */
 static inline SampleType sample_type_of(ValueType item, bool use_double, bool long_int)
 {
     if (item == TY_REAL)
-        return use_double ? SAMPLE_F64 : SAMPLE_F32;
+        return real_samples(use_double);
     return item == TY_BOOL ? SAMPLE_U8 : long_int ? SAMPLE_I64 : SAMPLE_I32;
 }
 

@@ -55,10 +55,10 @@ static char *raw_path(const char *path, FileReport *report)
 bool output_reserve(OutputBatch *batch, const char *path, FileReport *report)
 {
     const locale_t previous = locale_use_c();
-    bool writable = staging_reserve(batch, path, report);
+    bool writable = draft_reserve(batch, path, report);
     if (writable && format_of(path)->is_detached) {
         char *raw = raw_path(path, report);
-        writable = raw && staging_reserve(batch, raw, report);
+        writable = raw && draft_reserve(batch, raw, report);
         free(raw);
     }
     locale_restore(previous);
@@ -166,7 +166,7 @@ bool output_check_array(const char *path, const OutputArray *array, const Output
 
 /* ---- Writing ---- */
 
-static bool stage(OutputBatch *batch, const Writer *w)
+static bool draft(OutputBatch *batch, const Writer *w)
 {
     const char *extension;
     const Format *format = find_format(w->path, &extension);
@@ -181,13 +181,13 @@ static bool stage(OutputBatch *batch, const Writer *w)
         writer_warn(w, "--like has no effect, as this format holds no orientation");
     if (format->is_detached) {
         char *raw = raw_path(w->path, w->report);
-        const bool staged = raw && staging_write(batch, raw, w, write_raw);
+        const bool drafted = raw && draft_write(batch, raw, w, write_raw);
         free(raw);
-        if (!staged)
+        if (!drafted)
             return false;
     }
     return w->array->spool ? spool_finish(w->array->spool, w, format->write)
-                           : staging_write(batch, w->path, w, format->write);
+                           : draft_write(batch, w->path, w, format->write);
 }
 
 Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *array,
@@ -199,7 +199,7 @@ Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *arr
         output_sample_count(array) * sample_bytes(array->type) < FEWEST_BYTES)
         return NULL;
     const locale_t previous = locale_use_c();
-    FileReport unheard = {0}; /* output_stage will say the same */
+    FileReport unheard = {0}; /* output_draft will say the same */
     const Writer w = writer_for(path, array, style, &unheard);
     Spool *spool = spool_begin(batch, &w, format->write);
     file_report_clear(&unheard);
@@ -207,25 +207,25 @@ Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *arr
     return spool;
 }
 
-bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
+bool output_draft(OutputBatch *batch, const char *path, const OutputArray *array,
                   const OutputStyle *style, FileReport *report)
 {
     const locale_t previous = locale_use_c();
     OutputArray stored = as_stored(array, style);
     const Writer w = writer_for(path, &stored, style, report);
-    bool staged = check_array(&w);
+    bool drafted = check_array(&w);
     void *converted = NULL;
-    if (staged && stored.type != array->type) {
+    if (drafted && stored.type != array->type) {
         const int64_t count = output_sample_count(array);
         stored.data = converted = samples_allocate(count * sample_bytes(stored.type));
-        staged = converted || report_no_memory(report, w.name);
-        if (staged)
+        drafted = converted || report_no_memory(report, w.name);
+        if (drafted)
             numbers_saturate(converted, stored.type, array->data, array->type, count);
     }
-    staged = staged && stage(batch, &w);
-    if (!staged)
+    drafted = drafted && draft(batch, &w);
+    if (!drafted)
         output_discard(batch);
     free(converted);
     locale_restore(previous);
-    return staged;
+    return drafted;
 }

@@ -1,8 +1,8 @@
 /* runtime/formats/write.h: output arrays, written in the format that a file's name asks for.
  *
- * A run stages each of its files and then commits them together. A staged file has no name, so
+ * A run drafts each of its files and then commits them together. A draft has no name, so
  * nothing is left of it if the process dies, and an earlier file stays as it was until the commit.
- * Standard output (the path `-`), devices and pipes cannot be staged, and are written at once. */
+ * Standard output (the path `-`), devices and pipes can have no draft, and are written at once. */
 #ifndef RUNTIME_FORMATS_WRITE_H
 #define RUNTIME_FORMATS_WRITE_H
 
@@ -30,14 +30,14 @@ bool output_check_array(const char *path, const OutputArray *array, const Output
  * batch is only for this check, and must be discarded. */
 bool output_reserve(OutputBatch *batch, const char *path, FileReport *report);
 
-/* A spool for an array of at most these sizes, which output_stage must finish before the commit; or
+/* A spool for an array of at most these sizes, which output_draft must finish before the commit; or
  * NULL if it is small, or cannot be written as it is made. */
 Spool *output_begin(OutputBatch *batch, const char *path, const OutputArray *array,
                     const OutputStyle *style);
 
 /* Check `array` and write it. Its data is not needed afterwards. A failure discards the batch.
  * An empty list, in a format that cannot hold one, only draws a warning. */
-bool output_stage(OutputBatch *batch, const char *path, const OutputArray *array,
+bool output_draft(OutputBatch *batch, const char *path, const OutputArray *array,
                   const OutputStyle *style, FileReport *report);
 
 #endif

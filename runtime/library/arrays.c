@@ -162,8 +162,7 @@ static void list_sizes(const RtProgram *program, int output, const WorldOutput *
                        int64_t *sizes)
 {
     const RtType *type = &program->outputs[output].type;
-    const bool is_value =
-        output >= program->strand.output_count && !type->dynamic && !type->image_dim;
+    const bool is_value = output_is_global(program, output) && !type->dynamic && !type->image_dim;
     const OutputArray *array = result->lengths.axis_count > 0 ? &result->lengths : &result->data;
     for (int axis = array->axis_count - 1; !is_value && axis >= array->has_components; axis--)
         *sizes++ = array->size[axis];

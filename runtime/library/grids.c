@@ -41,7 +41,7 @@ bool rt_api_set_like(RtApi *api, const char *image)
 bool api_place_output(RtApi *api, int output, WorldOutput *result)
 {
     const RtOutput *out = &api->program->outputs[output];
-    if (!api->like || output >= api->program->strand.output_count)
+    if (!api->like || output_is_global(api->program, output))
         return true;
     const RtImage *like = world_image(api->world, (int)(api->like - api->program->images));
     if (!like)

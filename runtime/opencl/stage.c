@@ -1,4 +1,5 @@
 /* runtime/opencl/stage.c: running a stage, and taking what its sink leaves. See device/stage.cl. */
+#include "runtime/base/counts.h"
 #include "runtime/opencl/gpu.h"
 #include "runtime/tally.h"
 
@@ -36,24 +37,18 @@ Tiling stage_tiling(const Gpu *gpu, const RtStage *stage, const RtDeviceCode *co
 
 static int64_t boxes_along(const StageRun *run, int axis)
 {
-    const int side = box_side(run->stage->dim, axis);
-    return (run->size[axis] + side - 1) / side;
-}
-
-static int64_t sample_count(const StageRun *run)
-{
-    return run->size[0] * run->size[1] * run->size[2];
+    return pieces(run->size[axis], box_side(run->stage->dim, axis));
 }
 
 static size_t count_tiles(Gpu *gpu, const StageRun *run, Tiling tiling)
 {
     const int64_t tiles = tiling.boxed
                               ? boxes_along(run, 0) * boxes_along(run, 1) * boxes_along(run, 2)
-                              : (sample_count(run) - 1) / (int64_t)tiling.samples + 1;
+                              : (stage_sample_count(run) - 1) / (int64_t)tiling.samples + 1;
     if (tiles >= PAST_EVERY_ROW)
         world_fail(gpu->world, run->stage->line,
                    "a grid of %.3g samples is too large for an OpenCL device",
-                   (double)sample_count(run));
+                   (double)stage_sample_count(run));
     return (size_t)tiles;
 }
 
@@ -97,7 +92,7 @@ static void take_pieces(Gpu *gpu)
 static void after_launch(Gpu *gpu, Job *job, size_t unfinished)
 {
     StageJob *s = (StageJob *)job;
-    const int64_t samples = sample_count(s->run);
+    const int64_t samples = stage_sample_count(s->run);
     take_flaws(gpu, s);
     take_pieces(gpu);
     world_show_progress(gpu->world,
@@ -155,13 +150,13 @@ static const RtSequence *join_pieces(Gpu *gpu, ValueType type, size_t size)
     if (length == 0)
         return NULL;
     RtSequence *all = rt_allocate(&gpu->world->host.public, type_of_sequence(type), length);
-    const Piece *const *pieces = gpu->picks.data;
+    const Piece *const *sorted = gpu->picks.data;
     char *to = all->items;
-    for (size_t i = 0; i < gpu->picks.size / sizeof(Piece *); to += pieces[i++]->length * size) {
+    for (size_t i = 0; i < gpu->picks.size / sizeof(Piece *); to += sorted[i++]->length * size) {
         if (type == TY_STRING)
-            copy_texts(gpu, (void *)to, (const void *)(pieces[i] + 1), pieces[i]->length);
+            copy_texts(gpu, (void *)to, (const void *)(sorted[i] + 1), sorted[i]->length);
         else
-            memcpy(to, pieces[i] + 1, pieces[i]->length * size);
+            memcpy(to, sorted[i] + 1, sorted[i]->length * size);
     }
     bytes_free(&gpu->column);
     return all;

@@ -68,13 +68,6 @@ static void swap_stores(Store *a, Store *b)
     *b = first;
 }
 
-static void check_population(Gpu *gpu, size_t strands)
-{
-    if (strands > WORLD_MAX_STRANDS)
-        world_fail(gpu->world, 0, "too many strands: `new` would take them past the limit of %d",
-                   WORLD_MAX_STRANDS);
-}
-
 /* Make room for at least so many rows, keeping those that it has. */
 static void store_grow(Gpu *gpu, Store *store, size_t rows)
 {
@@ -89,7 +82,7 @@ static void store_grow(Gpu *gpu, Store *store, size_t rows)
 
 void gpu_grow_births(Gpu *gpu)
 {
-    check_population(gpu, gpu->births.capacity);
+    world_check_population(gpu->world, (int64_t)gpu->births.capacity);
     const size_t wanted = greater(2 * gpu->births.capacity, greater(gpu->active, FIRST_BIRTHS));
     store_grow(gpu, &gpu->births, lesser(wanted, WORLD_MAX_STRANDS + 1));
 }
@@ -217,7 +210,7 @@ static bool has_too_many_dead(const Gpu *gpu)
 
 void gpu_commit_list(Gpu *gpu)
 {
-    check_population(gpu, gpu->active + gpu->stable + gpu->born);
+    world_check_population(gpu->world, (int64_t)(gpu->active + gpu->stable + gpu->born));
     if (gpu->born > 0)
         append_births(gpu);
     gpu->born = gpu->births.count = gpu->control.birth_count = 0;

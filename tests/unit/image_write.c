@@ -32,7 +32,7 @@ static bool save(const char *path, const OutputArray *array, const OutputStyle *
     OutputBatch batch = {0};
     FileReport report = {0};
     const bool saved =
-        output_stage(&batch, path, array, style, &report) && output_commit(&batch, &report);
+        output_draft(&batch, path, array, style, &report) && output_commit(&batch, &report);
     CU_ASSERT_EQUAL(saved, !report.error);
     output_discard(&batch);
     file_report_clear(&report);
@@ -153,7 +153,7 @@ static void a_kill_leaves_nothing(void)
     const OutputArray array = grid();
     const pid_t child = fork();
     if (child == 0) {
-        if (output_stage(&(OutputBatch){0}, "a.nhdr", &array, &plain, &(FileReport){0}))
+        if (output_draft(&(OutputBatch){0}, "a.nhdr", &array, &plain, &(FileReport){0}))
             raise(SIGKILL);
         _exit(1);
     }
@@ -168,9 +168,9 @@ static void a_failed_commit_is_undone(void)
     OutputBatch batch = {0};
     FileReport report = {0};
     mkdir("gone", 0777);
-    CU_ASSERT(output_stage(&batch, "a.nrrd", &array, &plain, &report) &&
-              output_stage(&batch, "gone/b.nrrd", &array, &plain, &report) &&
-              output_stage(&batch, "c.nrrd", &array, &plain, &report));
+    CU_ASSERT(output_draft(&batch, "a.nrrd", &array, &plain, &report) &&
+              output_draft(&batch, "gone/b.nrrd", &array, &plain, &report) &&
+              output_draft(&batch, "c.nrrd", &array, &plain, &report));
     CU_ASSERT_EQUAL(rmdir("gone"), 0);
     CU_ASSERT_FALSE(output_commit(&batch, &report));
     CU_ASSERT(report.error && strstr(report.error, "gone/b.nrrd"));

@@ -1,4 +1,4 @@
-/* runtime/spaces.c: bringing a run's images and points into one space. */
+/* runtime/placing.c: bringing a run's images and points into one space. */
 #include "runtime/held.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* runtime/files/staging.c: files that appear whole or not at all.
+/* runtime/files/drafts.c: files that appear whole or not at all.
  *
  * A file is written with no name (O_TMPFILE) in the folder where it will go, and is linked in when
  * it is complete, so whenever the process dies there is nothing to clean up. File systems that lack
@@ -17,14 +17,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-typedef struct StagedFile {
-    struct StagedFile *next;
+typedef struct Draft {
+    struct Draft *next;
     int fd;
     bool linked;                /* the commit has put it at `target`, where there was nothing */
     char target[PATH_MAX];      /* with links followed */
     char hidden[PATH_MAX + 64]; /* its name until the commit, if it has one */
     char path[];                /* as the user wrote it */
-} StagedFile;
+} Draft;
 
 static bool refuse(const char *path, FileReport *report)
 {
@@ -97,7 +97,7 @@ static bool locate(const char *path, char target[PATH_MAX], bool *directly)
     return *directly || (replace_ending(target, 0, path) && follow_links(target, directly));
 }
 
-static bool link_to(const StagedFile *file, const char *name)
+static bool link_to(const Draft *file, const char *name)
 {
     char source[sizeof "/proc/self/fd/-2147483648"];
     snprintf(source, sizeof source, "/proc/self/fd/%d", file->fd);
@@ -105,7 +105,7 @@ static bool link_to(const StagedFile *file, const char *name)
 }
 
 /* Give the file a hidden name beside its target, making the file if there is none yet. */
-static bool take_hidden_name(StagedFile *file)
+static bool take_hidden_name(Draft *file)
 {
     for (unsigned attempt = 0;; attempt++) {
         snprintf(file->hidden, sizeof file->hidden, "%.*s.diderot-%d-%u",
@@ -120,7 +120,7 @@ static bool take_hidden_name(StagedFile *file)
     }
 }
 
-static bool create(StagedFile *file)
+static bool create(Draft *file)
 {
     char folder[PATH_MAX + 1];
     copy_folder(folder, file->target);
@@ -153,7 +153,7 @@ static bool is_same_target(const char *a, const char *b)
            stat_folder(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
-/* Add a staged file for `path` to the batch, unless it is to be written `directly`. */
+/* Add a draft of `path` to the batch, unless it is to be written `directly`. */
 static bool begin(OutputBatch *batch, const char *path, bool *directly, FileReport *report)
 {
     char target[PATH_MAX];
@@ -161,11 +161,11 @@ static bool begin(OutputBatch *batch, const char *path, bool *directly, FileRepo
         return refuse(path, report);
     if (*directly)
         return true;
-    for (const StagedFile *other = batch->files; other; other = other->next)
+    for (const Draft *other = batch->files; other; other = other->next)
         if (is_same_target(other->target, target))
             return report_fail(report, path, "two outputs would be written to this one file");
     const size_t path_bytes = strlen(path) + 1;
-    StagedFile *file = calloc(1, sizeof *file + path_bytes);
+    Draft *file = calloc(1, sizeof *file + path_bytes);
     if (!file)
         return report_no_memory(report, path);
     file->next = batch->files;
@@ -176,7 +176,7 @@ static bool begin(OutputBatch *batch, const char *path, bool *directly, FileRepo
     return create(file) || refuse(path, report);
 }
 
-bool staging_reserve(OutputBatch *batch, const char *path, FileReport *report)
+bool draft_reserve(OutputBatch *batch, const char *path, FileReport *report)
 {
     bool directly;
     if (!begin(batch, path, &directly, report))
@@ -213,7 +213,7 @@ FILE *output_open(OutputBatch *batch, const char *path, FileReport *report)
 }
 
 /* A hidden name would be left behind by a run that is killed. */
-FILE *staging_open_nameless(OutputBatch *batch, const char *path)
+FILE *draft_open_nameless(OutputBatch *batch, const char *path)
 {
     OutputBatch own = {0};
     FileReport report = {0};
@@ -230,22 +230,22 @@ FILE *staging_open_nameless(OutputBatch *batch, const char *path)
     return to;
 }
 
-bool staging_close(FILE *to, bool written, const char *path, FileReport *report)
+bool draft_close(FILE *to, bool written, const char *path, FileReport *report)
 {
     written = (written && !ferror(to)) || refuse(path, report);
     return (fclose(to) == 0 || refuse(path, report)) && written;
 }
 
-bool staging_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write)
+bool draft_write(OutputBatch *batch, const char *path, const Writer *w, WriteFunction *write)
 {
     FILE *to = output_open(batch, path, w->report);
-    return to && staging_close(to, write(w, to), path, w->report);
+    return to && draft_close(to, write(w, to), path, w->report);
 }
 
 void output_discard(OutputBatch *batch)
 {
     while (batch->files) {
-        StagedFile *file = batch->files;
+        Draft *file = batch->files;
         batch->files = file->next;
         if (file->hidden[0])
             unlink(file->hidden);
@@ -258,12 +258,12 @@ void output_discard(OutputBatch *batch)
 /* All that needs room on the disk is done, and can be undone, before any file is replaced. */
 static bool link_all(const OutputBatch *batch, FileReport *report)
 {
-    for (StagedFile *file = batch->files; file; file = file->next) {
+    for (Draft *file = batch->files; file; file = file->next) {
         if (file->hidden[0] || (file->linked = link_to(file, file->target)) ||
             (errno == EEXIST && take_hidden_name(file)))
             continue;
         refuse(file->path, report);
-        for (const StagedFile *done = batch->files; done != file; done = done->next)
+        for (const Draft *done = batch->files; done != file; done = done->next)
             if (done->linked)
                 unlink(done->target);
         return false;
@@ -273,7 +273,7 @@ static bool link_all(const OutputBatch *batch, FileReport *report)
 
 static bool rename_all(const OutputBatch *batch, FileReport *report)
 {
-    for (StagedFile *file = batch->files; file; file = file->next) {
+    for (Draft *file = batch->files; file; file = file->next) {
         if (!file->linked && rename(file->hidden, file->target) != 0)
             return refuse(file->path, report);
         file->hidden[0] = '\0';
