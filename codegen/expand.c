@@ -24,12 +24,6 @@ typedef struct {
     bool hot; /* the function is worth inline code */
 } Expansion;
 
-typedef struct {
-    const Value *operands[MAX_DIM + 2];
-    Kernel kernel;
-    Border border;
-} SiteKey;
-
 int stencil_places(const ProbeInfo *info)
 {
     int places = 1;
@@ -46,26 +40,12 @@ int derivative_count(int dim, int order)
     return count;
 }
 
-RtProbe probe_any_leaf(const Inst *inst, int k)
-{
-    const int dim = inst->attr.probe.dim;
-    RtProbe leaf = inst->attr.probe.leaf;
-    int left = leaf.order[0];
-    leaf.component += k / derivative_count(dim, left);
-    k %= derivative_count(dim, left);
-    for (int axis = 0; axis < dim; axis++) {
-        for (leaf.order[axis] = 0; k >= derivative_count(dim - 1 - axis, left); leaf.order[axis]++)
-            k -= derivative_count(dim - 1 - axis, left--);
-    }
-    return leaf;
-}
-
 static int total_order(const RtProbe *leaf)
 {
     return leaf->order[0] + leaf->order[1] + leaf->order[2];
 }
 
-/* The inverse of probe_any_leaf. */
+/* Which of a PROBE_ANY's results is the leaf's. */
 static int probe_any_place(const Inst *inst, const RtProbe *leaf)
 {
     const ProbeInfo *group = &inst->attr.probe;
@@ -215,7 +195,7 @@ static void expand_site(Expansion *e, Site *site)
     }
 }
 
-static SiteKey key_of(const Inst *probe)
+SiteKey site_key(const Inst *probe)
 {
     SiteKey key = {.kernel = probe->attr.probe.leaf.kernel,
                    .border = probe->attr.probe.leaf.border};
@@ -231,7 +211,7 @@ static Table find_sites(Arena *arena, Block *block)
     FOR_EACH_INST (inst, block) {
         if (inst->op != OP_PROBE)
             continue;
-        const SiteKey key = key_of(inst);
+        const SiteKey key = site_key(inst);
         void **site = table_place(arena, &by_key, &key, sizeof key);
         if (!*site)
             *site = *table_place(arena, &by_first, &inst, sizeof(Inst *)) = NEW(arena, Site);
@@ -277,7 +257,7 @@ static void expand_block(Expansion *e, Block *block)
     FOR_EACH (inst, insts) {
         Site *site = table_get(&sites, &inst, sizeof(Inst *));
         if (site) {
-            const SiteKey key = key_of(inst);
+            const SiteKey key = site_key(inst);
             void **latest = table_place(arena, &e->latest, &key, sizeof key);
             site->outer = enclosing(*latest, inst);
             expand_site(e, site);

@@ -31,8 +31,14 @@ int stencil_places(const ProbeInfo *info);
 /* How many derivatives there are of total order up to `order`. */
 int derivative_count(int dim, int order);
 
-/* The component and orders of a PROBE_ANY's k-th result. */
-RtProbe probe_any_leaf(const Inst *inst, int k);
+/* A table key, which the probes of a site share. */
+typedef struct {
+    const Value *operands[MAX_DIM + 2];
+    Kernel kernel;
+    Border border;
+} SiteKey;
+
+SiteKey site_key(const Inst *probe);
 
 /* Probes of one image and kernel at one position, in one block. A site in a nested block reuses
  * the samples and partial sums that the sites round it have. */

@@ -9,23 +9,15 @@
 
 typedef struct {
     Arena *arena;
-    Table latest; /* by ProbeKey */
+    Table latest; /* by SiteKey */
 } Gathering;
-
-typedef struct {
-    const Value *operands[MAX_DIM + 2];
-    Kernel kernel;
-    Border border;
-} ProbeKey;
 
 static void join_outer_probe(Inst *inst, void *context)
 {
     Gathering *g = context;
     if (inst->op != OP_PROBE)
         return;
-    ProbeKey key = {.kernel = inst->attr.probe.leaf.kernel, .border = inst->attr.probe.leaf.border};
-    for (int i = 0; i < inst->args.count; i++)
-        key.operands[i] = inst_arg(inst, i);
+    const SiteKey key = site_key(inst);
     Inst **outer = (Inst **)table_place(g->arena, &g->latest, &key, sizeof key);
     if (!*outer || !block_contains((*outer)->parent, inst->parent)) {
         *outer = inst;

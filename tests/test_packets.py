@@ -150,6 +150,14 @@ def places(random):
     return anchors.astype(np.float32), offsets.astype(np.float32)
 
 
+def huddles(random):
+    """Runs of 64 strands in the middle of the image, which lie in 1 to 10 cells. A few are nowhere."""
+    corners = [random.permutation(np.indices((3, 3, 3)).reshape(3, -1).T - 1)[:cells] for cells in (1, 2, 3, 4, 5, 8, 10)]
+    offsets = np.vstack([cells[random.integers(0, len(cells), 64)] for cells in corners]) + random.integers(0, 32, (7 * 64, 3)) / 64
+    offsets[::23] = np.nan
+    return np.full(offsets.shape, 0.5, np.float32), offsets.astype(np.float32)
+
+
 def random_image(random, site, sample, sizes):
     """Integers take their whole range."""
     shape = (*sizes, site.components)
@@ -188,7 +196,7 @@ def check_probes(site, image, x, lines, real):
 
 
 class Probing:
-    def __init__(self, work, build, seed, *flags, sites=None):
+    def __init__(self, work, build, seed, *flags, sites=None, places=places):
         self.work, self.build, self.sites, self.random = work, build, sites or sites_for(seed), np.random.default_rng(seed)
         self.anchors, self.offsets = places(self.random)
         write_nrrd(work.folder / "anchors.nrrd", self.anchors)
@@ -206,12 +214,12 @@ class Probing:
             images[-1].write(self.work.folder / f"{n}.nrrd")
         return images
 
-    def check_bits(self):
+    def check_bits(self, shifts=(0, 3)):
         """Neither the sample type, which chooses between inline and general code, nor a strand's packet-mates change a bit."""
         sizes = [sizes_for(self.random, site, "uint8", "small") for site in self.sites]
         samples = [self.random.integers(0, 128, (*size, site.components), np.uint8) for size, site in zip(sizes, self.sites)]
         printed = []
-        for shift, order in [(0, np.arange(len(self.offsets))), (3, np.arange(len(self.offsets))), (0, self.random.permutation(len(self.offsets)))]:
+        for shift, order in [*((shift, np.arange(len(self.offsets))) for shift in shifts), (shifts[0], self.random.permutation(len(self.offsets)))]:
             write_nrrd(self.work.folder / "anchors.nrrd", self.anchors[order])
             write_nrrd(self.work.folder / "offsets.nrrd", self.offsets[order])
             for n, site in enumerate(self.sites):
@@ -273,6 +281,17 @@ def test_vector_fields_whose_rows_are_summed_first(work, name):
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1, "small"), (1, "large"), (3, "tiny"), (4, "small"), (5, "small")]:
         probing.check(shift, scale)
     probing.check_bits()
+
+
+@pytest.mark.parametrize("name", ["native", "native-double-long"])
+def test_lanes_that_share_cells(work, name):
+    """With AVX-512 these are summed in another way than the scattered packets that check_bits makes of them."""
+    shapes = [(3, "bspln5", 1), (3, "c4hexic", 3), (3, "bspln5", 9), (3, "bspln3", 9), (3, "ctmr", 2), (3, "bspln3", 17), (3, "tent", 1), (2, "bspln5", 5), (1, "ctmr", 3)]
+    sites = [Site(dim, kernel, "inside", components, "int8", gradient) for dim, kernel, components in shapes for gradient in (False, True)]
+    probing = Probing(work, BUILDS[name], 50, sites=sites, places=huddles)
+    for shift in 1, 2, 3, 8, 9:
+        probing.check(shift, "small")
+    probing.check_bits(shifts=(1, 8))
 
 
 @pytest.mark.parametrize("sample", ["float32", "int16"])

@@ -12,6 +12,23 @@ typedef struct {
     vreal sum[8];
 } Columns;
 
+/* Shuffles that keep within each four lanes, and so are the quickest. */
+#define FIRST_OF_FOUR(k) ((k) / 4 * 4)
+#define LOW_PAIRS(k) (FIRST_OF_FOUR(k) + (k) % 4 / 2 + (k) % 2 * LANES)
+#define HIGH_PAIRS(k) (LOW_PAIRS(k) + 2)
+#define LOW_HALVES(k) (FIRST_OF_FOUR(k) + (k) % 2 + (k) % 4 / 2 * LANES)
+#define HIGH_HALVES(k) (LOW_HALVES(k) + 2)
+
+INLINE Samples transposed_by_fours(vreal q0, vreal q1, vreal q2, vreal q3)
+{
+    const vreal a = SHUFFLE(q0, q1, EACH_LANE(LOW_PAIRS)),
+                b = SHUFFLE(q2, q3, EACH_LANE(LOW_PAIRS));
+    const vreal c = SHUFFLE(q0, q1, EACH_LANE(HIGH_PAIRS));
+    const vreal d = SHUFFLE(q2, q3, EACH_LANE(HIGH_PAIRS));
+    return (Samples){{SHUFFLE(a, b, EACH_LANE(LOW_HALVES)), SHUFFLE(a, b, EACH_LANE(HIGH_HALVES)),
+                      SHUFFLE(c, d, EACH_LANE(LOW_HALVES)), SHUFFLE(c, d, EACH_LANE(HIGH_HALVES))}};
+}
+
 #if REAL_BITS == 32
 
 /* Four floats from each of the lanes q, q + 4 and so on, where `at` points to lane q's place. */
@@ -26,12 +43,6 @@ INLINE vreal rows_of_every_fourth(const char *base, const size_t *at)
 #endif
 }
 
-/* Shuffles that keep within each four lanes, and so are the quickest. */
-#define FIRST_OF_FOUR(k) ((k) / 4 * 4)
-#define LOW_PAIRS(k) (FIRST_OF_FOUR(k) + (k) % 4 / 2 + (k) % 2 * LANES)
-#define HIGH_PAIRS(k) (LOW_PAIRS(k) + 2)
-#define LOW_HALVES(k) (FIRST_OF_FOUR(k) + (k) % 2 + (k) % 4 / 2 * LANES)
-#define HIGH_HALVES(k) (LOW_HALVES(k) + 2)
 #define EVERY_FOURTH(x, q) SHUFFLE(x, x, EACH_LANE((q) + FIRST_OF_FOUR))
 
 #define SUM_EVERY_FOURTH(q)                                                  \
@@ -48,14 +59,9 @@ INLINE vreal rows_of_every_fourth(const char *base, const size_t *at)
 
 INLINE Columns sum_4_columns(const Stencil *s, int z, int first, int taps, const vreal *weights)
 {
-    const vreal q0 = SUM_EVERY_FOURTH(0), q1 = SUM_EVERY_FOURTH(1);
-    const vreal q2 = SUM_EVERY_FOURTH(2), q3 = SUM_EVERY_FOURTH(3);
-    const vreal a = SHUFFLE(q0, q1, EACH_LANE(LOW_PAIRS)),
-                b = SHUFFLE(q2, q3, EACH_LANE(LOW_PAIRS));
-    const vreal c = SHUFFLE(q0, q1, EACH_LANE(HIGH_PAIRS));
-    const vreal d = SHUFFLE(q2, q3, EACH_LANE(HIGH_PAIRS));
-    return (Columns){{SHUFFLE(a, b, EACH_LANE(LOW_HALVES)), SHUFFLE(a, b, EACH_LANE(HIGH_HALVES)),
-                      SHUFFLE(c, d, EACH_LANE(LOW_HALVES)), SHUFFLE(c, d, EACH_LANE(HIGH_HALVES))}};
+    const Samples four = transposed_by_fours(SUM_EVERY_FOURTH(0), SUM_EVERY_FOURTH(1),
+                                             SUM_EVERY_FOURTH(2), SUM_EVERY_FOURTH(3));
+    return (Columns){{four.sample[0], four.sample[1], four.sample[2], four.sample[3]}};
 }
 
 #if X86_BITS >= 256

@@ -3,7 +3,7 @@
 #ifdef __x86_64__
 
 #if VECTOR_BITS == 512
-#define FEATURES "avx2,fma,avx512f,avx512dq,avx512vl"
+#define FEATURES "avx2,fma,avx512f,avx512cd,avx512dq,avx512vl"
 #else
 #define FEATURES "avx2,fma"
 #endif

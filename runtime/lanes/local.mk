@@ -1,4 +1,6 @@
 libdiderot_a_SOURCES += \
+    %D%/borders.h \
+    %D%/cells.h \
     %D%/for_x86.h \
     %D%/orders.c \
     %D%/patches_avx2_double.c \

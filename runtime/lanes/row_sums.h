@@ -1,8 +1,6 @@
 /* runtime/lanes/row_sums.h: summing ROW_WIDTH places of each lane's stencil along y and z.
  *
- * A row of a stencil is a vector as it lies in memory, and dealing it to the lanes takes many
- * shuffles. So each lane sums its own rows first, and only the sums are dealt. This file is
- * included once for each width, and defines sum_rows_WIDTH. */
+ * rows.h includes this once for each width, and it defines sum_rows_WIDTH. */
 #define WITH_WIDTH(name) JOIN(name, ROW_WIDTH)
 #define Row WITH_WIDTH(Row)
 #define ROW_OF(T) __attribute__((vector_size(ROW_WIDTH * sizeof(T)))) T
@@ -12,87 +10,121 @@ typedef ROW_OF(real) Row;
 INLINE Row WITH_WIDTH(load_row)(const char *at, SampleType type)
 {
     ROW_OF(int32_t) words;
+    Row reals;
     switch (type) {
-    case SAMPLE_U8: WIDEN(words, "vpmovzxbd", UNALIGNED(ROW_OF(uint8_t), at)); break;
-    case SAMPLE_I16: WIDEN(words, "vpmovsxwd", UNALIGNED(ROW_OF(int16_t), at)); break;
-    case SAMPLE_U16: WIDEN(words, "vpmovzxwd", UNALIGNED(ROW_OF(uint16_t), at)); break;
-    case SAMPLE_F32: return CONVERT(UNALIGNED(ROW_OF(float), at), Row);
+    case SAMPLE_U8: WIDEN(words, "vpmovzxbd", "m", UNALIGNED(ROW_OF(uint8_t), at)); break;
+    case SAMPLE_I16: WIDEN(words, "vpmovsxwd", "m", UNALIGNED(ROW_OF(int16_t), at)); break;
+    case SAMPLE_U16: WIDEN(words, "vpmovzxwd", "m", UNALIGNED(ROW_OF(uint16_t), at)); break;
+    case SAMPLE_F32:
+        if (REAL_BITS == 32)
+            return UNALIGNED(Row, at);
+        WIDEN(reals, "vcvtps2pd", "v", UNALIGNED(ROW_OF(float), at));
+        return reals;
     default: return CONVERT(UNALIGNED(ROW_OF(double), at), Row);
     }
-    return CONVERT(words, Row);
+    if (REAL_BITS == 32)
+        return CONVERT(words, Row);
+    WIDEN(reals, "vcvtdq2pd", "v", words);
+    return reals;
 }
 
-INLINE void WITH_WIDTH(sum_rows_as)(const RowSums *job, SampleType type, int taps, int orders)
+INLINE void WITH_WIDTH(store_pieces)(Piece *to, Row sums)
 {
-    const char *base = job->rows->base;
-    const ptrdiff_t stride_x = job->rows->stride[0], stride_y = job->rows->stride[1];
-    const ptrdiff_t stride_z = job->rows->stride[2];
-    const Indices *index = job->rows->index;
-    vreal(*const out)[LANES] = job->sums;
-    const Weights *along_y = job->along_y, *along_z = job->along_z;
-    const int planes = job->planes;
-    FOR_LANES (lane, job->rows->lanes) {
-        const char *start = base + index[0][0][lane] * stride_x, *row[MAX_TAPS];
-        Row weights[ORDERS_AT_ONCE][MAX_TAPS], totals[ORDERS_AT_ONCE][ORDERS_AT_ONCE];
-        UNROLLED
-        for (int y = 0; y < taps; y++) {
-            row[y] = start + index[1][y][lane] * stride_y;
-            UNROLLED
-            for (int j = 0; j < orders; j++)
-                weights[j][y] = along_y[j][y][lane] - (Row){0};
+    const union {
+        Row all;
+        Piece piece[ROW_WIDTH / PIECE];
+    } row = {sums};
+    UNROLLED
+    for (size_t k = 0; k < ROW_WIDTH / PIECE; k++)
+        to[k * LANES] = row.piece[k];
+}
+
+/* `first` is the lane's weight for the first tap, with no derivative. */
+INLINE Row WITH_WIDTH(weight_)(const real *first, int order, int tap)
+{
+    return first[(order * MAX_DIM * MAX_TAPS + tap) * LANES] - (Row){0};
+}
+
+INLINE void WITH_WIDTH(add_plane)(Row *totals, const char *plane, const ptrdiff_t *down,
+                                  Row (*along_y)[MAX_TAPS], const real *along_z, RowForm form)
+{
+    Row sums[ORDERS_AT_ONCE];
+    FOR_FEW (y, form.taps) {
+        const Row samples = WITH_WIDTH(load_row)(plane + down[y], form.type);
+        FOR_FEW (j, form.orders) {
+            if (y == 0)
+                MULTIPLY(sums[j], along_y[j][y], samples);
+            else
+                ACCUMULATE(sums[j], along_y[j][y], samples);
         }
-        FOR_ORDERS(j, k, orders)
-        totals[j][k] = -(Row){0}; /* adding to this changes no product */
-        _Pragma("GCC unroll 1") for (int z = 0; z < planes; z++)
-        {
-            const ptrdiff_t plane = index[2][z][lane] * stride_z;
-            Row sums[ORDERS_AT_ONCE];
-            UNROLLED
-            for (int y = 0; y < taps; y++) {
-                const Row samples = WITH_WIDTH(load_row)(row[y] + plane, type);
-                UNROLLED
-                for (int j = 0; j < orders; j++) {
-                    if (y == 0)
-                        sums[j] = samples * weights[j][y];
-                    else
-                        ACCUMULATE(sums[j], weights[j][y], samples);
-                }
-            }
-            FOR_ORDERS(j, k, orders)
-            ACCUMULATE(totals[j][k], sums[j], along_z[k][z][lane] - (Row){0});
-        }
-        FOR_ORDERS(j, k, orders)
-        STORE_UNALIGNED(&out[pair_number(j, k)][lane], totals[j][k]);
     }
+    FOR_ORDERS (j, k, form.orders)
+        ACCUMULATE(totals[pair_number(j, k)], sums[j], WITH_WIDTH(weight_)(along_z, k, 0));
 }
 
-INLINE void WITH_WIDTH(sum_rows_of)(const RowSums *job, SampleType type)
+INLINE void WITH_WIDTH(sum_lane)(const RowSums *job, const Rows *rows, Places places, size_t lane,
+                                 RowForm form)
 {
-#define FOR_TAPS(taps)                                                \
-    case taps:                                                        \
-        if (job->orders == 1)                                         \
-            WITH_WIDTH(sum_rows_as)(job, type, taps, 1);              \
-        else if (job->orders == 2)                                    \
-            WITH_WIDTH(sum_rows_as)(job, type, taps, 2);              \
-        else                                                          \
-            WITH_WIDTH(sum_rows_as)(job, type, taps, ORDERS_AT_ONCE); \
-        break
+    const size_t own = rows->alike ? 0 : lane;
+    const real *weights = opaque((const real *)&job->along_y[0][1] + lane);
+    Row along_y[ORDERS_AT_ONCE][MAX_TAPS];
+    ptrdiff_t down[MAX_TAPS];
+    FOR_FEW (y, form.taps) {
+        down[y] = rows->down[y][own];
+        FOR_FEW (j, form.orders)
+            along_y[j][y] = WITH_WIDTH(weight_)(weights, j, y);
+    }
+    const ptrdiff_t bytes = sample_bytes(form.type);
+    const char *start = rows->samples + rows->start[lane] + places.first * bytes;
+    Piece *to = piece_of_lane(&job->sums[0][places.to], lane);
+    int left = places.count;
+    do {
+        Row totals[PAIRS_AT_ONCE];
+        FOR_FEW (pair, pair_number(form.orders, 0))
+            totals[pair] = -(Row){0}; /* adding to this changes no product */
+        const real *along_z = (const real *)&job->along_z[0][2] + lane;
+        const ptrdiff_t *deep = (const ptrdiff_t *)rows->deep + own;
+        for (ptrdiff_t z = 0; z < job->planes * LANES; z += LANES)
+            WITH_WIDTH(add_plane)
+        (totals, opaque(start + deep[z]), down, along_y, along_z + z, form);
+        FOR_FEW (pair, pair_number(form.orders, 0))
+            WITH_WIDTH(store_pieces)(to + pair * PIECES_TO_A_PAIR, totals[pair]);
+        start += ROW_WIDTH * bytes;
+        to += ROW_WIDTH * LANES / PIECE;
+    } while (ROW_WIDTH == LANES && (left -= ROW_WIDTH) > 0);
+}
+
+INLINE void WITH_WIDTH(sum_rows_as)(RowSums job, const Rows *rows, Places places, RowForm form)
+{
+    FOR_LANES (lane, rows->lanes)
+        WITH_WIDTH(sum_lane)(&job, rows, places, lane, form);
+}
+
+INLINE void WITH_WIDTH(sum_rows_of)(const RowSums *job, const Rows *rows, Places places,
+                                    SampleType type)
+{
+#define SUM_ROWS(taps, orders) \
+    WITH_WIDTH(sum_rows_as)(*job, rows, places, (RowForm){type, taps, orders})
+#define WITH_TAPS(taps)                     \
+    (job->orders == 1   ? SUM_ROWS(taps, 1) \
+     : job->orders == 2 ? SUM_ROWS(taps, 2) \
+                        : SUM_ROWS(taps, ORDERS_AT_ONCE))
     switch (job->taps) {
-        FOR_TAPS(2);
-        FOR_TAPS(4);
-        FOR_TAPS(MAX_TAPS);
-    default: WITH_WIDTH(sum_rows_as)(job, type, 1, 1);
+    case 1: SUM_ROWS(1, 1); break;
+    case 2: WITH_TAPS(2); break;
+    case 4: WITH_TAPS(4); break;
+    default: WITH_TAPS(MAX_TAPS);
     }
 }
 
-OUT_OF_LINE void WITH_WIDTH(sum_rows_)(const RowSums *job)
+OUT_OF_LINE void WITH_WIDTH(sum_rows_)(const RowSums *job, const Rows *rows, Places places)
 {
-    switch (job->rows->type) {
-    case SAMPLE_U8: WITH_WIDTH(sum_rows_of)(job, SAMPLE_U8); break;
-    case SAMPLE_I16: WITH_WIDTH(sum_rows_of)(job, SAMPLE_I16); break;
-    case SAMPLE_U16: WITH_WIDTH(sum_rows_of)(job, SAMPLE_U16); break;
-    case SAMPLE_F32: WITH_WIDTH(sum_rows_of)(job, SAMPLE_F32); break;
-    default: WITH_WIDTH(sum_rows_of)(job, SAMPLE_F64);
+    switch (rows->type) {
+    case SAMPLE_U8: WITH_WIDTH(sum_rows_of)(job, rows, places, SAMPLE_U8); break;
+    case SAMPLE_I16: WITH_WIDTH(sum_rows_of)(job, rows, places, SAMPLE_I16); break;
+    case SAMPLE_U16: WITH_WIDTH(sum_rows_of)(job, rows, places, SAMPLE_U16); break;
+    case SAMPLE_F32: WITH_WIDTH(sum_rows_of)(job, rows, places, SAMPLE_F32); break;
+    default: WITH_WIDTH(sum_rows_of)(job, rows, places, SAMPLE_F64);
     }
 }
 

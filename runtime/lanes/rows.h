@@ -1,23 +1,27 @@
-/* runtime/lanes/rows.h: where the rows of each lane's stencil lie, and summing them. */
+/* runtime/lanes/rows.h: summing each lane's stencil along y and z, and dealing out the sums.
+ *
+ * A row of a stencil is a vector as it lies in memory, and dealing it to the lanes takes many
+ * shuffles. So each lane sums its own rows first, and only the sums are dealt. */
 #ifndef RUNTIME_LANES_ROWS_H
 #define RUNTIME_LANES_ROWS_H
 
-#include "runtime/lanes/stencils.h"
+#include "runtime/lanes/columns.h"
 #include "runtime/lanes/strands.h"
 
 #define REAL_SAMPLES (REAL_BITS == 64 ? SAMPLE_F64 : SAMPLE_F32)
 
-typedef vreal Weights[MAX_TAPS];
-typedef vword Indices[MAX_TAPS];
+/* For one order of derivative. */
+typedef vreal TapWeights[MAX_DIM][MAX_TAPS];
 
-/* A lane's row (y, z) starts at the sample with the indices index[0][0], index[1][y], index[2][z].
- */
+typedef VECTOR_OF(ptrdiff_t) voffset;
+
+/* A lane's row (y, z) is start[lane] + down[y][lane] + deep[z][lane] bytes into the samples. */
 typedef struct {
+    voffset start, down[MAX_TAPS], deep[MAX_TAPS];
+    bool alike; /* lane 0's `down` and `deep` serve for all */
     Lanes lanes;
+    const char *samples;
     SampleType type; /* one that is_summed_in_place */
-    const char *base;
-    ptrdiff_t stride[MAX_DIM];
-    const Indices *index;
 } Rows;
 
 INLINE bool is_summed_in_place(SampleType type)
@@ -30,34 +34,75 @@ INLINE bool is_summed_in_place(SampleType type)
 /* The sums for a value, a gradient and a Hessian fit in registers. */
 enum { ORDERS_AT_ONCE = 3, PAIRS_AT_ONCE = ORDERS_AT_ONCE * (ORDERS_AT_ONCE + 1) / 2 };
 
+#define FOR_FEW(i, count) UNROLLED for (int i = 0; i < (count); i++)
+
 /* Each pair of an order along y and one along z, whose total is below `orders`. */
-#define FOR_ORDERS(j, k, orders)                \
-    UNROLLED for (int j = 0; j < (orders); j++) \
-        UNROLLED for (int k = 0; k < (orders); k++) if (j + k < (orders))
+#define FOR_ORDERS(j, k, orders) \
+    FOR_FEW (j, orders)          \
+        FOR_FEW (k, orders)      \
+            if (j + k < (orders))
 
 INLINE int pair_number(int j, int k)
 {
     return (j + k) * (j + k + 1) / 2 + k;
 }
 
+/* For each pair of orders, a vector for each place of a row. The few more keep the pairs from
+ * lying a multiple of a page apart. */
+enum { COMPONENTS_AT_ONCE = 16, MOST_PLACES = MAX_TAPS * COMPONENTS_AT_ONCE };
+typedef vreal Sums[PAIRS_AT_ONCE][MOST_PLACES + 4];
+
 typedef struct {
-    const Rows *rows;
     int taps, planes, orders; /* the first two are the taps along y and along z */
-    const Weights *along_y, *along_z;
-    vreal (*sums)[LANES]; /* by pair and lane, a row */
+    const TapWeights *along_y, *along_z;
+    vreal (*sums)[MOST_PLACES + 4];
 } RowSums;
+
+/* `count` places of a row from the `first`-th on, whose sums go to those from `to` on. */
+typedef struct {
+    int first, count, to;
+} Places;
+
+/* What each copy of the code takes as constant. */
+typedef struct {
+    SampleType type;
+    int taps, orders;
+} RowForm;
+
+/* A lane stores its sums in pieces of four, each among the four lanes that deal_sums will give it
+ * to, since shuffles are quickest within those. */
+enum { PIECE = 4 };
+typedef __attribute__((vector_size(PIECE * sizeof(real)))) real Piece;
+enum { PIECES_TO_A_PAIR = sizeof(Sums) / PAIRS_AT_ONCE / sizeof(Piece) };
+
+INLINE Piece *piece_of_lane(vreal *places, size_t lane)
+{
+    return (Piece *)&places[lane % PIECE] + lane / PIECE;
+}
 
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define JOIN_EXPANDED(a, b) a##b
 
 /* In assembly, since one instruction serves vectors of any width. */
 #if X86_BITS >= 256
-#define WIDEN(words, instruction, narrow) __asm__(instruction " %1, %0" : "=v"(words) : "m"(narrow))
+#define WIDEN(words, instruction, where, narrow) \
+    __asm__(instruction " %1, %0" : "=v"(words) : where(narrow))
+#define MULTIPLY(product, a, b) \
+    __asm__("vmul" PACKED " %2, %1, %0" : "=v"(product) : "v"(a), "v"(b))
 #define ACCUMULATE(sum, a, b) __asm__("vfmadd231" PACKED " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
 #else
-#define WIDEN(words, instruction, narrow) ((words) = CONVERT(narrow, __typeof__(words)))
+#define WIDEN(words, instruction, where, narrow) ((words) = CONVERT(narrow, __typeof__(words)))
+#define MULTIPLY(product, a, b) ((product) = (a) * (b))
 #define ACCUMULATE(sum, a, b) ((sum) = vreal_fma(a, b, sum))
 #endif
+
+/* gcc would work out every address that it can before the loop over the lanes, and run out of
+ * registers. */
+INLINE const void *opaque(const void *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
 
 #define ROW_WIDTH 4
 #include "runtime/lanes/row_sums.h"
@@ -70,39 +115,32 @@ typedef struct {
 #include "runtime/lanes/row_sums.h"
 #endif
 
-/* For the first `places` of each row, of which there are at most LANES. It reads less than twice as
- * many, which is within an image's slack. */
-INLINE void sum_rows(const RowSums *job, int places)
+/* It reads less than a vector too far, which is within an image's slack. */
+INLINE void sum_rows(const RowSums *job, const Rows *rows, Places places)
 {
-#if LANES >= 16
-    if (places > 8) {
-        sum_rows_16(job);
+    const int rest = places.count % LANES > (LANES > 4 ? LANES / 2 : 0) ? 0 : places.count % LANES;
+    const int whole = places.count - rest;
+    if (whole > 0)
+        JOIN(sum_rows_, LANES)(job, rows, (Places){places.first, whole, places.to});
+    const Places last = {places.first + whole, rest, places.to + whole};
+#if LANES > 8
+    if (rest > 4) {
+        sum_rows_8(job, rows, last);
         return;
     }
 #endif
-#if LANES >= 8
-    if (places > 4) {
-        sum_rows_8(job);
-        return;
-    }
-#endif
-    (void)places;
-    sum_rows_4(job);
+    if (rest > 0)
+        sum_rows_4(job, rows, last);
 }
 
-#define LANE_ROW(lane) sizeof(vreal) * (lane)
-
-/* From a row for each lane, a vector for each place. What the lanes that are not live hold could be
+/* From the lanes' pieces, a vector for each place. What the lanes that are not live hold could be
  * subnormal, and so slow. */
-INLINE void deal_rows(vreal *to, const vreal *rows, int places, vflag live)
+INLINE void deal_sums(vreal *sums, int places, vflag live)
 {
-    const Stencil s = {(const char *)rows, .at = {EACH_LANE(LANE_ROW)}};
-    for (int first = 0; first < places; first += 4) {
-        const Samples four =
-            REAL_BITS == 32 ? fetch_4_f32(&s, 0, 0, first) : fetch_4_f64(&s, 0, 0, first);
-        UNROLLED
-        for (int k = 0; k < 4; k++)
-            to[first + k] = (vreal)((vflag)four.sample[k] & live);
+    for (vreal *at = sums; at < sums + places; at += PIECE) {
+        const Samples dealt = transposed_by_fours(at[0], at[1], at[2], at[3]);
+        FOR_FEW (k, PIECE)
+            at[k] = (vreal)((vflag)dealt.sample[k] & live);
     }
 }
 

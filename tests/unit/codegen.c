@@ -73,21 +73,6 @@ static void independent_probes_come_before_those_that_wait(void)
     arena_free(&f.c.arena);
 }
 
-static void general_code_gives_derivatives_in_order(void)
-{
-    const Inst inst = {.attr.probe = {.leaf = {.component = 2, .order = {2}}, .dim = MAX_DIM}};
-    int k = 0;
-    for (int component = 2; component < 4; component++)
-        for (int x = 0; x <= 2; x++)
-            for (int y = 0; x + y <= 2; y++)
-                for (int z = 0; x + y + z <= 2; z++) {
-                    const RtProbe got = probe_any_leaf(&inst, k++);
-                    CU_ASSERT(got.component == component && got.order[0] == x &&
-                              got.order[1] == y && got.order[2] == z);
-                }
-    CU_ASSERT_EQUAL(k, 2 * derivative_count(MAX_DIM, 2));
-}
-
 static void a_counter_is_uniform_though_lanes_leave_at_different_turns(void)
 {
     Fixture f;
@@ -121,7 +106,6 @@ int main(void)
     CU_pSuite suite = CU_add_suite("codegen", NULL, NULL);
     CU_ADD_TEST(suite, a_gradient_under_a_branch_fetches_nothing_again);
     CU_ADD_TEST(suite, independent_probes_come_before_those_that_wait);
-    CU_ADD_TEST(suite, general_code_gives_derivatives_in_order);
     CU_ADD_TEST(suite, a_counter_is_uniform_though_lanes_leave_at_different_turns);
     CU_ADD_TEST(suite, text_and_names_cannot_change_the_c);
     CU_basic_run_tests();
