@@ -2,55 +2,14 @@
  *
  * Each is good to 43 bits before it is rounded. So it nearly always gives the very float that the
  * interpreter and global code get from C's library, and it is inline, which spares the spills of a
- * call. The polynomials interpolate at the Chebyshev points, and have their lowest power first. */
+ * call. */
 #ifndef RUNTIME_LANES_FLOATS_H
 #define RUNTIME_LANES_FLOATS_H
 
-#include "runtime/lanes/packets.h"
-
-/* Half of a packet's lanes. gcc would keep a vector that is wider than a register in memory. */
-typedef __attribute__((vector_size(sizeof(vreal)))) double Half;
-typedef __attribute__((vector_size(sizeof(vreal)))) uint64_t HalfBits;
-
-typedef union {
-    vdouble all;
-    Half half[2];
-} Halves;
-
-INLINE Halves halves_of(vreal x)
-{
-    return (Halves){CONVERT(x, vdouble)};
-}
-
-INLINE vreal halves_rounded(Half low, Half high)
-{
-    const Halves both = {.half = {low, high}};
-    return CONVERT(both.all, vreal);
-}
-
-#define HALF(x) ((x) - (Half){0})
-
-/* Adding this rounds a double to a whole number, and leaves that in its lowest bits. */
-#define ROUNDER 0x1.8p52
-
-INLINE Half half_fma(Half a, Half b, Half c)
-{
-    return FUSED(pd, fma, a, b, c);
-}
-
-/* The even and the odd powers are summed apart, which halves the chain of operations. */
-INLINE Half half_polynomial(const double *terms, int count, Half x)
-{
-    Half sums[2];
-    _Pragma("GCC unroll 16") for (int i = count - 1; i >= 0; i--) sums[i % 2] =
-        i + 2 < count ? half_fma(sums[i % 2], x * x, HALF(terms[i])) : HALF(terms[i]);
-    return half_fma(sums[1], x, sums[0]);
-}
-
-#define POLYNOMIAL(terms, x) half_polynomial(terms, sizeof(terms) / sizeof *(terms), x)
+#include "runtime/lanes/halves.h"
 
 /* 2 to the power of x times y, which is NaN or within ±1000. */
-INLINE Half half_exp2(Half x, Half y)
+INLINE Half rough_exp2(Half x, Half y)
 {
     static const double terms[] = {
         1.0000000000000135,    0.6931471805599462,    0.2402265069564034,    0.05550410866465167,
@@ -61,20 +20,18 @@ INLINE Half half_exp2(Half x, Half y)
 }
 
 /* Of a positive number. With m between √½ and √2, log m is 2 atanh((m - 1) / (m + 1)). */
-INLINE Half half_log2(Half x)
+INLINE Half rough_log2(Half x)
 {
     static const double terms[] = {2.885390081777927,  0.9617966939243336, 0.5770780172467521,
                                    0.4121984019791472, 0.3206163931685336, 0.26144408195618823,
                                    0.24291815437461847};
-    const HalfBits least = (HalfBits)HALF(0.7071067811865476);
-    const HalfBits moved = (HalfBits)x + ((HalfBits)HALF(1.0) - least);
-    const Half exponent = (Half)(moved >> 52 | (HalfBits)HALF(ROUNDER)) - (ROUNDER + 1023);
-    const Half m = (Half)((moved & ((1ULL << 52) - 1)) + least), s = (m - 1) / (m + 1);
-    return half_fma(s, POLYNOMIAL(terms, s * s), exponent);
+    const Reduced r = half_reduced(x);
+    const Half s = (r.m - 1) / (r.m + 1);
+    return half_fma(s, POLYNOMIAL(terms, s * s), r.exponent);
 }
 
 /* sin(x + π `phase`), for an x within ±2^20. π is in two parts, so that the first is exact. */
-INLINE Half half_sine(Half x, double phase)
+INLINE Half rough_sine(Half x, double phase)
 {
     static const double terms[] = {0.9999999999999496,     -0.16666666666466623,
                                    0.008333333320355765,   -0.00019841266682628128,
@@ -89,13 +46,13 @@ INLINE Half half_sine(Half x, double phase)
     return (Half)((HalfBits)(rest * POLYNOMIAL(terms, rest * rest)) ^ (HalfBits)whole << 63);
 }
 
-INLINE Half half_pow(Half x, Half y)
+INLINE Half rough_pow(Half x, Half y)
 {
-    const Half power = y * half_log2(x), far = HALF(200.0);
+    const Half power = y * rough_log2(x), far = HALF(200.0);
     const HalfBits sign = (HalfBits)power & 1ULL << 63;
     const HalfBits tame = (HalfBits)((Half)((HalfBits)power ^ sign) < far);
-    return half_exp2((Half)((tame & (HalfBits)power) | (~tame & ((HalfBits)far | sign))),
-                     HALF(1.0));
+    return rough_exp2((Half)((tame & (HalfBits)power) | (~tame & ((HalfBits)far | sign))),
+                      HALF(1.0));
 }
 
 /* The lanes that the formulas do not reach are handed to C's library. */
@@ -117,14 +74,14 @@ BULKY vreal packet_exp(vreal x)
 {
     const Halves in = halves_of(vreal_min(x, vreal_splat(100)));
     const Half log2_e = HALF(1.4426950408889634);
-    return halves_rounded(half_exp2(in.half[0], log2_e), half_exp2(in.half[1], log2_e));
+    return halves_rounded(rough_exp2(in.half[0], log2_e), rough_exp2(in.half[1], log2_e));
 }
 
 BULKY vreal packet_logarithm(vreal x, double log_2)
 {
     const Halves in = halves_of(x);
     const vreal usual =
-        halves_rounded(half_log2(in.half[0]) * log_2, half_log2(in.half[1]) * log_2);
+        halves_rounded(rough_log2(in.half[0]) * log_2, rough_log2(in.half[1]) * log_2);
     const vreal other =
         vreal_select(vreal_equal(x, 0), vreal_splat(-REAL_INFINITY), vreal_splat(REAL_NAN));
     return vreal_select(vreal_less(0, x), vreal_select(vreal_less(x, REAL_INFINITY), usual, x),
@@ -134,7 +91,8 @@ BULKY vreal packet_logarithm(vreal x, double log_2)
 BULKY vreal packet_sine(vreal x, double phase)
 {
     const Halves in = halves_of(x);
-    const vreal usual = halves_rounded(half_sine(in.half[0], phase), half_sine(in.half[1], phase));
+    const vreal usual =
+        halves_rounded(rough_sine(in.half[0], phase), rough_sine(in.half[1], phase));
     const Lanes far = vflag_lanes(vreal_less(0x1p20F, vreal_abs(x)));
     return __builtin_expect(far != 0, 0) ? with_sines(usual, far, x, phase != 0) : usual;
 }
@@ -142,8 +100,8 @@ BULKY vreal packet_sine(vreal x, double phase)
 BULKY vreal packet_pow(vreal x, vreal y)
 {
     const Halves base = halves_of(x), power = halves_of(y);
-    const vreal usual = halves_rounded(half_pow(base.half[0], power.half[0]),
-                                       half_pow(base.half[1], power.half[1]));
+    const vreal usual = halves_rounded(rough_pow(base.half[0], power.half[0]),
+                                       rough_pow(base.half[1], power.half[1]));
     const Lanes odd = vflag_lanes(~(vreal_less(0, x) & vreal_less(x, REAL_INFINITY) &
                                     vreal_less(vreal_abs(y), REAL_INFINITY)));
     return __builtin_expect(odd != 0, 0) ? with_powers(usual, odd, x, y) : usual;

@@ -24,7 +24,9 @@ libdiderot_a_SOURCES += \
 
 nobase_pkginclude_HEADERS += \
     %D%/columns.h \
+    %D%/doubles.h \
     %D%/floats.h \
+    %D%/halves.h \
     %D%/maths.h \
     %D%/packets.h \
     %D%/patches.h \
@@ -36,4 +38,5 @@ nobase_pkginclude_HEADERS += \
     %D%/strands.h \
     %D%/vectors.h \
     %D%/voxels.h \
+    %D%/widths.h \
     %D%/words.h

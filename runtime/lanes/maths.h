@@ -1,14 +1,18 @@
 /* runtime/lanes/maths.h: division, and C's maths library, for a packet.
  *
- * glibc's libmvec has the library for x86; elsewhere each lane calls libm. Floats go through its
- * functions of doubles, since those of floats miss even log10(100). A lane's result never depends
- * on the other lanes, so neither does it on how strands are dealt into packets. */
+ * glibc's libmvec has the library for x86, and runtime/lanes/doubles.h for Arm; elsewhere each lane
+ * calls libm. Floats go through the functions of doubles, since libmvec's of floats miss even
+ * log10(100). A lane's result never depends on the other lanes, so neither does it on how strands
+ * are dealt into packets. */
 #ifndef RUNTIME_LANES_MATHS_H
 #define RUNTIME_LANES_MATHS_H
 
 #include "runtime/lanes/packets.h"
 #if REAL_BITS == 32
 #include "runtime/lanes/floats.h"
+#endif
+#if NEON
+#include "runtime/lanes/doubles.h"
 #endif
 
 #define DEFINE_BY_LANE_1(prefix, name)           \
@@ -36,7 +40,41 @@
 #endif
 #define SYMBOL(operands, name) __asm__(VECTOR_ABI operands "_" #name) __attribute__((const))
 
-#if !X86_BITS || !defined(__GLIBC__) || __GLIBC_MINOR__ < 35
+#if NEON
+
+OUT_OF_LINE vreal mended_1(vreal result, double f(double), vreal x)
+{
+    FOR_LANES (lane, vflag_lanes(~vreal_equal(result, result)))
+        result[lane] = (real)f(x[lane]);
+    return result;
+}
+
+OUT_OF_LINE vreal mended_2(vreal result, double f(double, double), vreal x, vreal y)
+{
+    FOR_LANES (lane, vflag_lanes(~vreal_equal(result, result)))
+        result[lane] = (real)f(x[lane], y[lane]);
+    return result;
+}
+
+#define DEFINE_1(prefix, name)                                                                \
+    double name(double);                                                                      \
+    OUT_OF_LINE vreal prefix##name(vreal x)                                                   \
+    {                                                                                         \
+        const Halves in = halves_of(x);                                                       \
+        const vreal usual = halves_rounded(half_##name(in.half[0]), half_##name(in.half[1])); \
+        return vflag_any(~vreal_equal(usual, usual)) ? mended_1(usual, name, x) : usual;      \
+    }
+#define DEFINE_2(prefix, name)                                                                    \
+    double name(double, double);                                                                  \
+    OUT_OF_LINE vreal prefix##name(vreal x, vreal y)                                              \
+    {                                                                                             \
+        const Halves a = halves_of(x), b = halves_of(y);                                          \
+        const vreal usual =                                                                       \
+            halves_rounded(half_##name(a.half[0], b.half[0]), half_##name(a.half[1], b.half[1])); \
+        return vflag_any(~vreal_equal(usual, usual)) ? mended_2(usual, name, x, y) : usual;       \
+    }
+
+#elif !X86_BITS || !defined(__GLIBC__) || __GLIBC_MINOR__ < 35
 #define DEFINE_1 DEFINE_BY_LANE_1
 #define DEFINE_2 DEFINE_BY_LANE_2
 #elif REAL_BITS == 64
@@ -72,10 +110,13 @@ DEFINE_1(vreal_, erfc)
 DEFINE_2(vreal_, atan2)
 DEFINE_BY_LANE_2(vreal_, fmod)
 
-#if REAL_BITS == 32
+#if REAL_BITS == 32 || NEON
 DEFINE_1(vreal_, cbrt)
 #else
 DEFINE_BY_LANE_1(vreal_, cbrt) /* libmvec's misses the root of 27 */
+#endif
+
+#if REAL_BITS == 64
 DEFINE_1(vreal_, log)
 DEFINE_1(vreal_, log2)
 DEFINE_1(vreal_, log10)
@@ -97,7 +138,7 @@ BULKY vreal vreal_exp(vreal x)
 
 BULKY vreal vreal_pow(vreal x, vreal y)
 {
-    const vflag vanishes = ((vflag)x == 0) & vreal_less(0, y);
+    const vflag vanishes = COMPARE_REALS(vflag, (vflag)x, ==, 0) & vreal_less(0, y);
     return vreal_select(vanishes, x, packet_pow(vreal_select(vanishes, vreal_splat(1), x), y));
 }
 

@@ -35,8 +35,6 @@ DEFINE_VECTOR(strand)
 
 #define vflag_splat(x) ((vflag){0} - (int)(flag)(x))
 #define vflag_lane(v, lane) ((v)[lane] != 0)
-#define vflag_any(mask) (vflag_lanes(mask) != 0)
-#define vflag_all(live, mask) ((vflag_lanes(live) & ~vflag_lanes(mask)) == 0)
 #define vflag_not(a) (~(a))
 #define vflag_equal(a, b) (~((a) ^ (b)))
 
@@ -53,19 +51,23 @@ DEFINE_SELECT(vstrand)
 
 /* ---- Numbers ---- */
 
-#define vreal_less(a, b) ((vflag)((a) < (b)))
-#define vreal_less_equal(a, b) ((vflag)((a) <= (b)))
-#define vreal_equal(a, b) ((vflag)((a) == (b)))
 #define vreal_ceil(x) (-vreal_floor(-(x)))
 #define vreal_to_index(x) CONVERT(x, vinteger)
-#define vinteger_less(a, b) CONVERT((a) < (b), vflag)
-#define vinteger_less_equal(a, b) CONVERT((a) <= (b), vflag)
-#define vinteger_equal(a, b) CONVERT((a) == (b), vflag)
+#define vinteger_less(a, b) COMPARE_INTEGERS(vinteger, a, <, b)
+#define vinteger_less_equal(a, b) COMPARE_INTEGERS(vinteger, a, <=, b)
+#define vinteger_equal(a, b) COMPARE_INTEGERS(vinteger, a, ==, b)
 #define vinteger_to_real(a) CONVERT(a, vreal)
 #define vinteger_min(a, b) vinteger_select(vinteger_less(b, a), b, a)
 #define vinteger_max(a, b) vinteger_select(vinteger_less(a, b), b, a)
 #define vinteger_abs(a) vinteger_max(a, -(a))
 #define vinteger_rem(a, b) ((a)-vinteger_quot(a, b) * (b))
+
+#if NEON
+
+DEFINE_UNARY(vreal_trunc, "frintz")
+DEFINE_UNARY(vreal_round, "frinta")
+
+#else
 
 INLINE vreal vreal_trunc(vreal x)
 {
@@ -77,6 +79,8 @@ INLINE vreal vreal_round(vreal x)
     const vreal size = vreal_abs(x), below = vreal_floor(size);
     return vreal_signed_as(vreal_select(vreal_less(size - below, (real)0.5), below, below + 1), x);
 }
+
+#endif
 
 INLINE vinteger vreal_to_int(vreal x)
 {
@@ -164,15 +168,17 @@ static inline vflag vsequence_equal(vsequence a, vsequence b)
 
 #define LANE_AT(lane) items[at[lane]]
 #define LANE_OFFSET_OF(lane) sizeof(int32_t) * (size_t)at[lane]
+#define WORD_OFFSETS ((size_t[]){EACH_LANE(LANE_OFFSET_OF)})
 #define DEFINE_GATHER(T)                                                              \
     INLINE v##T v##T##_gather(const void *array, vinteger index, vflag mask)          \
     {                                                                                 \
         const T *items = array;                                                       \
         const vinteger at = index & CONVERT(mask, vinteger);                          \
         const union {                                                                 \
-            Words words;                                                              \
+            vword words;                                                              \
             v##T value;                                                               \
-        } got = {words_1(array, (size_t[]){EACH_LANE(LANE_OFFSET_OF)})};              \
+        } got = {INT_BITS == 32 ? word_at(array, WORD_OFFSETS, CONVERT(at, vword), 4) \
+                                : words_1(array, WORD_OFFSETS).word[0]};              \
         return sizeof(T) == sizeof(int32_t) ? got.value : (v##T){EACH_LANE(LANE_AT)}; \
     }
 

@@ -1,80 +1,14 @@
-/* runtime/lanes/vectors.h: the CPU's vectors, and the few operations that differ between CPUs.
+/* runtime/lanes/vectors.h: the few operations on vectors that differ between CPUs.
  *
  * Everything else is written in the vector extensions that gcc and clang share. <immintrin.h>
- * would add a third of a second to every compile, so instructions are named directly. Defining
- * PORTABLE leaves them out, and VECTOR_BITS then chooses any width. */
+ * or <arm_neon.h> would add a third of a second to every compile, so instructions are named
+ * directly. Defining PORTABLE leaves them out, and VECTOR_BITS then chooses any width. */
 #ifndef RUNTIME_LANES_VECTORS_H
 #define RUNTIME_LANES_VECTORS_H
 
-#include "runtime/lanes/scalars.h"
+#include "runtime/lanes/widths.h"
 
-/* No vector is passed by value between files, so it does not matter how a wide one would be. */
-#pragma GCC diagnostic ignored "-Wpsabi"
-
-#ifndef VECTOR_BITS
-#if defined(__AVX512DQ__) && defined(__AVX512VL__)
-#define VECTOR_BITS 512
-#elif defined(__AVX2__) && defined(__FMA__)
-#define VECTOR_BITS 256
-#else
-#define VECTOR_BITS 128
-#endif
-#endif
-
-/* Which x86 registers hold a vreal, or 0 for the portable form. Two doubles are too few to be
- * worth their masks, so a packet has at least four lanes. */
-#if defined(PORTABLE) || !defined(__x86_64__) || VECTOR_BITS / REAL_BITS < 4
-#define X86_BITS 0
-#else
-#define X86_BITS VECTOR_BITS
-#endif
-
-/* Some of the runtime is compiled for each real and CPU, under these names. */
-#if X86_BITS == 512 && REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_avx512_float
-#elif X86_BITS == 512
-#define FOR_THIS_CPU(name) name##_avx512_double
-#elif X86_BITS == 256 && REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_avx2_float
-#elif X86_BITS == 256
-#define FOR_THIS_CPU(name) name##_avx2_double
-#elif REAL_BITS == 32
-#define FOR_THIS_CPU(name) name##_float
-#else
-#define FOR_THIS_CPU(name) name##_double
-#endif
-
-#define FOUR_FROM(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
-#if VECTOR_BITS / REAL_BITS == 16
-#define LANES 16
-#define EACH_LANE(f) FOUR_FROM(f, 0), FOUR_FROM(f, 4), FOUR_FROM(f, 8), FOUR_FROM(f, 12)
-#elif VECTOR_BITS / REAL_BITS == 8
-#define LANES 8
-#define EACH_LANE(f) FOUR_FROM(f, 0), FOUR_FROM(f, 4)
-#else
-#define LANES 4
-#define EACH_LANE(f) FOUR_FROM(f, 0)
-#endif
-
-#define VECTOR_OF(T) __attribute__((vector_size(LANES * sizeof(T)))) T
-#define CONVERT __builtin_convertvector
-#define UNROLLED _Pragma("GCC unroll 8")
-
-typedef VECTOR_OF(real) vreal;
-typedef VECTOR_OF(integer) vinteger;
-typedef VECTOR_OF(int32_t) vword;
-typedef VECTOR_OF(uint32_t) vunsigned;
-typedef VECTOR_OF(int8_t) vbyte;
-typedef VECTOR_OF(double) vdouble;
-
-/* A mask: each lane is all ones or all zeros, and as wide as a real. */
-#if REAL_BITS == 64
-typedef VECTOR_OF(long long) vflag;
-#define PACKED "pd"
-#else
-typedef VECTOR_OF(int) vflag;
-#define PACKED "ps"
-#endif
+/* ---- Masks ---- */
 
 /* A set of lanes, a bit to each. */
 typedef uint32_t Lanes;
@@ -97,6 +31,10 @@ INLINE Lanes vflag_lanes(vflag mask)
     return __builtin_ia32_movmskpd256((vreal)mask);
 #elif X86_BITS == 128
     return __builtin_ia32_movmskps((vreal)mask);
+#elif NEON
+    Lanes lanes;
+    __asm__("addv %s0, %1.4s" : "=w"(lanes) : "w"(CONVERT(mask, vword) & 1 << LANE_NUMBERS));
+    return lanes;
 #else
     Lanes lanes = 0;
     for (int lane = 0; lane < LANES; lane++)
@@ -104,6 +42,32 @@ INLINE Lanes vflag_lanes(vflag mask)
     return lanes;
 #endif
 }
+
+#if NEON
+
+/* For a register of any masks. Pairing its words costs less than a reduction. */
+#define ANY_BIT(mask)                                                     \
+    ({                                                                    \
+        uint64_t paired_;                                                 \
+        __asm__("umaxp %0.4s, %1.4s, %1.4s" : "=w"(paired_) : "w"(mask)); \
+        paired_ != 0;                                                     \
+    })
+
+INLINE bool vflag_any(vflag mask)
+{
+#if REAL_BITS == 32
+    return ANY_BIT(mask);
+#else
+    return ANY_BIT(LOW_PAIR(mask) | HIGH_PAIR(mask));
+#endif
+}
+
+#define vflag_all(live, mask) (!vflag_any((live) & ~(mask)))
+
+#else
+#define vflag_any(mask) (vflag_lanes(mask) != 0)
+#define vflag_all(live, mask) ((vflag_lanes(live) & ~vflag_lanes(mask)) == 0)
+#endif
 
 INLINE vflag vflag_from_lanes(Lanes lanes)
 {
@@ -120,6 +84,8 @@ INLINE vreal vreal_select(vflag test, vreal a, vreal b)
     return (vreal)((test & (vflag)a) | (~test & (vflag)b));
 #endif
 }
+
+/* ---- Arithmetic ---- */
 
 INLINE vreal vreal_abs(vreal x)
 {
@@ -148,6 +114,17 @@ INLINE vreal vreal_signed_as(vreal size, vreal x)
 #define FUSED(kind, scalar, a, b, c) __builtin_ia32_vfmadd##kind##512_mask(a, b, c, -1, 4)
 #elif X86_BITS == 256
 #define FUSED(kind, scalar, a, b, c) __builtin_ia32_vfmadd##kind##256(a, b, c)
+#elif NEON
+#define ARRANGED_ps ".4s"
+#define ARRANGED_pd ".2d"
+#define FUSED(kind, scalar, a, b, c)                                                    \
+    ({                                                                                  \
+        __auto_type sum_ = c;                                                           \
+        __asm__("fmla %0" ARRANGED_##kind ", %1" ARRANGED_##kind ", %2" ARRANGED_##kind \
+                : "+w"(sum_)                                                            \
+                : "w"(a), "w"(b));                                                      \
+        sum_;                                                                           \
+    })
 #else
 #define FUSED(kind, scalar, a, b, c)                             \
     ({                                                           \
@@ -166,6 +143,9 @@ INLINE vreal vreal_fma(vreal a, vreal b, vreal c)
 {
 #if REAL_BITS == 32
     return FUSED(ps, fmaf, a, b, c);
+#elif NEON
+    return JOIN_PAIRS(vreal, FUSED(pd, fma, LOW_PAIR(a), LOW_PAIR(b), LOW_PAIR(c)),
+                      FUSED(pd, fma, HIGH_PAIR(a), HIGH_PAIR(b), HIGH_PAIR(c)));
 #else
     return FUSED(pd, fma, a, b, c);
 #endif
@@ -207,6 +187,36 @@ INLINE vreal vreal_floor(vreal x)
 
 #else
 
+/* Neither of Arm's own forms has Diderot's rule for NaN. */
+INLINE vreal vreal_min(vreal a, vreal b)
+{
+    return vreal_select(vreal_less(b, a), b, a);
+}
+
+INLINE vreal vreal_max(vreal a, vreal b)
+{
+    return vreal_select(vreal_less(a, b), b, a);
+}
+
+#if NEON
+
+#if REAL_BITS == 32
+#define UNARY(instruction, x) IN_REGISTER(instruction, ".4s", x)
+#else
+#define UNARY(instruction, x) IN_PAIRS(vreal, instruction, x)
+#endif
+
+#define DEFINE_UNARY(name, instruction) \
+    INLINE vreal name(vreal x)          \
+    {                                   \
+        return UNARY(instruction, x);   \
+    }
+
+DEFINE_UNARY(vreal_sqrt, "fsqrt")
+DEFINE_UNARY(vreal_floor, "frintm")
+
+#else
+
 INLINE vreal vreal_sqrt(vreal x)
 {
 #if __has_builtin(__builtin_elementwise_sqrt)
@@ -220,34 +230,29 @@ INLINE vreal vreal_sqrt(vreal x)
 #endif
 }
 
-INLINE vreal vreal_min(vreal a, vreal b)
-{
-    return vreal_select((vflag)(b < a), b, a);
-}
-
-INLINE vreal vreal_max(vreal a, vreal b)
-{
-    return vreal_select((vflag)(a < b), b, a);
-}
-
 /* From `whole` up every real is a whole number, so adding it rounds to one. */
 INLINE vreal vreal_floor(vreal x)
 {
     const real whole = REAL_BITS == 64 ? 0x1p52 : 0x1p23;
     const vreal nearest = vreal_signed_as((vreal_abs(x) + whole) - whole, x);
-    const vreal below = vreal_select((vflag)(nearest > x), nearest - 1, nearest);
-    return vreal_select((vflag)(vreal_abs(x) < whole), below, x);
+    const vreal below = vreal_select(vreal_less(x, nearest), nearest - 1, nearest);
+    return vreal_select(vreal_less(vreal_abs(x), whole), below, x);
 }
 
 #endif
+#endif
+
+/* ---- Moving lanes ---- */
 
 /* The order that brings the lanes of a set to the front. */
 INLINE vword lanes_order(Lanes lanes)
 {
-#if LANES == 8
+#if LANES <= 8
     extern const uint64_t rt_packing_orders[256];
     typedef __attribute__((vector_size(8))) uint8_t Bytes;
-    return CONVERT((Bytes)rt_packing_orders[lanes], vword);
+    typedef __attribute__((vector_size(32))) int32_t Order;
+    const Order order = CONVERT((Bytes)rt_packing_orders[lanes], Order);
+    return SHUFFLE(order, order, EACH_LANE(LANE_NUMBER));
 #elif LANES == 16 && X86_BITS
     return __builtin_ia32_compresssi512_mask(LANE_NUMBERS, (vword){0}, (uint16_t)lanes);
 #else
@@ -261,7 +266,13 @@ INLINE vword lanes_order(Lanes lanes)
 
 INLINE vword vword_permute(vword x, vword order)
 {
-#if !defined(__clang__)
+#if NEON
+    vword moved;
+    __asm__("tbl %0.16b, {%1.16b}, %2.16b"
+            : "=w"(moved)
+            : "w"(x), "w"(order * 0x04040404 + 0x03020100));
+    return moved;
+#elif !defined(__clang__)
     return __builtin_shuffle(x, order);
 #elif X86_BITS >= 256 && LANES == 8
     return __builtin_ia32_permvarsi256(x, order);

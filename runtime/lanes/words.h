@@ -1,5 +1,5 @@
 /* runtime/lanes/words.h: loading one, two or four 32-bit words from a different place in each
- * lane. Ordinary loads beat the CPU's gather instructions: see docs/performance.md. */
+ * lane. On most CPUs, ordinary loads beat the gather instructions: see docs/performance.md. */
 #ifndef RUNTIME_LANES_WORDS_H
 #define RUNTIME_LANES_WORDS_H
 
@@ -12,7 +12,6 @@ typedef struct {
 
 #define UNALIGNED(T, address) \
     (((const struct __attribute__((packed, may_alias)) { T value; } *)(address))->value)
-#define SHUFFLE __builtin_shufflevector
 
 typedef __attribute__((vector_size(16))) float Four;
 
@@ -138,7 +137,16 @@ INLINE Words words_1(const char *base, const size_t *at)
 
 INLINE Words words_2(const char *base, const size_t *at)
 {
+#if LANES == 4
+    typedef __attribute__((vector_size(16))) int64_t Two;
+    const vword a =
+        (vword)(Two){UNALIGNED(int64_t, base + at[0]), UNALIGNED(int64_t, base + at[1])};
+    const vword b =
+        (vword)(Two){UNALIGNED(int64_t, base + at[2]), UNALIGNED(int64_t, base + at[3])};
+    return (Words){{SHUFFLE(a, b, 0, 2, 4, 6), SHUFFLE(a, b, 1, 3, 5, 7)}};
+#else
     return (Words){{words_1(base, at).word[0], words_1(base + 4, at).word[0]}};
+#endif
 }
 
 INLINE Words words_4(const char *base, const size_t *at)
@@ -156,6 +164,28 @@ INLINE Words words_4(const char *base, const size_t *at)
 #endif
 }
 
+#endif
+
+/* Intel's cores gather sixteen words more quickly than they can shuffle them together. But up to
+ * Ice Lake and Tiger Lake, the microcode against Downfall makes gathers slow, and AMD's always are.
+ * The half floats of AVX-512 mark Sapphire Rapids and later, and SSE4a marks AMD. */
+#ifndef GATHERS
+#if defined(__AVX512FP16__) && !defined(__SSE4A__)
+#define GATHERS 1
+#else
+#define GATHERS 0
+#endif
+#endif
+
+/* One word for each lane, at `offsets` times the constant `scale`; `at` has the same in bytes. */
+#if GATHERS && X86_BITS == 512 && LANES == 16
+/* The instruction's offsets are signed, so they are counted from the middle of their range. */
+#define word_at(base, at, offsets, scale)                                                \
+    ((vword)__builtin_ia32_gathersiv16si((vword){0},                                     \
+                                         (const char *)(base) + ((size_t)(scale) << 31), \
+                                         (vword)(offsets) ^ INT32_MIN, (uint16_t)-1, scale))
+#else
+#define word_at(base, at, offsets, scale) words_1(base, at).word[0]
 #endif
 
 /* Byte 1 or 2 of each word. */
