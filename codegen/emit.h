@@ -110,6 +110,7 @@ void emit_declaration(Emitter *e, const Value *v);
 /* ---- instructions.c ---- */
 
 void emit_inst(Emitter *e, const Inst *inst);
+bool reads_neighbour_in_turn(const Inst *inst); /* and so names a local of its SPHERE's */
 
 /* Operands `from` onward, as an array of RtCell. */
 const char *cells_of(Emitter *e, const Inst *inst, int from);

@@ -125,9 +125,29 @@ static void emit_pick(Emitter *e, const Inst *inst)
                         FORMAT(e, "%s[%s >= 0 && %s < %d ? %s : 0]", options, i, i, count, i));
 }
 
+bool reads_neighbour_in_turn(const Inst *inst)
+{
+    return inst->op == OP_ITEM && value_is(inst_arg(inst, 0), OP_SPHERE) &&
+           inst_arg(inst, 0)->varying && !inst_arg(inst, 1)->varying;
+}
+
+static void emit_sphere(Emitter *e, const Inst *inst)
+{
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "neighbours_within(w, rows, %s, (vreal[]){%s}, %d)", e->live,
+                           operands_as(e, inst, 0, true), inst->args.count - 1));
+    write_line(&e->out, "Turns turns%d = NO_TURNS;", inst_result(inst)->id);
+}
+
 static void emit_item(Emitter *e, const Inst *inst)
 {
     const Value *result = inst_result(inst), *s = inst_arg(inst, 0);
+    if (reads_neighbour_in_turn(inst)) {
+        emit_definition(e, result,
+                        FORMAT(e, "neighbour_in_turn(&%s, &turns%d, %s)", operand(e, s), s->id,
+                               arg(e, inst, 1)));
+        return;
+    }
     const char *form = s->varying ? "item(&" : result->varying ? "shared_item(" : "item(";
     emit_definition(e, result,
                     FORMAT(e, "%s_%s%s, %s)", c_type_of(e, result), form, operand(e, s),
@@ -353,9 +373,6 @@ static const char *expression(Emitter *e, const Inst *inst)
     case OP_LEAP:
         return FORMAT(e, "packet_leap(&budget, %s, %s)", e->live, operands_as(e, inst, 0, true));
     case OP_COUNT: return FORMAT(e, "(integer)rt_count(w, %d)", inst->attr.set);
-    case OP_SPHERE:
-        return FORMAT(e, "neighbours_within(w, rows, %s, (vreal[]){%s}, %d)", e->live,
-                      operands_as(e, inst, 0, true), inst->args.count - 1);
     case OP_NEIGHBOUR: return neighbour_state(e, inst, type);
     default:
         assert(inst->op == OP_REDUCE);
@@ -375,6 +392,7 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_LOOP: emit_loop(e, inst); break;
     case OP_CALL: emit_call(e, inst); break;
     case OP_PICK: emit_pick(e, inst); break;
+    case OP_SPHERE: emit_sphere(e, inst); break;
     case OP_ITEM: emit_item(e, inst); break;
     case OP_ADD:
     case OP_SUB: emit_sum(e, inst); break;

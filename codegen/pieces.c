@@ -161,7 +161,7 @@ static int length_of(const Emitter *e, const Inst *inst)
 
 static bool is_rooted(const Inst *inst)
 {
-    return inst->op == OP_LEAP || op_is(inst->op, PATCHING) ||
+    return inst->op == OP_LEAP || op_is(inst->op, PATCHING) || reads_neighbour_in_turn(inst) ||
            (inst->op == OP_REPLACE && inst->attr.original);
 }
 

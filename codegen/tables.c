@@ -159,6 +159,7 @@ static void emit_description(Emitter *e, const RtProgram *rt)
     TABLE(strand.columns, strand.column_count);
     TABLE(strand.iterators, strand.iterator_count);
     TABLE(strand.reducers, strand.reducer_count);
+    FLAG(strand.radii_vary);
     NUMBER(strand.position_dim);
     write_line(&e->out, ".strand.position_columns = {%s},",
                int_list(e, rt->strand.position_columns, rt->strand.position_dim));

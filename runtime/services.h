@@ -114,7 +114,9 @@ int64_t rt_count(RtWorker *w, StrandSet set);
 void rt_spawn(RtWorker *w, int32_t row, const RtCell *state);
 
 /* `sphere` for each lane whose bit is set in `lanes`. `rows` and `radius` have an entry for each
- * lane, as has centre[axis]; positions and radii are the program's reals. Other lanes get NULL. */
+ * lane, as has centre[axis]; positions and radii are the program's reals. An answer that is
+ * not NULL is followed by so many more rows of strands that exist. */
+enum { RT_SPARE_NEIGHBOURS = 16 };
 void rt_sphere(RtWorker *w, uint32_t lanes, const int32_t *rows, const void *const *centre,
                const void *radius, const RtSequence **found);
 

@@ -3,6 +3,7 @@
 #include "runtime/services.h"
 
 #include "runtime/base/bytes.h"
+#include "runtime/base/machine.h"
 
 #include <math.h>
 #include <string.h>
@@ -185,6 +186,12 @@ static bool fold_packets(void *lanes, const RtProgram *program, const RtReducer 
     return true;
 }
 
+static WITH_AVX2 bool fold_with_avx2(void *lanes, const RtProgram *program,
+                                     const RtReducer *reducer, const void *elements, int32_t count)
+{
+    return fold_packets(lanes, program, reducer, elements, count);
+}
+
 void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
                const void *elements, int32_t count)
 {
@@ -193,7 +200,8 @@ void tally_add(Tally *tally, const RtProgram *program, const RtReducer *reducer,
         int32_t ints[RT_MAX_LANES];
     } lanes;
     int32_t folded = count - count % RT_MAX_LANES;
-    if (folded > 0 && fold_packets(&lanes, program, reducer, elements, folded))
+    if (folded > 0 &&
+        (CPU_HAS_AVX2 ? fold_with_avx2 : fold_packets)(&lanes, program, reducer, elements, folded))
         add_each(tally, program, reducer, &lanes, RT_MAX_LANES);
     else
         folded = 0;

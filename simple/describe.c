@@ -71,6 +71,7 @@ static void describe_strands(Program *p, RtProgram *rt)
             (RtColumn){var->type, var->shared, state_changes(p, var)};
     rt->strand.columns = columns;
 
+    rt->strand.radii_vary = p->strand.radii_vary;
     FOR_EACH (var, p->strand.position)
         rt->strand.position_columns[rt->strand.position_dim++] = var->index;
 

@@ -238,6 +238,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_array, stepped;
+    bool radii_vary; /* perhaps, between the strands that call `sphere` */
     LIST(StateVar *) state;
     LIST(StateVar *) position; /* `pos`, if the program calls `sphere` */
     LIST(Iterator) iterators;

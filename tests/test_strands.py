@@ -100,6 +100,40 @@ def test_keeping_strands_in_spatial_order_changes_no_result(work):
     assert runs[0] == runs[1]
 
 
+@pytest.mark.parametrize("radius, radius_of", [("2.5", lambda i: 2.5 + 0 * i), ("1.5 + i % 70 / 9", lambda i: 1.5 + i % 70 // 9)])
+def test_neighbours_are_right_when_strands_seldom_move(work, radius, radius_of):
+    """The indexes are kept between the steps in which one strand moves, and another gives its place to a child."""
+    source = f"""#version 2.0
+        int step = 0;
+        strand S(int i, int mark, vec2 at) {{
+            vec2 pos = at;
+            int weight = mark;
+            output int seen = 0;
+            update {{
+                foreach (S q in sphere({radius})) {{ seen += q.weight * (step + 1); }}
+                if (step == 6 && i == 4000) pos = [3.5, 3];
+                if (step == 9 && i == 4199) {{ new S(i, 7, pos); die; }}
+                if (step == 12) stabilize;
+            }}
+        }}
+        update {{ step += 1; }}
+        create_collection {{ S(i, i % 5, [i % 70, i / 70]) | i in 0..4199 }}"""
+    work.run(work.build(source))
+    i = np.arange(4200)
+    pos, weight, seen = (i % 70 + 1j * (i // 70)).astype("c8"), i % 5, 0 * i
+
+    def spend(steps):
+        near = (abs(pos - pos[:, None]) < radius_of(i)[:, None] - 1e-3) & (i != i[:, None])
+        seen[:] += near @ weight * sum(step + 1 for step in steps)
+
+    spend(range(7))
+    pos[4000] = 3.5 + 3j
+    spend(range(7, 10))
+    weight[4199], seen[4199] = 7, 0
+    spend(range(10, 13))
+    assert np.array_equal(output(work, "seen", "i4"), seen)
+
+
 def test_first_failure_among_strands_in_spatial_order(work):
     source = """#version 2.0
         int step = 0;

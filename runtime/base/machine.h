@@ -9,6 +9,18 @@
 double seconds_now(void);
 double seconds_roughly(void); /* several times as quick, and up to 10 ms behind */
 
+/* The runtime is built for the least CPU of its kind. A function marked so is built for AVX2, with
+ * all that it calls. */
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2"), flatten))
+#define CPU_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+#define CPU_HAS_AVX512 __builtin_cpu_supports("avx512f")
+#else
+#define WITH_AVX2
+#define CPU_HAS_AVX2 false
+#define CPU_HAS_AVX512 false
+#endif
+
 enum { MOST_CORES = 8192 }; /* Linux's limit */
 
 /* What a process may use, by its affinity and by its cgroup and those above it. It holds no

@@ -163,6 +163,7 @@ typedef struct {
     const RtColumn *columns;
     const RtIterator *iterators;
     const RtReducer *reducers;
+    bool radii_vary;  /* perhaps, between the strands that call `sphere` */
     int position_dim; /* 0 unless it calls `sphere` */
     int position_columns[MAX_DIM];
 

@@ -138,6 +138,11 @@ void cpu_regroup(Cpu *cpu, int32_t published)
     }
     for (int32_t row = published; row < store->count; row++)
         rows[row - first] = row;
+    int32_t in_place = 0;
+    while (in_place < toured && rows[in_place] == first + in_place)
+        in_place++;
+    if (in_place == toured)
+        return;
     move_rows(cpu);
     store->shuffled = true;
 }

@@ -53,13 +53,30 @@ static bool copy_shared(void *context, int worker, int64_t part)
     return true;
 }
 
+/* Whether `space` already has these very points. In a cluster it has other processes' too. */
+static bool points_are_unmoved(const Cpu *cpu)
+{
+    const RtProgram *program = cpu->world->program;
+    const Store *store = &cpu->store;
+    bool same = !store->altered && cpu->processes == 1 && cpu->published == store->settled;
+    for (int axis = 0; same && axis < program->strand.position_dim; axis++) {
+        const int c = program->strand.position_columns[axis];
+        const size_t start = store->sizes[c] * (size_t)store->settled;
+        same = memcmp((char *)cpu->visible[c].data + start, store_at(store, c, store->settled),
+                      cpu->visible[c].size - start) == 0;
+    }
+    return same;
+}
+
 void cpu_publish(Cpu *cpu)
 {
     RtWorld *world = cpu->world;
     const RtProgram *program = world->program;
-    const Store *store = &cpu->store;
+    Store *store = &cpu->store;
     if (!cpu->space)
         return;
+    const bool unmoved = points_are_unmoved(cpu);
+    store->altered = false;
     for (int c = 0; c < store->width; c++)
         cpu->shared[c] = cpu_publishes(cpu, c)
                              ? worker_resize(&world->host, &cpu->visible[c],
@@ -73,7 +90,8 @@ void cpu_publish(Cpu *cpu)
                      .population = world_count(world, SET_ALL),
                      .ids = visible_ids(cpu),
                      .settled = store->settled,
-                     .kept = cpu->published};
+                     .kept = cpu->published,
+                     .unmoved = unmoved};
     for (int axis = 0; axis < program->strand.position_dim; axis++)
         points.axes[axis] = cpu->shared[program->strand.position_columns[axis]];
     if (!space_reset(cpu->space, &points, cpu->pool, world->workers))

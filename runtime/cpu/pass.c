@@ -80,7 +80,8 @@ void cpu_open(Cpu *cpu, RtWorld *world)
     cpu->shared = worker_calloc(host, (size_t)cpu->store.width, sizeof(void *));
     if (program->strand.position_dim > 0)
         cpu->space = worker_need(
-            host, space_create(program->strand.position_dim, program->use_double, true));
+            host, space_create((SpaceKind){program->strand.position_dim, program->use_double,
+                                           program->strand.radii_vary, .vector_bits = 512}));
     int runners = world->cores + 1;
     cpu->runners = worker_need(host, aligned_alloc(CACHE_LINE, (size_t)runners * sizeof(Runner)));
     for (int i = 0; i < runners; i++)

@@ -33,6 +33,7 @@ void store_resize(Worker *w, Store *store, int64_t count)
         memset(store_at(store, c, count), 0, (rows - (size_t)count) * store->sizes[c]);
     }
     store->count = (int32_t)count;
+    store->altered = true;
 }
 
 int32_t store_find_live(const Store *store, unsigned set, int32_t *rows)

@@ -13,6 +13,7 @@
 typedef struct {
     int32_t count, settled;
     bool shuffled; /* the live rows may not be in list order */
+    bool altered;  /* rows may have come, gone or moved since this was cleared */
     int width;     /* the number of columns, those two included */
     Bytes *columns;
     size_t *sizes; /* of one value in each */

@@ -128,17 +128,23 @@ void cpu_gather(Cpu *cpu, int output, StrandSet set)
                               .chunk_size = light_chunk(cpu), .output = output, .set = set});
 }
 
-/* Whole packets of one value. */
+/* Whole packets of one value, and perhaps some of the slack after them. */
 static void fill_column(void *column, size_t size, int32_t count, RtCell value)
 {
-    typedef uint64_t Words __attribute__((vector_size(RT_MAX_LANES)));
+    enum { WORDS = BYTES_SLACK / sizeof(uint64_t) };
     const uint64_t word = size == 1   ? 0x0101010101010101U * value.flag
                           : size == 4 ? 0x100000001U * (uint32_t)value.i32
                                       : (uint64_t)value.i64;
-    const size_t total = size * (size_t)whole_packets(count) / sizeof(Words);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < total; i++)
-        ((Words *)column)[i] = (Words){word, word};
+    const size_t total = size * (size_t)whole_packets(count) / sizeof word;
+    for (size_t at = 0; at < total; at += WORDS)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WORDS; i++)
+            ((uint64_t *)column + at)[i] = word;
+}
+
+static WITH_AVX2 void fill_with_avx2(void *column, size_t size, int32_t count, RtCell value)
+{
+    fill_column(column, size, count, value);
 }
 
 /* Rows that are not in the set are left with a value that changes nothing. */
@@ -151,7 +157,7 @@ static void tally_batch(Runner *r, const Pass *pass)
         return;
     size_t size = value_size(w->public.program, reducer->type);
     void *elements = worker_resize(w, &r->elements, size * whole_packets(count));
-    fill_column(elements, size, count, pass->neutral);
+    (CPU_HAS_AVX2 ? fill_with_avx2 : fill_column)(elements, size, count, pass->neutral);
     r->batch.elements = elements;
     reducer->method(&w->public, &r->batch);
     if (pass->ordered) {

@@ -118,13 +118,49 @@ OUT_OF_LINE __attribute__((cold)) vflag lanes_not_doomed(RtWorker *w, vstrand ro
 
 /* ---- Neighbours ---- */
 
-static inline vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live,
-                                          const vreal *centre, int dim)
+static const strand spare_rows[RT_SPARE_NEIGHBOURS];
+
+#define LANE_LENGTH(lane) (integer) answers[lane]->length
+
+/* Written out, since gcc would make vsequence_from of slow gathers. */
+INLINE vsequence neighbours_within(RtWorker *w, vstrand rows, vflag live, const vreal *centre,
+                                   int dim)
 {
+    static const RtSequence nobody = {0, (void *)spare_rows};
     const void *axes[MAX_DIM] = {centre, centre + (dim > 1), centre + (dim > 2 ? 2 : 0)};
-    sequence found[RT_MAX_LANES];
+    sequence found[RT_MAX_LANES] = {0}, answers[LANES];
     rt_sphere(w, vflag_lanes(live), (const int32_t *)&rows, axes, &centre[dim], found);
-    return vsequence_from(found, vflag_lanes(live));
+    vsequence v;
+    _Pragma("GCC unroll 16") for (int lane = 0; lane < LANES; lane++)
+    {
+        answers[lane] = found[lane] ? found[lane] : &nobody;
+        v.items[lane] = answers[lane]->items;
+        v.whole[lane] = found[lane];
+    }
+    v.length = (vinteger){EACH_LANE(LANE_LENGTH)};
+    return v;
+}
+
+/* Where each lane reads its neighbours for a few turns of a loop. One that runs out on the way goes
+ * on into spare rows, so no turn needs a test for each lane. */
+typedef struct {
+    size_t first; /* turn */
+    const strand *rows[LANES];
+} Turns;
+
+#define NO_TURNS ((Turns){.first = 1})
+#define LANE_NEIGHBOUR(lane) turns->rows[lane][turn]
+
+/* vstrand_item for what neighbours_within gave, and one index for all. */
+INLINE vstrand neighbour_in_turn(const vsequence *s, Turns *turns, integer i)
+{
+    const size_t turn = (size_t)i % RT_SPARE_NEIGHBOURS, first = (size_t)i - turn;
+    if (__builtin_expect(first != turns->first, 0)) {
+        turns->first = first;
+        _Pragma("GCC unroll 16") for (int lane = 0; lane < LANES; lane++) turns->rows[lane] =
+            first < (size_t)s->length[lane] ? (const strand *)s->items[lane] + first : spare_rows;
+    }
+    return (vstrand){EACH_LANE(LANE_NEIGHBOUR)};
 }
 
 /* One coordinate of a `pos` of two or three. The C compiler shares the loads among them all. */

@@ -69,15 +69,11 @@ static AVX2_INLINE __m256i packing_order(const Scanner *scanner, unsigned mask)
     return _mm256_cvtepu8_epi32(_mm_loadu_si64(scanner->set_bits[mask]));
 }
 
-static AVX2_INLINE void pack_words(void *to, const void *from, __m256i order)
-{
-    _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32(load_ints(from), order));
-}
-
 static AVX2_INLINE int32_t *keep_slots(const Scanner *scanner, const int32_t *slots, unsigned mask,
                                        int32_t *found)
 {
-    pack_words(found, slots, packing_order(scanner, mask));
+    _mm256_storeu_si256((__m256i *)found, _mm256_permutevar8x32_epi32(
+                                              load_ints(slots), packing_order(scanner, mask)));
     return found + __builtin_popcountl(mask);
 }
 

@@ -212,7 +212,7 @@ static AVX2_INLINE unsigned search_eight(const Scanner *scanner, bool use_double
         next = keep_slots(scanner, slots + strips.starts[i], strips.tags[i].points, next);
     }
     places[count] = next;
-    end_results(w, places[count]);
+    end_results(w, add_spares(next));
     for (unsigned rest = lanes, strip = 0; rest; rest &= rest - 1) {
         int lane = __builtin_ctz(rest);
         int32_t *first = places[strip];

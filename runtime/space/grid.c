@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    CLASS_SHIFT = 50, /* leaves a double's exponent and two bits of its mantissa */
     POINTS_WORTH_A_THREAD = 2048,
     DENSE_CELLS_PER_POINT = 8 * CELLS_IN_GROUP,
     LONGEST_INSERTION_SORT = 24,
@@ -19,14 +18,6 @@ typedef struct {
     int32_t at[MAX_DIM];
     int32_t first_cell; /* or NO_BLOCK */
 } Block;
-
-int scale_class(double reach)
-{
-    double width = 2 * reach;
-    uint64_t bits;
-    memcpy(&bits, &width, sizeof bits);
-    return (int)(bits >> CLASS_SHIFT) + 1;
-}
 
 Scale scale_of_class(int class)
 {
@@ -288,16 +279,26 @@ static void order_cells(const Build *build, Run places)
     const int64_t *ids = build->cloud->ids;
     int32_t *sorted = build->grid->points.slots.data;
     const int32_t *starts = build->grid->starts.data;
-    for (int32_t at = places.start + 1; at < places.end; at++) {
-        int32_t slot = sorted[at], before = sorted[at - 1];
-        if ((cells[before] != cells[slot]) | (ids[before] < ids[slot]))
+    int32_t last_cell = -1;
+    int64_t last_id = 0;
+    for (int32_t at = places.start; at < places.end; at++) {
+        const int32_t slot = sorted[at];
+        const int64_t behind = (ids[slot] - last_id) & -(int64_t)(cells[slot] == last_cell);
+        last_cell = cells[slot];
+        last_id = ids[slot];
+        if (behind >= 0)
             continue;
         const int32_t *start =
             starts + cell_number(build->grid->groups.data, (uint32_t)cells[slot]);
         sort_by_id(sorted + start[0], (int32_t *)build->scratch->ranks.data + start[0],
                    start[1] - start[0], ids);
-        at = start[1];
+        at = start[1] - 1;
     }
+}
+
+static void occupy(CellGroup *groups, uint32_t cell)
+{
+    groups[cell / CELLS_IN_GROUP].occupied |= 1U << cell % CELLS_IN_GROUP;
 }
 
 /* Numbers the occupied cells of some groups, whose points are at `places`, from `number` on.
@@ -307,9 +308,11 @@ static int32_t number_occupied(const Build *build, Run range, Run places, int32_
     const int32_t *cells = build->scratch->cells.data, *slots = build->scratch->slots.data;
     CellGroup *groups = build->grid->groups.data;
     memset(groups + range.start, 0, sizeof *groups * (size_t)(range.end - range.start));
-    for (int32_t at = places.start; at < places.end; at++) {
-        const uint32_t cell = (uint32_t)cells[slots[at]];
-        groups[cell / CELLS_IN_GROUP].occupied |= 1U << cell % CELLS_IN_GROUP;
+    /* Points that follow each other mostly change one word, and each would wait for the last. */
+    const int32_t half = (places.end - places.start + 1) / 2;
+    for (int32_t i = 0; i < half; i++) {
+        occupy(groups, (uint32_t)cells[slots[places.start + i]]);
+        occupy(groups, (uint32_t)cells[slots[places.end - 1 - i]]);
     }
     for (int32_t i = range.start; i < range.end; i++)
         groups[i].end = number += __builtin_popcount(groups[i].occupied);
@@ -370,7 +373,6 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
     if (!bytes_resize(&scratch->bounds, sizeof(Bounds) * (size_t)build.parts) ||
         !bytes_resize(&scratch->cells, size) || !bytes_resize(&scratch->slots, size) ||
         !bytes_resize(&scratch->numbers, size) || !bytes_resize(&scratch->ranks, size) ||
-        !bytes_resize(&grid->starts, size + sizeof(int32_t) * (size_t)build.parts) ||
         !sorted_resize(&grid->points, cloud))
         return false;
     size_t blocks_before = grid->dense ? 0 : (size_t)grid->cell_count / CELLS_IN_BLOCK;
@@ -381,7 +383,10 @@ bool grid_build(Grid *grid, const Cloud *cloud, GridScratch *scratch, Pool *pool
         pool_run(pool, &(PoolJob){number_densely, &build, build.parts, .workers = workers});
     else if (!number_sparsely(&build, blocks_before))
         return false;
-    if (!bytes_resize(&grid->groups, sizeof(CellGroup) * (size_t)group_count(grid)))
+    const int32_t numbers = /* see sort_part */
+        build.parts == 1 && grid->cell_count < cloud->count ? grid->cell_count + 1 : cloud->count;
+    if (!bytes_resize(&grid->groups, sizeof(CellGroup) * (size_t)group_count(grid)) ||
+        !bytes_resize(&grid->starts, sizeof(int32_t) * ((size_t)numbers + (size_t)build.parts)))
         return false;
     pool_run(pool, &(PoolJob){sort_part, &build, build.parts, .workers = workers});
     return true;

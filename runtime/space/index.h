@@ -5,6 +5,8 @@
 
 #include "runtime/space/space.h"
 
+#include <string.h>
+
 enum { SCAN_WIDTH = 8 }; /* the points that are tested at once */
 
 /* The points as given. One with a coordinate that is not finite is nobody's neighbour. */
@@ -64,10 +66,18 @@ static inline bool query_holds(const Query *query, const double *point, bool use
 static inline RtStaticSequence *begin_results(Worker *w, size_t count, size_t most)
 {
     Region *young = &w->heap.young;
-    size_t size = count * sizeof(RtStaticSequence) + (most + SCAN_WIDTH) * sizeof(int32_t);
+    size_t size =
+        count * sizeof(RtStaticSequence) + (most + RT_SPARE_NEIGHBOURS + 1) * sizeof(int32_t);
     if (size > (size_t)(young->end - young->next))
         region_grow(w, young, size);
     return (RtStaticSequence *)young->next;
+}
+
+/* What must follow a result, unless other results do. */
+static inline int32_t *add_spares(int32_t *end)
+{
+    memset(end, 0, sizeof *end * RT_SPARE_NEIGHBOURS);
+    return end + RT_SPARE_NEIGHBOURS;
 }
 
 static inline void end_results(Worker *w, int32_t *end)
@@ -85,7 +95,7 @@ static inline const RtSequence *end_result(Worker *w, int32_t *found, int32_t co
 {
     RtStaticSequence *result = (RtStaticSequence *)found - 1;
     *result = (RtStaticSequence){{count, found}, NULL};
-    end_results(w, found + count);
+    end_results(w, add_spares(found + count));
     return &result->sequence;
 }
 
@@ -93,12 +103,13 @@ static inline const RtSequence *end_result(Worker *w, int32_t *found, int32_t co
 
 typedef struct Layer Layer;
 
-Layer *layer_create(int dim, bool use_double, bool use_simd);
+Layer *layer_create(SpaceKind kind);
 void layer_destroy(Layer *layer);
 
-/* Unless the cloud has the same points as before, rebuild the layer too. */
+/* Unless the cloud has the same points as before, rebuild the layer too. That drops the grids that
+ * have not been used, and builds the others again unless the points are `unmoved`. */
 void layer_point_at(Layer *layer, Cloud cloud, int64_t population);
-bool layer_rebuild(Layer *layer, Pool *pool, int workers);
+bool layer_rebuild(Layer *layer, bool unmoved, Pool *pool, int workers);
 
 bool layer_plan_tour(Layer *layer, Pool *pool, int workers);
 const int32_t *layer_tour(const Layer *layer);
@@ -114,11 +125,11 @@ void put_in_order(const Cloud *cloud, Searcher *searcher, Worker *w, int class, 
 /* ---- scan.c ---- */
 
 typedef struct {
-    bool use_double, vectorised;
+    bool use_double, vectorised, has_avx512;
     uint8_t set_bits[1 << SCAN_WIDTH][SCAN_WIDTH]; /* the places of each mask's set bits */
 } Scanner;
 
-void scanner_init(Scanner *scanner, bool use_double, bool use_simd);
+void scanner_init(Scanner *scanner, bool use_double, int vector_bits);
 
 /* The slots of the query's neighbours in the run, and their number. `found` has room for all that
  * the run holds, and SCAN_WIDTH more. */
@@ -143,8 +154,8 @@ void sorted_fill(Sorted *sorted, const Cloud *cloud, Run run);
 
 /* ---- grid.c ---- */
 
-/* A block is a cube a little wider than the query, so a query meets two along each axis. It is cut
- * into cells along x, where the cells that a query meets are one run of points. */
+/* A block is a cube about as wide as the query, so a query meets two or three along each axis. It
+ * is cut into cells along x, where the cells that a query meets are one run of points. */
 enum { CELLS_IN_BLOCK = 4, MOST_RUNS = 27 };
 
 #define CELL_AT_ORIGIN 0x1p30
@@ -154,8 +165,19 @@ typedef struct {
     double per_unit[MAX_DIM];
 } Scale;
 
-/* Names the scale for a query that reaches so far; there are four to an octave. */
-int scale_class(double reach);
+enum { CLASS_SHIFT = 50 }; /* leaves a double's exponent and two bits of its mantissa */
+
+/* Names the scale for a query that reaches so far. There are four to an octave; or one if radii
+ * vary, and then a block may be as little as 4/7 of the query's width. */
+static inline int scale_class(double reach, bool radii_vary)
+{
+    const double width = 2 * reach;
+    uint64_t bits;
+    memcpy(&bits, &width, sizeof bits);
+    const int class = (int)(bits >> CLASS_SHIFT) + 1;
+    return radii_vary ? class & ~3 : class;
+}
+
 Scale scale_of_class(int class); /* class 0 has one cell */
 
 static inline double clamp_real(double x, double low, double high)
@@ -189,6 +211,7 @@ typedef struct {
     int class;
     Scale scale;
     _Atomic bool used;
+    _Atomic int votes; /* of a sample of the packets, for the tour */
 
     /* A dense grid has every cell of the points' box. A sparse one has a hash table of blocks. */
     bool dense;
@@ -229,7 +252,7 @@ typedef struct {
     int32_t low[MAX_DIM], high[MAX_DIM];
 } CellRange;
 
-/* The cells within reach of a box. A point meets two blocks an axis, or three through rounding. */
+/* The cells within reach of a box. A point meets at most three blocks an axis. */
 static inline CellRange cells_near(const Grid *grid, const double *low, const double *high,
                                    double reach)
 {
@@ -285,10 +308,8 @@ bool tree_search(const Tree *tree, const Scanner *scanner, const Query *query, i
 
 #ifdef __x86_64__
 #define HAS_AVX2_FORMS true
-#define CPU_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
 #else
 #define HAS_AVX2_FORMS false
-#define CPU_HAS_AVX2 false
 #endif
 
 int32_t avx2_scan_run(const Scanner *scanner, const Sorted *points, Run run, const Query *query,
@@ -319,21 +340,24 @@ typedef struct {
  * first is alone. Returns their lanes. */
 unsigned eight_search(const Scanner *scanner, const Grid *grid, const Eight *eight, Worker *w);
 
-/* ---- group.c: likewise, and only for floats ---- */
+/* ---- group_body.h: likewise, and only for floats ---- */
 
-/* Queries of one radius, whose centres are close. */
+/* Queries of one class, whose centres are close. */
 typedef struct {
     const Queries *queries;
     const Query *first;
-    int dim;
+    SpaceKind kind;
     uint32_t lanes;
     Box centres;
+    float radius; /* the greatest */
 } Group;
 
-/* Cuts the group short at the first lane that is not close, and bounds the centres before it. */
-void group_form(Group *group);
+enum { SMALLEST_GROUP = 4 }; /* that gains by sharing its candidates */
 
-/* Answers them all from a dense grid; or none, and gives false, if they meet a crowd. */
-bool group_search(const Group *group, const Scanner *scanner, const Grid *grid, Worker *w);
+/* Cuts the group short at the first lane that is not close, bounds the centres before it, and
+ * answers those from a dense grid. Answers none, and gives false, if they are few or meet a crowd.
+ */
+bool group_search_avx2(Group *group, const Scanner *scanner, const Grid *grid, Worker *w);
+bool group_search_avx512(Group *group, const Scanner *scanner, const Grid *grid, Worker *w);
 
 #endif

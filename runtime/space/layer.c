@@ -12,7 +12,7 @@ enum {
     MOST_GRIDS = 48,
     GRID_BYTES = 100, /* for each point, at most */
     DEMAND_SLOTS = 256,
-    SMALLEST_GROUP = 4,   /* of queries that gain by sharing their candidates */
+    VOTING_ROWS = 37 * RT_MAX_LANES, /* of so many, one packet votes */
     HANDFUL = 256,        /* candidates that a query may test in a grid too coarse for it */
     CROWD = 1024,         /* candidates that may be worth a search in the tree */
     WASTE_FOR_TREE = 256, /* candidates tested in vain, for each point, that pay for the tree */
@@ -23,7 +23,7 @@ enum {
 };
 
 struct Layer {
-    int dim;
+    SpaceKind kind;
     Cloud cloud;
     bool very_few;
     Scanner scanner;
@@ -40,13 +40,13 @@ struct Layer {
     _Atomic int64_t demand[DEMAND_SLOTS]; /* by class: what the lack of a grid has cost */
 };
 
-Layer *layer_create(int dim, bool use_double, bool use_simd)
+Layer *layer_create(SpaceKind kind)
 {
     Layer *layer = aligned_alloc(CACHE_LINE, sizeof *layer);
     if (!layer)
         return NULL;
-    *layer = (Layer){.dim = dim};
-    scanner_init(&layer->scanner, use_double, use_simd);
+    *layer = (Layer){.kind = kind};
+    scanner_init(&layer->scanner, kind.use_double, kind.vector_bits);
     pthread_mutex_init(&layer->building, NULL);
     return layer;
 }
@@ -71,18 +71,25 @@ void layer_point_at(Layer *layer, Cloud cloud, int64_t population)
     layer->very_few = population <= VERY_FEW;
 }
 
-bool layer_rebuild(Layer *layer, Pool *pool, int workers)
+bool layer_rebuild(Layer *layer, bool unmoved, Pool *pool, int workers)
 {
     memset((void *)layer->demand, 0, sizeof layer->demand);
-    layer->has_tree = layer->toured = false;
-    layer->waste = 0;
+    layer->toured = false;
+    if (!unmoved) {
+        layer->has_tree = false;
+        layer->waste = 0;
+    }
 
     int kept = 0;
     for (int i = 0; i < layer->grid_count; i++) {
+        layer->grids[i].votes = 0;
         if (!atomic_exchange(&layer->grids[i].used, false))
             continue;
-        layer->grids[kept].class = layer->grids[i].class;
-        if (!grid_build(&layer->grids[kept++], &layer->cloud, &layer->scratch, pool, workers))
+        Grid *grid = &layer->grids[kept++];
+        const Grid spare = *grid;
+        *grid = layer->grids[i];
+        layer->grids[i] = spare;
+        if (!unmoved && !grid_build(grid, &layer->cloud, &layer->scratch, pool, workers))
             return false;
     }
     layer->grid_count = kept;
@@ -95,11 +102,11 @@ bool layer_plan_tour(Layer *layer, Pool *pool, int workers)
     Box box;
     cloud_bound(&layer->cloud, (Run){0, layer->cloud.count}, &box);
     const int axis = box_widest_axis(&box);
-    const double share = pow((double)RT_MAX_LANES / layer->cloud.count, 1.0 / layer->dim);
+    const double share = pow((double)RT_MAX_LANES / layer->cloud.count, 1.0 / layer->kind.dim);
     const double side = (box.high[axis] - box.low[axis]) * share;
     if (layer->grid_count > 0 || !(side > 0x1p-500 && side < 0x1p500))
         return true;
-    layer->grids[0].class = scale_class(side / 2);
+    layer->grids[0].class = scale_class(side / 2, false);
     layer->toured = grid_build(&layer->grids[0], &layer->cloud, &layer->scratch, pool, workers);
     return layer->toured;
 }
@@ -108,10 +115,11 @@ const int32_t *layer_tour(const Layer *layer)
 {
     if (layer->toured)
         return layer->grids[0].points.slots.data;
-    for (int i = 0; i < layer->grid_count; i++)
-        if (layer->grids[i].used && layer->grids[i].class > 0)
-            return layer->grids[i].points.slots.data;
-    return NULL;
+    const Grid *best = NULL;
+    for (const Grid *grid = layer->grids; grid < layer->grids + layer->grid_count; grid++)
+        if (grid->used && grid->class > 0 && (!best || grid->votes > best->votes))
+            best = grid;
+    return best ? best->points.slots.data : NULL;
 }
 
 /* ---- Indexes, built by the first thread that needs them ---- */
@@ -284,7 +292,7 @@ static bool read_query(const Layer *layer, const Queries *queries, int lane, Que
     double farthest = use_double ? 0x1p512 : 0x1p64;
     for (int axis = 0; axis < MAX_DIM; axis++)
         query->centre[axis] =
-            axis < layer->dim ? real_value(queries->centre[axis], use_double, lane) : 0;
+            axis < layer->kind.dim ? real_value(queries->centre[axis], use_double, lane) : 0;
     query->squared_radius = use_double ? radius * radius : (float)radius * (float)radius;
     query->reach = radius < farthest ? radius : farthest;
     query->self = queries->selves[lane];
@@ -293,7 +301,7 @@ static bool read_query(const Layer *layer, const Queries *queries, int lane, Que
 
 static int class_of(const Layer *layer, const Query *query)
 {
-    return layer->very_few ? 0 : scale_class(query->reach);
+    return layer->very_few ? 0 : scale_class(query->reach, layer->kind.radii_vary);
 }
 
 int layer_class(const Layer *layer, const Queries *queries, int lane)
@@ -318,12 +326,11 @@ static uint32_t search_group(Layer *layer, Searcher *searcher, Worker *w, const 
 {
     if (layer->cloud.use_double || __builtin_popcount(lanes) < SMALLEST_GROUP)
         return 0;
-    Group group = {.queries = queries, .first = first, .dim = layer->dim, .lanes = lanes};
-    group_form(&group);
-    if (__builtin_popcount(group.lanes) < SMALLEST_GROUP ||
-        !group_search(&group, &layer->scanner, grid, w))
+    Group group = {.queries = queries, .first = first, .kind = layer->kind, .lanes = lanes};
+    if (!(layer->scanner.has_avx512 ? group_search_avx512
+                                    : group_search_avx2)(&group, &layer->scanner, grid, w))
         return 0;
-    track_reach(searcher, group.centres.low, group.centres.high, first->reach);
+    track_reach(searcher, group.centres.low, group.centres.high, group.radius);
     return group.lanes;
 }
 
@@ -332,7 +339,7 @@ static uint32_t search_eight(Layer *layer, Searcher *searcher, Worker *w, const 
                              uint32_t lanes, const Query *first, const Grid *grid)
 {
     int base = __builtin_ctz(lanes) / SCAN_WIDTH * SCAN_WIDTH;
-    Eight eight = {queries, layer->dim,
+    Eight eight = {queries, layer->kind.dim,
                    base,    lanes >> base & ((1U << SCAN_WIDTH) - 1),
                    first,   searcher->tracks_reach ? &searcher->reach : NULL};
     if ((eight.lanes & (eight.lanes - 1)) == 0)
@@ -350,6 +357,8 @@ void layer_search(Layer *layer, Searcher *searcher, Worker *w, const Queries *qu
         if (read_query(layer, queries, lane, &query)) {
             int class = class_of(layer, &query);
             Grid *grid = find_grid(layer, class);
+            if (grid && lanes == queries->lanes && query.self % VOTING_ROWS < RT_MAX_LANES)
+                grid->votes++;
             if (HAS_AVX2_FORMS && layer->scanner.vectorised && grid && grid->dense &&
                 lane / SCAN_WIDTH > tried) {
                 uint32_t done = search_group(layer, searcher, w, queries, lanes, &query, grid);

@@ -27,9 +27,11 @@ void sorted_fill(Sorted *sorted, const Cloud *cloud, Run run)
                     run.end - run.start, real);
 }
 
-void scanner_init(Scanner *scanner, bool use_double, bool use_simd)
+void scanner_init(Scanner *scanner, bool use_double, int vector_bits)
 {
-    *scanner = (Scanner){.use_double = use_double, .vectorised = use_simd && CPU_HAS_AVX2};
+    *scanner = (Scanner){.use_double = use_double,
+                         .vectorised = vector_bits >= 256 && CPU_HAS_AVX2,
+                         .has_avx512 = vector_bits >= 512 && CPU_HAS_AVX512};
     for (unsigned mask = 0; mask < 1 << SCAN_WIDTH; mask++)
         for (unsigned rest = mask, i = 0; rest; rest &= rest - 1)
             scanner->set_bits[mask][i++] = (uint8_t)__builtin_ctz(rest);

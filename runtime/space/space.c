@@ -10,8 +10,7 @@
 enum { LAYER_RATIO = 4, MOST_LAYERS = 18 };
 
 struct Space {
-    int dim;
-    bool use_simd;
+    SpaceKind kind;
     Cloud cloud; /* every point */
     Bytes zeros;
 
@@ -20,18 +19,17 @@ struct Space {
     int32_t starts[MOST_LAYERS];
 };
 
-Space *space_create(int dim, bool use_double, bool use_simd)
+Space *space_create(SpaceKind kind)
 {
     Space *space = malloc(sizeof *space);
-    Layer *layer = space ? layer_create(dim, use_double, use_simd) : NULL;
+    Layer *layer = space ? layer_create(kind) : NULL;
     if (!layer) {
         free(space);
         return NULL;
     }
-    *space = (Space){dim,
-                     use_simd,
-                     {.use_double = use_double, .vectorised = use_simd && CPU_HAS_AVX2},
-                     .layers = {layer}};
+    const bool vectorised = kind.vector_bits >= 256 && CPU_HAS_AVX2;
+    *space =
+        (Space){kind, {.use_double = kind.use_double, .vectorised = vectorised}, .layers = {layer}};
     return space;
 }
 
@@ -83,7 +81,7 @@ static bool settle(Space *space, int32_t kept, int32_t settled)
     while (space->top > 0 && (starts[space->top] - starts[space->top - 1]) / LAYER_RATIO <
                                  settled - starts[space->top])
         dissolve_layer(space);
-    Layer *layer = layer_create(space->dim, space->cloud.use_double, space->use_simd);
+    Layer *layer = layer_create(space->kind);
     if (!layer)
         return false;
     space->layers[space->top + 1] = space->layers[space->top];
@@ -95,7 +93,7 @@ static bool settle(Space *space, int32_t kept, int32_t settled)
 static bool provide_zeros(Space *space, int32_t count)
 {
     const size_t had = space->zeros.size, wanted = sizeof(double) * (size_t)count + 1;
-    if (space->dim == MAX_DIM || wanted <= had)
+    if (space->kind.dim == MAX_DIM || wanted <= had)
         return true;
     if (!bytes_resize(&space->zeros, wanted))
         return false;
@@ -105,15 +103,16 @@ static bool provide_zeros(Space *space, int32_t count)
 
 bool space_reset(Space *space, const Points *points, Pool *pool, int workers)
 {
+    const bool unmoved = points->unmoved && space->starts[space->top] == points->settled;
     if (!provide_zeros(space, points->count) || !settle(space, points->kept, points->settled))
         return false;
     for (int axis = 0; axis < MAX_DIM; axis++)
-        space->cloud.axes[axis] = axis < space->dim ? points->axes[axis] : space->zeros.data;
+        space->cloud.axes[axis] = axis < space->kind.dim ? points->axes[axis] : space->zeros.data;
     space->cloud.ids = points->ids;
     space->cloud.count = points->count;
     for (int i = 0; i <= space->top; i++)
         layer_point_at(space->layers[i], cloud_of_layer(space, i), points->population);
-    return layer_rebuild(space->layers[space->top], pool, workers);
+    return layer_rebuild(space->layers[space->top], unmoved, pool, workers);
 }
 
 Box space_bound(const Space *space, const void *const *axes, int32_t first, int32_t end)
@@ -121,9 +120,9 @@ Box space_bound(const Space *space, const void *const *axes, int32_t first, int3
     Cloud cloud = space->cloud;
     Box box;
     for (int axis = 0; axis < MAX_DIM; axis++)
-        cloud.axes[axis] = axes[axis < space->dim ? axis : 0];
+        cloud.axes[axis] = axes[axis < space->kind.dim ? axis : 0];
     cloud_bound(&cloud, (Run){first, end}, &box);
-    for (int axis = space->dim; axis < MAX_DIM && box.low[0] <= box.high[0]; axis++)
+    for (int axis = space->kind.dim; axis < MAX_DIM && box.low[0] <= box.high[0]; axis++)
         box.low[axis] = box.high[axis] = 0;
     return box;
 }

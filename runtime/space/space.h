@@ -1,10 +1,11 @@
 /* runtime/space/space.h: finding the points within a radius of a centre.
  *
- * A radius picks a cell size, and cells are counted from the origin. Neighbours come by cell (z,
- * then y, then x) and then by id; or just by id, if there are very few. So the answer does not
- * depend on which other points are present or in what order, on what else is asked, or on which
- * index serves it: a grid for each popular cell size, a coarser grid or a tree for the rest, and
- * the tree for crowds. Indexes are built when first needed, or at once if the last step used them.
+ * A radius picks a cell size, from few if radii vary, and cells are counted from the origin.
+ * Neighbours come by cell (z, then y, then x) and then by id; or just by id, if there are very few.
+ * So the answer does not depend on which other points are present or in what order, on what else is
+ * asked, or on which index serves it: a grid for each popular cell size, a coarser grid or a tree
+ * for the rest, and the tree for crowds. Indexes are built when first needed, or at once if the
+ * last step used them.
  */
 #ifndef RUNTIME_SPACE_SPACE_H
 #define RUNTIME_SPACE_SPACE_H
@@ -24,6 +25,7 @@ typedef struct {
     const int64_t *ids; /* all different; or NULL if they would rise from each point to the next */
     int32_t settled;    /* so many of the first are likely to stay as they are */
     int32_t kept;       /* so many of those were settled at the last reset, and are unchanged */
+    bool unmoved;       /* all are as they were at the last reset, so the indexes still hold */
 } Points;
 
 typedef struct {
@@ -47,9 +49,15 @@ typedef struct {
     Box reach; /* if so, it grows to hold every point that a query could have found */
 } Searcher;
 
-/* NULL if memory runs out. With `use_simd` it uses AVX2 if it can, which changes no answer. */
-Space *space_create(int dim, bool use_double, bool use_simd);
-void space_destroy(Space *space); /* NULL is allowed */
+typedef struct {
+    int dim;
+    bool use_double;
+    bool radii_vary; /* so each size of cell must serve more of them */
+    int vector_bits; /* the widest to use, if the CPU has them, which changes no answer */
+} SpaceKind;
+
+Space *space_create(SpaceKind kind); /* NULL if memory runs out */
+void space_destroy(Space *space);    /* NULL is allowed */
 
 /* Not while any thread searches. False if memory runs out. */
 bool space_reset(Space *space, const Points *points, Pool *pool, int workers);

@@ -43,9 +43,24 @@ static Flat emit_count(Lowering *l, StrandSet set)
     return flat_of(l, count);
 }
 
+/* Whether it is a short formula in globals and constants. */
+static bool is_plainly_shared(const Value *v, int *fuel)
+{
+    if (v->kind != VALUE_RESULT)
+        return value_is_constant(v);
+    if (--*fuel < 0 || v->def->blocks[0])
+        return false;
+    FOR_EACH (arg, v->def->args)
+        if (!is_plainly_shared(arg, fuel))
+            return false;
+    return true;
+}
+
+/* The order of neighbours depends on `radii_vary`, so that is settled before any optional pass. */
 static Flat emit_sphere(Lowering *l, const Flat *centre_and_radius)
 {
     const Flat args = flat_join(l, 2, centre_and_radius);
+    l->program->strand.radii_vary |= !is_plainly_shared(args.leaves[args.count - 1], &(int){200});
     Inst *inst = ir_emit(&l->b, OP_SPHERE, args.count, args.leaves);
     return flat_of(l, ir_add_result(l->program, inst, TY_STRANDS));
 }

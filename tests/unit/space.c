@@ -13,7 +13,7 @@ typedef double Radius(int point);
 
 typedef struct {
     int dim;
-    bool use_double;
+    bool use_double, radii_vary;
     double axes[MAX_DIM][COUNT], radii[COUNT]; /* the program's reals, packed at the start */
 } Scene;
 
@@ -73,6 +73,12 @@ static double in_stretches(int point)
     return 0.0625 + point / 11 % 3 * 0.001;
 }
 
+/* Through two octaves, slowly enough for packets to search together. */
+static double growing(int point)
+{
+    return 0.03 * exp2(point % 400 / 200.0);
+}
+
 static double varied(int point)
 {
     const double strange[] = {NAN, INFINITY, 0, -1, 1e-30, 3e38};
@@ -90,6 +96,11 @@ static void put(const Scene *scene, double *reals, int at, double x)
 static const void *from(const Scene *scene, const double *reals, int at)
 {
     return (const char *)reals + (scene->use_double ? sizeof(double) : sizeof(float)) * at;
+}
+
+static Space *create(const Scene *scene, int vector_bits)
+{
+    return space_create((SpaceKind){scene->dim, scene->use_double, scene->radii_vary, vector_bits});
 }
 
 static bool are_neighbours(const Scene *s, int centre, int other)
@@ -119,6 +130,14 @@ static bool is_right(const Scene *scene, int centre, const RtSequence *found)
             return false;
     }
     return expected == rt_length(found);
+}
+
+static bool has_spares(const RtSequence *found)
+{
+    for (int i = 0; found && i < RT_SPARE_NEIGHBOURS; i++)
+        if (((const uint32_t *)found->items)[found->length + i] >= COUNT)
+            return false;
+    return true;
 }
 
 static bool are_equal(const RtSequence *a, const RtSequence *b)
@@ -168,7 +187,7 @@ static bool is_same_in_reverse(const Scene *scene, Worker *w, Pool *pool,
     }
     Points points = {
         {reversed->axes[0], reversed->axes[1], reversed->axes[2]}, COUNT, COUNT, .ids = ids};
-    Space *space = space_create(scene->dim, scene->use_double, true);
+    Space *space = create(scene, 512);
     bool same = true;
     for (int round = 0; round < 2; round++) {
         const RtSequence *found[COUNT];
@@ -177,7 +196,7 @@ static bool is_same_in_reverse(const Scene *scene, Worker *w, Pool *pool,
         for (int i = 0; i < COUNT; i++) {
             for (int64_t k = 0; k < rt_length(found[i]); k++)
                 ((int32_t *)found[i]->items)[k] = (int32_t)ids[((int32_t *)found[i]->items)[k]];
-            same &= are_equal(found[i], forwards[ids[i]]);
+            same &= are_equal(found[i], forwards[ids[i]]) && has_spares(found[i]);
         }
     }
     space_destroy(space);
@@ -191,7 +210,7 @@ static bool is_same_in_layers(const Scene *scene, Worker *w, Pool *pool,
 {
     static const int32_t settled[] = {1600, 1900, 1950, 2400, COUNT, 0};
     Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, .population = COUNT};
-    Space *space = space_create(scene->dim, scene->use_double, true);
+    Space *space = create(scene, 512);
     bool same = true;
     for (int round = 0; round < 6; round++) {
         const RtSequence *found[COUNT];
@@ -216,7 +235,7 @@ static void check_scene(const Scene *scene)
     Points points = {{scene->axes[0], scene->axes[1], scene->axes[2]}, COUNT, .population = COUNT};
     const RtSequence *plain[COUNT], *fast[COUNT];
 
-    Space *space = space_create(scene->dim, scene->use_double, false);
+    Space *space = create(scene, 0);
     CU_ASSERT(space_reset(space, &points, pool, 1));
     search_all(scene, space, &w, false, plain);
     space_destroy(space);
@@ -224,13 +243,15 @@ static void check_scene(const Scene *scene)
     for (int i = 0; i < COUNT; i += 5)
         wrong += !is_right(scene, i, plain[i]);
 
-    /* The second time round, the grids are built in advance, by several threads. */
-    space = space_create(scene->dim, scene->use_double, true);
-    for (int round = 0; round < 2; round++) {
+    /* The second time round, the grids are built in advance, by several threads. The third, they
+     * are kept. */
+    space = create(scene, 256);
+    for (int round = 0; round < 3; round++) {
+        points.unmoved = round == 2;
         CU_ASSERT(space_reset(space, &points, pool, THREADS));
         search_all(scene, space, &w, true, fast);
         for (int i = 0; i < COUNT; i++)
-            wrong += !are_equal(plain[i], fast[i]);
+            wrong += !are_equal(plain[i], fast[i]) || !has_spares(fast[i]) || !has_spares(plain[i]);
     }
     CU_ASSERT_EQUAL(wrong, 0);
     CU_ASSERT(is_same_in_reverse(scene, &w, pool, plain));
@@ -253,6 +274,7 @@ static void check_layout(Layout *layout, Radius *radius)
                 put(scene, scene->axes[axis], point, layout(point, axis));
             put(scene, scene->radii, point, radius(point));
         }
+        scene->radii_vary = radius != fixed && kind != 0 && kind != 3;
         check_scene(scene);
     }
     free(scene);
@@ -272,6 +294,7 @@ static void points_in_spatial_order(void)
 {
     check_layout(sheet, fixed);
     check_layout(sheet, in_stretches);
+    check_layout(sheet, growing);
     check_layout(torn_sheet, fixed);
 }
 
@@ -284,6 +307,7 @@ static void clusters_far_apart(void)
 {
     check_layout(islands, fixed);
     check_layout(far_apart, fixed);
+    check_layout(far_apart, growing);
 }
 
 static void points_that_are_not_finite(void)
