@@ -20,12 +20,20 @@ static AVX2_INLINE unsigned lanes_below(Floats a, Floats b)
 
 static AVX2_INLINE unsigned others_below(Floats a, Floats b, Ints slots, int32_t self)
 {
-    return (unsigned)_mm256_movemask_ps((Floats)((a < b) & ~(slots == self)));
+    const Floats near = _mm256_cmp_ps(a, b, _CMP_LT_OQ);
+    return (unsigned)_mm256_movemask_ps(_mm256_andnot_ps((Floats)(slots == self), near));
 }
 
-static AVX2_INLINE Ints packed(const Scanner *scanner, Ints x, unsigned lanes)
+typedef __m256i Packing;
+
+static AVX2_INLINE Packing packing_of(const Scanner *scanner, unsigned lanes)
 {
-    return (Ints)_mm256_permutevar8x32_epi32((__m256i)x, packing_order(scanner, lanes));
+    return packing_order(scanner, lanes);
+}
+
+static AVX2_INLINE Ints packed(Ints x, Packing packing)
+{
+    return (Ints)_mm256_permutevar8x32_epi32((__m256i)x, packing);
 }
 
 #include "runtime/space/group_body.h"

@@ -24,11 +24,18 @@ static inline TARGET unsigned others_below(Floats a, Floats b, Ints slots, int32
     return _mm512_mask_cmp_ps_mask(others, a, b, _CMP_LT_OQ);
 }
 
-/* The form that zeroes the other lanes would, on a Zen, wait for its register's last value. */
-static inline TARGET Ints packed(const Scanner *scanner, Ints x, unsigned lanes)
+typedef __mmask16 Packing;
+
+static inline TARGET Packing packing_of(const Scanner *scanner, unsigned lanes)
 {
     (void)scanner;
-    return (Ints)_mm512_mask_compress_epi32((__m512i)x, (__mmask16)lanes, (__m512i)x);
+    return (Packing)lanes;
+}
+
+/* The form that zeroes the other lanes would, on a Zen, wait for its register's last value. */
+static inline TARGET Ints packed(Ints x, Packing packing)
+{
+    return (Ints)_mm512_mask_compress_epi32((__m512i)x, packing, (__m512i)x);
 }
 
 #include "runtime/space/group_body.h"

@@ -10,6 +10,7 @@
 enum {
     MOST_CANDIDATES = 2048, /* in the strips of the rows that a group meets */
     MOST_STRIPS = MOST_CANDIDATES / WIDTH,
+    ROUND = 16, /* candidates that are tested together */
 
     /* How many radii a centre may be from the first. A row is a little over two across. */
     ACROSS_ROWS = 3,
@@ -110,10 +111,10 @@ INLINE bool list_strips(const Group *group, const Grid *grid, Strips *strips)
 
 /* ---- Its candidates ---- */
 
-/* In the grid's order. The last strip is filled with points that are nobody's neighbour. */
+/* In the grid's order. The last round is filled with points that are nobody's neighbour. */
 typedef struct {
-    _Alignas(CACHE_LINE) float axes[MAX_DIM][MOST_CANDIDATES + WIDTH];
-    int32_t slots[MOST_CANDIDATES + WIDTH];
+    _Alignas(CACHE_LINE) float axes[MAX_DIM][MOST_CANDIDATES + ROUND];
+    int32_t slots[MOST_CANDIDATES + ROUND];
     size_t count;
 } Candidates;
 
@@ -148,15 +149,19 @@ INLINE void sift(const Group *group, const Scanner *scanner, const Sorted *point
         }
         const unsigned near =
             _bzhi_u32(lanes_below(squared_length(gap), squared_radius), strips->lengths[i]);
+        const Packing packing = packing_of(scanner, near);
 #pragma GCC unroll 3
         for (int axis = 0; axis < MAX_DIM; axis++)
-            STRIP_AT(c->axes[axis] + count) = packed(scanner, (Ints)x[axis], near);
-        STRIP_AT(c->slots + count) = packed(scanner, STRIP_AT(slots + at), near);
+            STRIP_AT(c->axes[axis] + count) = packed((Ints)x[axis], packing);
+        STRIP_AT(c->slots + count) = packed(STRIP_AT(slots + at), packing);
         count += (size_t)__builtin_popcountl(near);
     }
-    for (int axis = 0; axis < MAX_DIM; axis++)
-        MM(storeu_ps)(c->axes[axis] + count, MM(set1_ps)(NAN));
-    STRIP_AT(c->slots + count) = (Ints){0};
+#pragma GCC unroll 2
+    for (size_t at = 0; at < ROUND; at += WIDTH) {
+        for (int axis = 0; axis < MAX_DIM; axis++)
+            MM(storeu_ps)(c->axes[axis] + count + at, MM(set1_ps)(NAN));
+        STRIP_AT(c->slots + count + at) = (Ints){0};
+    }
     c->count = count;
 }
 
@@ -171,23 +176,33 @@ INLINE void prefetch_positions(const float (*positions)[4], const Candidates *c)
 
 /* ---- Its answers ---- */
 
-INLINE void test_strip_for_all(const Scanner *scanner, const Candidates *c, size_t at,
-                               Member *members, size_t count)
+/* Tests the candidates from `at` on, a round of them, against every member. */
+INLINE void test_round(const Scanner *scanner, const Candidates *c, size_t at, Member *members,
+                       size_t count)
 {
-    const Ints slots = STRIP_AT(c->slots + at);
-    Floats x[MAX_DIM], gap[MAX_DIM];
-#pragma GCC unroll 3
-    for (int axis = 0; axis < MAX_DIM; axis++)
-        x[axis] = MM(load_ps)(c->axes[axis] + at);
-    for (Member *m = members; m < members + count; m++) {
+    enum { STRIPS = ROUND / WIDTH };
+    Floats x[STRIPS][MAX_DIM], gap[MAX_DIM];
+    Ints slots[STRIPS];
+#pragma GCC unroll 2
+    for (size_t k = 0; k < STRIPS; k++) {
+        slots[k] = STRIP_AT(c->slots + at + k * WIDTH);
 #pragma GCC unroll 3
         for (int axis = 0; axis < MAX_DIM; axis++)
-            gap[axis] = x[axis] - m->centre[axis];
-        const unsigned near =
-            others_below(squared_length(gap), MM(set1_ps)(m->squared_radius), slots, m->self);
-        int32_t *next = m->next;
-        m->next = next + __builtin_popcountl(near);
-        STRIP_AT(next) = packed(scanner, slots, near);
+            x[k][axis] = MM(load_ps)(c->axes[axis] + at + k * WIDTH);
+    }
+    for (Member *member = members; member < members + count; member++) {
+        Member m = *member;
+#pragma GCC unroll 2
+        for (size_t k = 0; k < STRIPS; k++) {
+#pragma GCC unroll 3
+            for (int axis = 0; axis < MAX_DIM; axis++)
+                gap[axis] = x[k][axis] - m.centre[axis];
+            const unsigned near =
+                others_below(squared_length(gap), MM(set1_ps)(m.squared_radius), slots[k], m.self);
+            STRIP_AT(m.next) = packed(slots[k], packing_of(scanner, near));
+            m.next += __builtin_popcountl(near);
+        }
+        member->next = m.next;
     }
 }
 
@@ -201,8 +216,8 @@ INLINE void answer(const Group *group, const Scanner *scanner, const Candidates 
     int32_t *found = (int32_t *)(result + count);
     for (size_t i = 0; i < count; i++)
         members[i].next = found + i * room;
-    for (size_t at = 0; at < c->count; at += WIDTH)
-        test_strip_for_all(scanner, c, at, members, count);
+    for (size_t at = 0; at < c->count; at += ROUND)
+        test_round(scanner, c, at, members, count);
     for (uint32_t rest = group->lanes; rest; rest &= rest - 1, members++, result++, found += room) {
         add_spares(members->next);
         *result = (RtStaticSequence){{members->next - found, found}, NULL};

@@ -126,7 +126,8 @@ void put_in_order(const Cloud *cloud, Searcher *searcher, Worker *w, int class, 
 
 typedef struct {
     bool use_double, vectorised, has_avx512;
-    uint8_t set_bits[1 << SCAN_WIDTH][SCAN_WIDTH]; /* the places of each mask's set bits */
+    _Alignas(SCAN_WIDTH)
+        uint8_t set_bits[1 << SCAN_WIDTH][SCAN_WIDTH]; /* the places of each mask's set bits */
 } Scanner;
 
 void scanner_init(Scanner *scanner, bool use_double, int vector_bits);
