@@ -31,7 +31,7 @@ class Kernel:
 KERNELS = [Kernel("tent", 1, 0, 0), Kernel("ctmr", 2, 1, 1), Kernel("bspln3", 2, 2, 2)] * 3
 KERNELS += [Kernel("bspln5", 3, 3, 4), Kernel("c4hexic", 3, 3, 4)] * 2
 KERNELS += [Kernel("nearest", 0.5, 0, -1), Kernel("c1tent", 1, 1, 0), Kernel("c2ctmr", 2, 2, 1)]
-SHAPES = [()] * 8 + [(2,), (2,), (3,), (3,), (4,), (2, 2), (7,), (3, 3)]
+SHAPES = [()] * 8 + [(2,), (2,), (3,), (3,), (4,), (2, 2), (7,), (3, 3), (40,)]
 TYPES = grids.TYPES + ["uint8", "int16", "uint16", "float32", "float32", "float32"]
 FILL = 3
 MOST_PLACES = 700
@@ -105,6 +105,7 @@ class Reads:
     def reads(self, at: str) -> Node:
         """Some components of the value and its derivatives. A test may stand between them, as a renderer's does."""
         most = min(self.kernel.orders, self.random.choice([0, 1, 1, 2, 2, 3])) * (not self.indexes)
+        most = min(most, 1) if math.prod(self.shape) > 9 else most  # the reference works out every component
         ways = [w for n in range(most + 1) for w in itertools.combinations_with_replacement(range(self.dim), n)]
         wanted = list(itertools.product(range(math.prod(self.shape)), ways)) * (3 if self.indexes else 1)
         wanted = self.random.sample(wanted, min(len(wanted), self.random.choice([1, 2, 4, 10, 10])))

@@ -271,16 +271,21 @@ class Stages(Statements):
         return Node("", [*inputs, *lines, self.function() if self.chance(0.5) else ""])
 
     def strand(self) -> Node:
+        """Some have an update so cheap that several packets run abreast, and lives of very unequal lengths."""
+        is_cheap, is_collection = self.chance(0.5), self.chance(0.3)
         with self.scope():
             self.variables += [Variable("i", "int")] * 3
             self.variables += [Variable("y", "real", assignable=True), Variable("z", "int", assignable=True)]
             place = ", ".join(["i", "age", "i/3"][: self.dim])
             read = f"v[{place}]" if self.exact else f"(tent ⊛ {self.bordered('v')})(0.9*position(u, {place}))"
-            self.exits = [lambda: statement(self.pick(["stabilize;", "continue;"]))]
-            body = Node("statement", [self.loop(self.pick([1, 2])), self.statement(0)])
+            self.exits = [lambda: statement(self.pick(["stabilize;", "continue;"] + ["die;"] * is_collection))]
+            first = self.branch(1) if is_cheap else self.loop(self.pick([1, 2]))
+            body = Node("statement", [first, self.statement(0)])
+        life, last = self.pick(["2", "i % 3", "i % 37", "(30 if i % 50 == 7 else 1)"]), self.pick([20, 130, 300])
         head = "strand S(int i) {\noutput real y = 0;\noutput int z = i;\nint age = 0;\nupdate {\nage += 1;"
-        turn = f"if (age > {self.pick(['2', 'i % 3'])}) {{\nstabilize;\n}}\ny = (y + {read})/2;"
-        return fixed(f"{head}\n{turn}\n$}}\n}}\ncreate_array {{ S(i) | i in 0..20 }}", body)
+        turn = f"if (age > {life}) {{\nstabilize;\n}}\ny = (y + {'s' if is_cheap else read})/2;"
+        create = f"create_{'collection' if is_collection else 'array'} {{ S(i) | i in 0..{last} }}"
+        return fixed(f"{head}\n{turn}\n$}}\n}}\n{create}", body)
 
     # ---- The whole ----
 
@@ -295,7 +300,7 @@ class Stages(Statements):
         return Trial(arguments, {"a": self.image(sample, frame), "b": self.image(self.pick(grids.TYPES), other)})
 
     def case(self) -> Case:
-        module, has_strand = self.module(), self.chance(0.2)
+        module, has_strand = self.module(), self.chance(0.3)
         head = fixed("#version 2.1\nimport filters;\n⟦import parts;‖$⟧", module)
         own = f"input {self.kind} a;\ninput {self.kind} b;\nreal gain = {self.odd()};\n"
         self.variables.append(Variable("gain", "real"))
