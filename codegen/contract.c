@@ -6,7 +6,7 @@
  * which keeps few of them live. */
 #include "codegen/expand.h"
 
-typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_SAMPLE, TERM_COLUMN, TERM_SUM } TermKind;
+typedef enum { TERM_FRACTION, TERM_WEIGHT, TERM_WORD, TERM_SAMPLE, TERM_COLUMN, TERM_SUM } TermKind;
 
 /* Names something that a site has computed. Unused members are zero. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     Site *site;
     const Inst *first;
     ProbeInfo info;
-    int taps;
+    int taps, rows_at_once;
     bool by_columns;
     Value *stencil;
 } Contraction;
@@ -38,7 +38,7 @@ static Value *seen_outside(Program *p, const Site *site, Term *term)
     if (site->work == site->probes.items[0]->parent)
         return term->value;
     if (!term->exported)
-        term->exported = ir_add_merge(p, branch, term->value, ir_undefined(p, TY_REAL));
+        term->exported = ir_add_merge(p, branch, term->value, ir_undefined(p, term->value->type));
     return term->exported;
 }
 
@@ -98,22 +98,65 @@ static Value *stencil(Contraction *c)
     return c->stencil;
 }
 
-static Value *sample(Contraction *c, int component, const int tap[MAX_DIM])
+/* How many places are fetched together, from a multiple of four on. */
+static int places_from(const Contraction *c, int first)
 {
-    const int place = tap[0] * c->info.components + component;
-    TermKey key = {.kind = TERM_SAMPLE, .tap = {place, tap[1], tap[2]}};
+    return c->taps * c->info.components - first > 2 ? 4 : 2;
+}
+
+static Value *fetched(Contraction *c, int place, int y, int z)
+{
+    TermKey key = {.kind = TERM_SAMPLE, .tap = {place, y, z}};
     Value *known = recall(c, key);
     if (known)
         return known;
-
     Program *p = c->b->program;
-    const int first = place / 4 * 4, count = c->taps * c->info.components - first > 2 ? 4 : 2;
-    Value *args[] = {stencil(c), ir_int(p, tap[1]), ir_int(p, tap[2]), ir_int(p, first)};
-    Inst *fetch = ir_emit(c->b, OP_FETCH, 4, args);
+    const int first = place / 4 * 4;
+    Inst *fetch = ir_emit(c->b, OP_FETCH, 4,
+                          (Value *[]){stencil(c), ir_int(p, y), ir_int(p, z), ir_int(p, first)});
     fetch->attr.probe = c->info;
-    for (key.tap[0] = first; key.tap[0] < first + count; key.tap[0]++)
+    for (key.tap[0] = first; key.tap[0] < first + places_from(c, first); key.tap[0]++)
         remember(c, key, ir_add_result(p, fetch, TY_REAL));
     return fetch->results.items[place - first];
+}
+
+/* The word that holds a narrow sample. */
+static Value *word(Contraction *c, int place, int y, int z, int to_a_word)
+{
+    const TermKey wanted = {.kind = TERM_WORD, .tap = {place - place % to_a_word, y, z}};
+    if (recall(c, wanted))
+        return recall(c, wanted);
+    Program *p = c->b->program;
+    const int first = place / 4 * 4;
+    const int top = y - y % c->rows_at_once;
+    Value *args[] = {stencil(c), ir_int(p, top), ir_int(p, z), ir_int(p, first),
+                     ir_int(p, c->rows_at_once)};
+    Inst *packed = ir_emit(c->b, OP_PACKED, 5, args);
+    packed->attr.probe = c->info;
+    for (int row = top; row < top + c->rows_at_once; row++)
+        for (int at = first; at < first + places_from(c, first); at += to_a_word)
+            remember(c, (TermKey){.kind = TERM_WORD, .tap = {at, row, z}},
+                     ir_add_result(p, packed, TY_INT));
+    return recall(c, wanted);
+}
+
+/* A site inside another unpacks the words again, which costs less than storing every sample. */
+static Value *unpacked(Contraction *c, int place, int y, int z, int to_a_word)
+{
+    const TermKey key = {.kind = TERM_SAMPLE, .tap = {place, y, z}};
+    const Term *known = table_get(&c->site->terms, &key, sizeof key);
+    if (known)
+        return known->value;
+    Value *all = word(c, place, y, z, to_a_word);
+    Value *one = IR_OP(c->b, OP_UNPACK, all, ir_int(c->b->program, place % to_a_word));
+    one->def->attr.probe = c->info;
+    return remember(c, key, one);
+}
+
+static Value *sample(Contraction *c, int place, int y, int z)
+{
+    const int to_a_word = (int)sizeof(int32_t) / sample_bytes(c->info.guess);
+    return to_a_word > 1 ? unpacked(c, place, y, z, to_a_word) : fetched(c, place, y, z);
 }
 
 /* The sum along y, with no derivative, at one place of a plane's rows: see
@@ -176,7 +219,7 @@ static Value *sum(Contraction *c, const RtProbe *leaf, int axis, const int tap[M
     const int inner = (axis > 0 ? axis : c->info.dim) - 1; /* 0 if this axis is the first */
     if (inner > 0)
         other[inner] = c->taps - 1;
-    Value *item = inner > 0 ? sum(c, leaf, inner, other) : sample(c, leaf->component, tap);
+    Value *item = inner > 0 ? sum(c, leaf, inner, other) : sample(c, place, tap[1], tap[2]);
     Value *w = weight(c, axis, leaf->order[axis], tap[axis]);
     return remember(c, key,
                     so_far ? IR_OP(c->b, OP_FMA, item, w, so_far) : IR_OP(c->b, OP_MUL, item, w));
@@ -220,12 +263,30 @@ static bool suits_columns(const Program *p, const Site *site, int taps)
     return floats && taps * info->components >= fewest && info->dim > 1 && !site->outer;
 }
 
+/* A plane's words are quicker fetched together, but a Hessian's sums leave no registers for them.
+ */
+static int rows_at_once(const Site *site, int taps)
+{
+    FOR_EACH (probe, site->probes) {
+        if (probe->attr.probe.dim == 1 || probe->attr.probe.leaf.order[1] > 1)
+            return 1;
+    }
+    return taps;
+}
+
 void contract_site(Builder *b, Site *site, Value **values)
 {
     const Inst *first = site->probes.items[0];
     const ProbeInfo info = first->attr.probe;
     const int taps = 2 * kernel_support(info.leaf.kernel);
-    Contraction c = {b, site, first, info, taps, suits_columns(b->program, site, taps), NULL};
+    Contraction c = {b,
+                     site,
+                     first,
+                     info,
+                     taps,
+                     rows_at_once(site, taps),
+                     suits_columns(b->program, site, taps),
+                     NULL};
     const int last_y = info.dim > 1 ? c.taps - 1 : 0, last_z = info.dim > 2 ? c.taps - 1 : 0;
     site->work = b->block;
     if (!site->outer)

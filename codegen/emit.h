@@ -133,6 +133,8 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 
 void emit_stencil(Emitter *e, const Inst *inst);
 void emit_fetch(Emitter *e, const Inst *inst);
+void emit_packed(Emitter *e, const Inst *inst);
+void emit_unpack(Emitter *e, const Inst *inst);
 void emit_columns(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_in_place(Emitter *e, const Inst *inst);

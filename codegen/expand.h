@@ -6,6 +6,9 @@
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
  *                                                every component of each of its taps in turn
+ *   words...   = PACKED(stencil, y, z, first, n) in place of that, for samples of one or two bytes:
+ *                                                the words that hold them, in n rows from y on
+ *   sample     = UNPACK(word, k)                 the k-th in such a word, as a real
  *   sums...    = COLUMNS(stencil, z, first, w...) four or eight places of plane z's rows of floats,
  *                                                summed along y with a weight for each row
  *   values...  = PROBE_ANY(image, x..., fill?)   a ProbeGroup of runtime/lanes/probe_any.h

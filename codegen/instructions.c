@@ -405,6 +405,8 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_REPLACE: emit_new_sequence(e, inst); break;
     case OP_STENCIL: emit_stencil(e, inst); break;
     case OP_FETCH: emit_fetch(e, inst); break;
+    case OP_PACKED: emit_packed(e, inst); break;
+    case OP_UNPACK: emit_unpack(e, inst); break;
     case OP_COLUMNS: emit_columns(e, inst); break;
     case OP_PROBE_ANY: emit_probe_any(e, inst); break;
     case OP_IN_PLACE: emit_in_place(e, inst); break;

@@ -72,6 +72,22 @@ void emit_fetch(Emitter *e, const Inst *inst)
     define_results(e, inst, FORMAT(e, "row%d.sample", id));
 }
 
+void emit_packed(Emitter *e, const Inst *inst)
+{
+    const int id = inst_result(inst)->id;
+    write_line(&e->out, "const Packed packed%d = fetch_packed(&stencil%d, %s, %d, %d);", id,
+               inst_arg(inst, 0)->id, operands_as(e, inst, 1, false), inst->results.count,
+               sample_bytes(inst->attr.probe.guess));
+    define_results(e, inst, FORMAT(e, "packed%d.word", id));
+}
+
+void emit_unpack(Emitter *e, const Inst *inst)
+{
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "unpack_%s(%s, %s)", sample_types[inst->attr.probe.guess].suffix,
+                           operand_as(e, inst_arg(inst, 0), true), arg(e, inst, 1)));
+}
+
 void emit_columns(Emitter *e, const Inst *inst)
 {
     const int id = inst_result(inst)->id;

@@ -233,6 +233,8 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_IN_PLACE:
     case OP_STENCIL:
     case OP_PROBE_ANY:
+    case OP_PACKED:
+    case OP_UNPACK:
     case OP_COLUMNS:
     case OP_FETCH: break;
 

@@ -163,6 +163,7 @@ static void print_attribute(const Printer *pr, const Inst *inst)
     case OP_STENCIL:
     case OP_PROBE_ANY:
     case OP_FETCH:
+    case OP_PACKED:
     case OP_COLUMNS:
     case OP_VOXEL:
     case OP_COMPONENT:

@@ -433,8 +433,8 @@ static void check_inst(Verifier *v, const Inst *inst)
                 "%s does not point to its instruction", value_name(v, result));
         define(v, result);
     }
-    if (inst->op == OP_STENCIL || inst->op == OP_FETCH || inst->op == OP_COLUMNS ||
-        inst->op == OP_PROBE_ANY || op_is(inst->op, PATCHING))
+    if (inst->op == OP_STENCIL || inst->op == OP_FETCH || inst->op == OP_PACKED ||
+        inst->op == OP_COLUMNS || inst->op == OP_PROBE_ANY || op_is(inst->op, PATCHING))
         return; /* their shapes are private to codegen/ */
     check_signature(v, inst);
     check_own_rule(v, inst);

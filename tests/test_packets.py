@@ -254,7 +254,7 @@ def test_the_probes_cover_every_kind():
 @pytest.mark.parametrize("seed, name", enumerate(BUILDS))
 def test_probes(work, seed, name):
     probing = Probing(work, BUILDS[name], seed, "--emit-c")
-    inlined = set(re.findall(r"fetch_\d_(\w+)", (work.folder / "program.c").read_text()))
+    inlined = set(re.findall(r"(?:fetch_\d|unpack)_(\w+)", (work.folder / "program.c").read_text()))
     assert len(inlined) == len(TYPES)
     for shift, scale in [(0, "small"), (0, "tiny"), (0, "large"), (1 + seed % 9, "small"), (9 - seed % 9, "tiny"), (5, "large")]:
         probing.check(shift, scale)

@@ -5,7 +5,7 @@
 #ifndef RUNTIME_LANES_COLUMNS_H
 #define RUNTIME_LANES_COLUMNS_H
 
-#include "runtime/lanes/stencils.h"
+#include "runtime/lanes/samples.h"
 
 /* The weighted sums down four or eight columns of plane z, from the `first`-th on. */
 typedef struct {

@@ -32,6 +32,7 @@ nobase_pkginclude_HEADERS += \
     %D%/patches.h \
     %D%/prelude.h \
     %D%/probe_any.h \
+    %D%/samples.h \
     %D%/scalars.h \
     %D%/stages.h \
     %D%/stencils.h \

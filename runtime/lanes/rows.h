@@ -96,7 +96,7 @@ INLINE Piece *piece_of_lane(vreal *places, size_t lane)
 #define ACCUMULATE(sum, a, b) ((sum) = vreal_fma(a, b, sum))
 #endif
 
-/* gcc would work out every address that it can before the loop over the lanes, and run out of
+/* Hides how an address was found. gcc would work out all that it can beforehand, and run out of
  * registers. */
 INLINE const void *opaque(const void *pointer)
 {

@@ -194,6 +194,9 @@ INLINE vword word_byte(vword w, int byte)
 #if X86_BITS >= 256 && LANES == 8
     const vword picks = (LANE_NUMBERS * 4 + byte) | ~0xff; /* a set top bit picks zero */
     return (vword)__builtin_ia32_pshufb256((Bytes32)w, (Bytes32)picks);
+#elif X86_BITS == 512 && defined(__AVX512BW__)
+    __asm__("vpshufb %2, %1, %0" : "=v"(w) : "v"(w), "v"((LANE_NUMBERS % 4 * 4 + byte) | ~0xff));
+    return w;
 #else
     return w >> 8 * byte & 0xff;
 #endif

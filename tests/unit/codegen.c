@@ -54,7 +54,7 @@ static void a_gradient_under_a_branch_fetches_nothing_again(void)
     block_walk(p->strand.update->body, tally, counts);
     CU_ASSERT_EQUAL(counts[OP_PROBE], 0);
     CU_ASSERT_EQUAL(counts[OP_STENCIL], 1);
-    CU_ASSERT_EQUAL(counts[OP_FETCH], 16);
+    CU_ASSERT_EQUAL(counts[OP_PACKED], 4);
     CU_ASSERT_EQUAL(counts[OP_PROBE_ANY], 2);
     arena_free(&f.c.arena);
 }
