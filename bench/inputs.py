@@ -29,7 +29,7 @@ def write_nrrd(
         "sizes": " ".join(map(str, samples.shape[::-1])),
         "space directions": " ".join(["none"] * components + axes),
         "centerings": " ".join(["???"] * components + ["cell"] * dim),
-        "kinds": " ".join([f"{samples.shape[-1]}-vector"] * components + ["space"] * dim),
+        "kinds": " ".join(["3D-matrix" if samples.shape[-1] == 9 else "vector"] * components + ["space"] * dim),
         "space origin": "(" + ",".join(map(repr, origin)) + ")",
         "endian": "little",
         "encoding": "gzip" if compress else "raw",
@@ -40,10 +40,11 @@ def write_nrrd(
 
 
 def read_nrrd(path: Path) -> Array:
-    """A raw array of floats, as the benchmarks write them."""
+    """A raw array, as the benchmarks write them."""
     header, _, data = path.read_bytes().partition(b"\n\n")
-    sizes = next(line for line in header.decode().splitlines() if line.startswith("sizes:"))
-    return np.frombuffer(data, np.float32).reshape([int(size) for size in sizes.split()[:0:-1]])
+    fields = dict(line.split(": ", 1) for line in header.decode().splitlines() if ": " in line)
+    sample_type = next(name for name, theirs in NRRD_TYPES.items() if fields["type"] in (name, theirs))
+    return np.frombuffer(data, sample_type).reshape([int(size) for size in fields["sizes"].split()[::-1]])
 
 
 def write_scan(path: Path, name: str, sample_type: str = "uint8", compress: bool = True) -> None:

@@ -10,6 +10,7 @@ import timeit
 
 import answers
 import inputs
+import kinds
 import nibabel
 import numpy as np
 import registration
@@ -184,6 +185,8 @@ def reading_series(bench: Bench, _: list[str]) -> bool:
 
 STUDIES = {
     "teem": beside_teem,
+    "kinds": kinds.beside_old,
+    "old": kinds.benchmarks_beside_old,
     "taichi": beside_taichi,
     "nibabel": beside_nibabel,
     "series": reading_series,
