@@ -91,7 +91,9 @@ static Value *weight(Contraction *c, int axis, int order, int tap)
 static Value *stencil(Contraction *c)
 {
     if (!c->stencil) {
-        Inst *inst = ir_emit(c->b, OP_STENCIL, 1 + c->info.dim, c->first->args.items);
+        Value *corners = ir_apply(c->b, OP_CORNERS, 1 + c->info.dim, c->first->args.items);
+        corners->def->attr.probe = c->info;
+        Inst *inst = ir_emit(c->b, OP_STENCIL, 2, (Value *[]){inst_arg(c->first, 0), corners});
         inst->attr.probe = c->info;
         c->stencil = ir_add_result(c->b->program, inst, TY_STENCIL);
     }

@@ -54,7 +54,8 @@ static inline bool is_early(const Emitter *e, const Inst *inst)
 
 static inline bool has_early_grid(const Emitter *e, const Inst *inst)
 {
-    return (inst->op == OP_IN_PLACE || inst->op == OP_STENCIL) && e->early[inst_arg(inst, 0)->id];
+    return (inst->op == OP_IN_PLACE || inst->op == OP_CORNERS || inst->op == OP_STENCIL) &&
+           e->early[inst_arg(inst, 0)->id];
 }
 
 static inline bool has_patience(const Inst *inst)
@@ -131,6 +132,7 @@ void emit_next_turn(Emitter *e, const Block *block, int first, const char *mask)
 
 /* ---- probes.c ---- */
 
+void emit_corners(Emitter *e, const Inst *inst);
 void emit_stencil(Emitter *e, const Inst *inst);
 void emit_fetch(Emitter *e, const Inst *inst);
 void emit_packed(Emitter *e, const Inst *inst);

@@ -21,7 +21,8 @@ typedef struct {
     Program *p;
     Table latest; /* by SiteKey, the innermost site of the block being visited or those round it */
     int budget, inline_sites;
-    bool hot; /* the function is worth inline code */
+    const Site *unpaired; /* the last inline site, unless it is the second of a pair */
+    bool hot;             /* the function is worth inline code */
 } Expansion;
 
 int stencil_places(const ProbeInfo *info)
@@ -138,7 +139,25 @@ static bool earns_inline_code(Expansion *e, const Site *site)
     return true;
 }
 
-static void inline_for_guess(Builder *b, Site *site, Value **values)
+/* Finding a stencil is a long chain with little to do. So if a site follows another that it does
+ * not need, both chains come before the first one's work, and run side by side. */
+static void pair_sites(Expansion *e, const Site *site)
+{
+    const Site *before = e->unpaired;
+    e->unpaired = site;
+    if (!before || before->work->owner->parent != site->work->owner->parent)
+        return;
+    Inst *mark = before->work->owner, *first = before->work->first;
+    ir_move(first, mark->parent, mark);
+    if (make_ready_before(mark, site->in_place->def)) {
+        ir_move(site->work->first, mark->parent, mark);
+        e->unpaired = NULL;
+    } else {
+        ir_move(first, before->work, before->work->first);
+    }
+}
+
+static void inline_for_guess(Expansion *e, Builder *b, Site *site, Value **values)
 {
     Program *p = b->program;
     const Inst *first = site->probes.items[0];
@@ -153,6 +172,8 @@ static void inline_for_guess(Builder *b, Site *site, Value **values)
     Builder general = ir_at_end(p, branch->blocks[1], b->at);
     Value **others = NEW_ARRAY(p->arena, Value *, site->probes.count);
     contract_site(&fast, site, values);
+    if (!site->outer)
+        pair_sites(e, site);
     if (!reuse_general_code(p, site, others))
         site->general = call_general_code(&general, site, others);
     for (int i = 0; i < site->probes.count; i++)
@@ -187,7 +208,7 @@ static void expand_site(Expansion *e, Site *site)
     if (!earns_inline_code(e, site))
         call_general_code(&b, site, values);
     else
-        inline_for_guess(&b, site, values);
+        inline_for_guess(e, &b, site, values);
     explain(p, site);
     FOR_EACH (probe, site->probes) {
         ir_replace(inst_result(probe), *values++);

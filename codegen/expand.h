@@ -2,7 +2,8 @@
  *
  *   all        = IN_PLACE(image, x...)           whether the samples are of the guessed type, and
  *                                                no lane needs the border control
- *   stencil    = STENCIL(image, x..., fill?)     where the samples round a position lie
+ *   corners    = CORNERS(image, x...)            the offset of the first sample round a position
+ *   stencil    = STENCIL(image, corners)         where all of them lie
  *   samples... = FETCH(stencil, y, z, first)     two or four of row (y, z), as reals; the last
  *                                                three operands are constants, and a row holds
  *                                                every component of each of its taps in turn
@@ -27,6 +28,10 @@ void shorten_positions(Program *p);
 
 /* Reorder probes so that independent ones overlap in the CPU. */
 void interleave_probes(Program *p);
+
+/* If few and pure instructions lie between `mark` and `user`, move before `mark` all that can go.
+ * Gives whether the operands of `user` are then known there. */
+bool make_ready_before(Inst *mark, const Inst *user);
 
 /* How many places of the image a probe's stencil covers. */
 int stencil_places(const ProbeInfo *info);
@@ -54,7 +59,8 @@ typedef struct Site {
     Table terms;
 } Site;
 
-/* Emit the fetches and sums for the site's probes, and put their values in `values`. */
+/* Emit the fetches and sums for the site's probes, and put their values in `values`. Unless it has
+ * an outer site, the first instruction is its CORNERS. */
 void contract_site(Builder *b, Site *site, Value **values);
 
 #endif

@@ -101,7 +101,8 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
 static void mark_if_early(Inst *inst, void *context)
 {
     Emitter *e = context;
-    if (inst->op == OP_IN_PLACE || inst->op == OP_STENCIL || inst->op == OP_PROBE_ANY)
+    if (inst->op == OP_IN_PLACE || inst->op == OP_CORNERS || inst->op == OP_STENCIL ||
+        inst->op == OP_PROBE_ANY)
         return;
     const bool in_every_packet =
         !inst->parent->owner && inst->parent->function->kind == FUNCTION_STAGE;

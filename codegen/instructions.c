@@ -403,6 +403,7 @@ void emit_inst(Emitter *e, const Inst *inst)
     case OP_APPEND:
     case OP_CONCAT:
     case OP_REPLACE: emit_new_sequence(e, inst); break;
+    case OP_CORNERS: emit_corners(e, inst); break;
     case OP_STENCIL: emit_stencil(e, inst); break;
     case OP_FETCH: emit_fetch(e, inst); break;
     case OP_PACKED: emit_packed(e, inst); break;

@@ -75,3 +75,30 @@ void interleave_probes(Program *p)
             interleave_block(&s, f->body);
     }
 }
+
+/* Whether an operand of `user` comes from `mark`, or from what lies between them. */
+static bool waits_for(const Inst *user, const Inst *mark)
+{
+    for (const Inst *inst = mark; inst != user; inst = inst->next) {
+        FOR_EACH (arg, user->args) {
+            if (ir_resolve(arg)->kind == VALUE_RESULT && ir_resolve(arg)->def == inst)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool make_ready_before(Inst *mark, const Inst *user)
+{
+    enum { MOST_BETWEEN = 32 };
+    int between = 0;
+    for (const Inst *inst = mark->next; inst != user; inst = inst->next)
+        if (!inst || !can_move(inst) || inst->op == OP_PROBE || ++between > MOST_BETWEEN)
+            return false;
+    for (Inst *inst = mark->next, *next; inst != user; inst = next) {
+        next = inst->next;
+        if (!waits_for(inst, mark))
+            ir_move(inst, mark->parent, mark);
+    }
+    return !waits_for(user, mark);
+}

@@ -57,10 +57,18 @@ void emit_in_place(Emitter *e, const Inst *inst)
     emit_definition(e, inst_result(inst), FORMAT(e, "stencils_in_place(%s)", whereabouts(e, inst)));
 }
 
+void emit_corners(Emitter *e, const Inst *inst)
+{
+    const bool ahead = inst->next->op != OP_STENCIL;
+    emit_definition(e, inst_result(inst),
+                    FORMAT(e, "stencil_corners(%s, %s)", whereabouts(e, inst), truth(ahead)));
+}
+
 void emit_stencil(Emitter *e, const Inst *inst)
 {
-    write_line(&e->out, "const Stencil stencil%d = stencil_at(%s);", inst_result(inst)->id,
-               whereabouts(e, inst));
+    const char *grid = grid_for(e, inst);
+    write_line(&e->out, "const Stencil stencil%d = stencil_at(&%s, %s);", inst_result(inst)->id,
+               grid, arg(e, inst, 1));
 }
 
 void emit_fetch(Emitter *e, const Inst *inst)

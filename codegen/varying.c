@@ -58,7 +58,7 @@ static bool results_vary(const Inst *inst)
     case OP_CALL:
     case OP_SPHERE:
     case OP_NEIGHBOUR:
-    case OP_STENCIL:
+    case OP_CORNERS:
     case OP_PROBE_ANY: return true;
     default: return any_varies(&inst->args);
     }

@@ -231,6 +231,7 @@ Datum machine_apply(Machine *m, const Inst *inst)
     case OP_PROBE_PATCHES:
     case OP_PATCH_ITEM:
     case OP_IN_PLACE:
+    case OP_CORNERS:
     case OP_STENCIL:
     case OP_PROBE_ANY:
     case OP_PACKED:

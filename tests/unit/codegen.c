@@ -73,6 +73,28 @@ static void independent_probes_come_before_those_that_wait(void)
     arena_free(&f.c.arena);
 }
 
+static int corners_in(const Block *block)
+{
+    int count = 0;
+    FOR_EACH_INST (inst, block)
+        count += inst->op == OP_CORNERS;
+    return count;
+}
+
+static void only_independent_stencils_are_found_side_by_side(void)
+{
+    for (int waits = 0; waits < 2; waits++) {
+        Fixture f;
+        begin(&f);
+        Value *first = probe(&f.b, f.operands, 0, 0, 0);
+        Value *x = IR_OP(&f.b, OP_NEG, waits ? first : f.operands[1]);
+        probe(&f.b, (Value *[]){f.operands[0], x, x, x}, 0, 0, 0);
+        codegen_expand_probes(f.b.program);
+        CU_ASSERT_EQUAL(corners_in(f.b.program->strand.update->body), waits ? 0 : 2);
+        arena_free(&f.c.arena);
+    }
+}
+
 static void a_counter_is_uniform_though_lanes_leave_at_different_turns(void)
 {
     Fixture f;
@@ -106,6 +128,7 @@ int main(void)
     CU_pSuite suite = CU_add_suite("codegen", NULL, NULL);
     CU_ADD_TEST(suite, a_gradient_under_a_branch_fetches_nothing_again);
     CU_ADD_TEST(suite, independent_probes_come_before_those_that_wait);
+    CU_ADD_TEST(suite, only_independent_stencils_are_found_side_by_side);
     CU_ADD_TEST(suite, a_counter_is_uniform_though_lanes_leave_at_different_turns);
     CU_ADD_TEST(suite, text_and_names_cannot_change_the_c);
     CU_basic_run_tests();
