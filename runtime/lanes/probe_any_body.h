@@ -125,19 +125,19 @@ INLINE void sum_along_x(real *results, ptrdiff_t apart, const vreal *sums, const
     } while (--count > 0);
 }
 
-/* The orders along x, y and z of each derivative, in the order of a ProbeGroup's results. */
-#define FOR_DERIVATIVES(i, j, k, form) \
-    for (int i = 0, j = 0, k = 0; i <= (form).order; next_derivative(&i, &j, &k, form))
+/* A derivative's orders along x, y and z. */
+typedef struct {
+    int i, j, k;
+} Derivative;
 
-INLINE void next_derivative(int *i, int *j, int *k, Form form)
+/* In the order of a ProbeGroup's results. */
+INLINE Derivative next_derivative(Derivative d, int dim, int order)
 {
-    const bool room = *i + *j + *k < form.order;
-    if (form.dim > 2 && room)
-        ++*k;
-    else if (form.dim > 1 && *i + *j < form.order)
-        *k = 0, ++*j;
-    else
-        *k = *j = 0, ++*i;
+    if (dim > 2 && d.i + d.j + d.k < order)
+        return (Derivative){d.i, d.j, d.k + 1};
+    if (dim > 1 && d.i + d.j < order)
+        return (Derivative){d.i, d.j + 1, 0};
+    return (Derivative){d.i + 1, 0, 0};
 }
 
 /* Of `count` components from `first` on, the results whose orders along y and z are `j0` and `k0`,
@@ -156,24 +156,23 @@ INLINE void sum_components(Results results, const Probes *p, Form form, int firs
         straighten_all(&job, p, count, step);
 
     const int derivatives = derivative_count(form.dim, form.order);
-    int i = 0, j = 0, k = 0;
-    _Pragma("GCC unroll 10") for (int n = 0; n < derivatives; n++)
-    {
-        if (j >= j0 && k >= k0 && j - j0 + k - k0 < orders)
+    Derivative d = {0};
+#pragma GCC unroll 10
+    for (int n = 0; n < derivatives; n++) {
+        const int j = d.j - j0, k = d.k - k0;
+        if (j >= 0 && k >= 0 && j + k < orders)
             sum_along_x(results.first + n * results.width, derivatives * results.width,
-                        sums[pair_number(j - j0, k - k0)], p->weights[i][0], count, step,
-                        form.taps);
-        next_derivative(&i, &j, &k, form);
+                        sums[pair_number(j, k)], p->weights[d.i][0], count, step, form.taps);
+        d = next_derivative(d, form.dim, form.order);
     }
 }
 
 OUT_OF_LINE void add_fill(Results results, const Probes *p)
 {
-    const Form form = {.dim = p->im->dim, .order = p->group->order};
-    const ptrdiff_t apart = derivative_count(form.dim, form.order) * results.width;
-    FOR_DERIVATIVES(i, j, k, form)
-    {
-        const vreal fill = p->fill * weight_of_fill(p, i, j, k);
+    const int dim = p->im->dim, order = p->group->order;
+    const ptrdiff_t apart = derivative_count(dim, order) * results.width;
+    for (Derivative d = {0}; d.i <= order; d = next_derivative(d, dim, order)) {
+        const vreal fill = p->fill * weight_of_fill(p, d.i, d.j, d.k);
         for (int c = 0; c < p->group->count; c++) {
             const vreal sum = UNALIGNED(vreal, results.first + c * apart);
             STORE_UNALIGNED(results.first + c * apart, vreal_select(p->filled, sum + fill, sum));
