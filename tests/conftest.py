@@ -1,6 +1,7 @@
 """Fixtures for the tests that use diderotc and its programs as a user would."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -108,7 +109,6 @@ def work(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--every-case", action="store_true", help="run every conformance case on every target")
-    parser.addoption("--may-skip", action="append", help="fail if a test is skipped for a reason that begins otherwise")
 
 
 def pytest_configure(config):
@@ -131,14 +131,14 @@ def skips(reporter):
     return Counter(report.longrepr[2].removeprefix("Skipped: ") for report in reporter.stats.get("skipped", []))
 
 
-def is_allowed(config, reason):
-    beginnings = config.getoption("--may-skip")
-    return not beginnings or reason.startswith(tuple(beginnings))
+def is_allowed(reason):
+    """MAY_SKIP, if it is set, is a pattern for how such a reason begins."""
+    return re.match(os.environ.get("MAY_SKIP", ""), reason)
 
 
 def pytest_sessionfinish(session):
     reporter = reporter_of(session.config)
-    if reporter and not all(is_allowed(session.config, reason) for reason in skips(reporter)):
+    if reporter and not all(is_allowed(reason) for reason in skips(reporter)):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
@@ -146,6 +146,6 @@ def pytest_unconfigure(config):
     """Say why tests were skipped, and end with one plain line for whatever reads the log."""
     if reporter := reporter_of(config):
         for reason, count in skips(reporter).items():
-            print(f"{count} skipped{'' if is_allowed(config, reason) else ', which is an error here'}: {reason}")
+            print(f"{count} skipped{'' if is_allowed(reason) else ', which is an error here'}: {reason}")
         passed, failed, errors = (len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error"))
         print(f"{passed} passed, {failed + errors} failed, {skips(reporter).total()} skipped")
