@@ -74,7 +74,7 @@ static Extent extent_of(const Site *site)
     return (Extent){first, last - first + 1, order};
 }
 
-static const Inst *call_general_code(Builder *b, const Site *site, Value **values)
+static Inst *call_general_code(Builder *b, const Site *site, Value **values)
 {
     const Inst *first = site->probes.items[0];
     const Extent extent = extent_of(site);
@@ -89,10 +89,25 @@ static const Inst *call_general_code(Builder *b, const Site *site, Value **value
     return inst;
 }
 
+/* Or can be made to, by add_gradient. */
 static bool covers(Extent given, Extent wanted)
 {
-    return wanted.order <= given.order && wanted.first >= given.first &&
+    return (wanted.order <= given.order || wanted.order == 1) && wanted.first >= given.first &&
            wanted.first + wanted.count <= given.first + given.count;
+}
+
+/* A gradient costs the general code a fifth more than a value, and far less than a second call. */
+static void add_gradient(Program *p, Inst *call)
+{
+    ProbeInfo *group = &call->attr.probe;
+    const Values values = call->results;
+    call->results = (Values){0};
+    group->leaf.order[0] = 1;
+    FOR_EACH (value, values) {
+        LIST_PUSH(p->arena, call->results, value);
+        for (int axis = 0; axis < group->dim; axis++)
+            ir_add_result(p, call, TY_REAL);
+    }
 }
 
 /* The general code gives every derivative up to an order, so the call of a site round this one may
@@ -104,7 +119,9 @@ static bool reuse_general_code(Program *p, const Site *site, Value **values)
         outer = outer->outer;
     if (!outer)
         return false;
-    const Inst *call = outer->general;
+    Inst *call = outer->general;
+    if (extent_of(site).order > call->attr.probe.leaf.order[0])
+        add_gradient(p, call);
     FOR_EACH (probe, site->probes) {
         Value *value = call->results.items[probe_any_place(call, &probe->attr.probe.leaf)];
         *values++ = ir_add_merge(p, call->parent->owner, ir_undefined(p, TY_REAL), value);

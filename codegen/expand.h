@@ -53,9 +53,9 @@ SiteKey site_key(const Inst *probe);
 typedef struct Site {
     LIST(Inst *) probes;
     const struct Site *outer;
-    Block *work;         /* where its arithmetic went; NULL if it has none inline */
-    Value *in_place;     /* the test under which it does */
-    const Inst *general; /* beside that arithmetic, a PROBE_ANY for the other packets; or NULL */
+    Block *work;     /* where its arithmetic went; NULL if it has none inline */
+    Value *in_place; /* the test under which it does */
+    Inst *general;   /* beside that arithmetic, a PROBE_ANY for the other packets; or NULL */
     Table terms;
 } Site;
 

@@ -323,7 +323,7 @@ def test_derivatives_under_a_test_of_the_same_position(work, sample):
 
     write_images("float32")
     program = work.build(source, "--emit-c")
-    assert (work.folder / "program.c").read_text().count("rt_probe_any(") == 4
+    assert (work.folder / "program.c").read_text().count("rt_probe_any(") == 3
     write_images(sample)
     got, want = (np.array(numbers_in(run.stdout), float) for run in (work.run(program), work.interpret(source)))
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-3)

@@ -8,7 +8,7 @@
 #ifndef RUNTIME_LANES_BORDERS_H
 #define RUNTIME_LANES_BORDERS_H
 
-#include "runtime/lanes/cells.h"
+#include "runtime/lanes/dealt_sums.h"
 #include "runtime/lanes/probe_any.h"
 #include "runtime/lanes/voxels.h"
 
@@ -25,7 +25,7 @@ typedef struct {
     ptrdiff_t stride[MAX_DIM];
     TapWeights *weights; /* by order */
     Shares *shares;      /* by order, if any lane reaches the fill */
-    bool fills, few_cells;
+    bool fills;
     Lanes crooked; /* those whose columns do not follow one another */
     Lanes copied;  /* those whose rows must first be copied, as reals */
     vflag live, filled;

@@ -1,8 +1,8 @@
-/* runtime/lanes/cells.h: the sums of rows.h, for a packet whose lanes lie in only a few cells.
+/* runtime/lanes/cells.h: dealing samples to a packet whose lanes lie in only a few cells.
  *
- * Neighbouring rays are mostly less than a sample apart. Each cell's rows are then loaded once, one
- * permutation deals a sample to every lane, and no part of a vector is idle in the sums. Only
- * AVX-512 has the permutations, and lanes enough to pay for them. */
+ * Neighbouring rays are mostly less than a sample apart. Each cell's rows are then loaded once, and
+ * one permutation deals a sample to every lane. Only AVX-512 has the permutations, and lanes enough
+ * to pay for them. */
 #ifndef RUNTIME_LANES_CELLS_H
 #define RUNTIME_LANES_CELLS_H
 
@@ -34,28 +34,19 @@ typedef struct {
         result;                                     \
     })
 
-/* For rows that are alike, and within 4 GB. Gives whether there are few enough. */
-INLINE bool find_cells(Cells *cells, const Rows *rows)
+/* For rows that are alike, and within 4 GB. */
+INLINE void find_cells(Cells *cells, const Rows *rows)
 {
     const vword start = CONVERT(rows->start, vword);
     const vword earlier = UNARY(vword, "vpconflictd", start) & (int32_t)rows->lanes;
     const Lanes firsts = vflag_lanes(vinteger_equal(earlier, 0)) & rows->lanes;
     cells->count = __builtin_popcount(firsts);
-    if (cells->count > MOST_CELLS || rows->type == SAMPLE_F64)
-        return false;
+    if (cells->count > MOST_CELLS)
+        return;
     const vword same = earlier | 1 << LANE_NUMBERS;
     const vword first = 31 - UNARY(vword, "vplzcntd", same & -same);
     cells->start = (vunsigned)MASKED("vpcompressd", start, firsts);
     cells->of_lane = vword_permute(MASKED("vpexpandd", LANE_NUMBERS, firsts), first);
-    return true;
-}
-
-enum { LONG_ROW = 32 };
-
-/* Long rows fill the vectors of rows.h as well, so only the quickest loads beat those. */
-INLINE bool cells_pay(const Cells *cells, Places places)
-{
-    return cells->count <= CELLS_TO_A_VECTOR || places.count < LONG_ROW;
 }
 
 INLINE Eight two_cells(const char *base, const size_t *at)
@@ -93,134 +84,28 @@ INLINE vreal load_cells(const char *row, const size_t *at, SampleType type)
     return REALS_OF(words);
 }
 
-/* What each copy of the code takes as constant. It sums `places` at a time. */
-typedef struct {
-    SampleType type;
-    int vectors, orders, places, taps;
-} CellForm;
-
-INLINE vreal deal_sample(vreal low, vreal high, vflag order, CellForm form)
+/* Four places of a row, for cells that fill one or two `vectors`. */
+INLINE Samples deal_cells(const char *row, const size_t *at, vflag order, SampleType type,
+                          int vectors)
 {
-    vreal dealt = (vreal)order;
-    if (form.vectors == 1)
-        __asm__("vperm" PACKED " %2, %1, %0" : "=v"(dealt) : "v"(order), "v"(low));
-    else
-        __asm__("vpermi2" PACKED " %2, %1, %0" : "+v"(dealt) : "v"(low), "v"(high));
+    const vreal low = load_cells(row, at, type);
+    const vreal high = vectors > 1 ? load_cells(row, at + CELLS_TO_A_VECTOR, type) : low;
+    Samples dealt;
+    FOR_FEW (x, 4) {
+        dealt.sample[x] = (vreal)(order + x);
+        if (vectors == 1)
+            __asm__("vperm" PACKED " %2, %1, %0"
+                    : "=v"(dealt.sample[x])
+                    : "v"(order + x), "v"(low));
+        else
+            __asm__("vpermi2" PACKED " %2, %1, %0" : "+v"(dealt.sample[x]) : "v"(low), "v"(high));
+    }
     return dealt;
 }
 
-typedef vreal FourSums[4];
-
-INLINE void clear_sums(FourSums *sums, int count, CellForm form)
-{
-    FOR_FEW (k, count) {
-        FOR_FEW (x, form.places)
-            sums[k][x] = -(vreal){0}; /* adding to this changes no product */
-    }
-}
-
-INLINE void add_row(FourSums *sums, const RowSums *job, const char *row, const size_t *at,
-                    vflag order, int y, CellForm form)
-{
-    const vreal low = load_cells(row, at, form.type);
-    const vreal high = form.vectors > 1 ? load_cells(row, at + CELLS_TO_A_VECTOR, form.type) : low;
-    FOR_FEW (x, form.places) {
-        const vreal sample = deal_sample(low, high, order + x, form);
-        FOR_FEW (j, form.orders) {
-            if (form.taps && y == 0)
-                MULTIPLY(sums[j][x], job->along_y[j][1][y], sample);
-            else
-                ACCUMULATE(sums[j][x], job->along_y[j][1][y], sample);
-        }
-    }
-}
-
-INLINE void add_plane(FourSums *totals, FourSums *sums, const RowSums *job, int z, CellForm form)
-{
-    FOR_ORDERS (j, k, form.orders) {
-        FOR_FEW (x, form.places)
-            ACCUMULATE(totals[pair_number(j, k)][x], sums[j][x], job->along_z[k][2][z]);
-    }
-}
-
-INLINE void keep_totals(const RowSums *job, int to, FourSums *totals, CellForm form)
-{
-    FOR_FEW (pair, pair_number(form.orders, 0)) {
-        FOR_FEW (x, form.places)
-            job->sums[pair][to + x] = totals[pair][x];
-    }
-}
-
-#define CELL_START(k) cells->start[k]
-
-INLINE void sum_cells_as(RowSums job, const Rows *rows, const Cells *cells, Places places,
-                         CellForm form)
-{
-    const size_t at[] = {FOUR_FROM(CELL_START, 0), FOUR_FROM(CELL_START, 4)};
-    const ptrdiff_t down = rows->down[1][0], deep = rows->deep[1][0];
-    const vflag order = CONVERT(4 * cells->of_lane, vflag);
-    for (int done = 0; done < places.count; done += form.places) {
-        const char *plane =
-            rows->samples + (ptrdiff_t)(places.first + done) * sample_bytes(form.type);
-        FourSums totals[PAIRS_AT_ONCE], sums[ORDERS_AT_ONCE];
-        clear_sums(totals, pair_number(form.orders, 0), form);
-        for (int z = 0; z < job.planes; z++, plane += deep) {
-            clear_sums(sums, form.orders, form);
-            const char *row = plane;
-            if (form.taps) {
-                FOR_FEW (y, form.taps) {
-                    add_row(sums, &job, row, at, order, y, form);
-                    row = opaque(row + down);
-                }
-            } else
-                for (int y = 0; y < job.taps; y++, row += down)
-                    add_row(sums, &job, opaque(row), at, order, y, form);
-            add_plane(totals, sums, &job, z, form);
-        }
-        keep_totals(&job, places.to + done, totals, form);
-    }
-}
-
-#define SUM_CELLS(...) sum_cells_as(*job, rows, cells, places, (CellForm){__VA_ARGS__})
-
-/* Four places at a time are best, unless there would be a ragged end, or too few registers. */
-INLINE void sum_cells_of(const RowSums *job, const Rows *rows, const Cells *cells, Places places,
-                         SampleType type, int vectors, int taps)
-{
-    const bool ragged = places.count % 4 != 0 && places.count % 3 == 0 && places.count < LONG_ROW;
-    if (job->orders == ORDERS_AT_ONCE)
-        SUM_CELLS(type, vectors, ORDERS_AT_ONCE, 2, taps);
-    else if (job->orders == 2)
-        ragged ? SUM_CELLS(type, vectors, 2, 3, taps) : SUM_CELLS(type, vectors, 2, 4, taps);
-    else
-        SUM_CELLS(type, vectors, 1, 4, taps);
-}
-
-/* As sum_rows and then deal_sums. */
-OUT_OF_LINE void sum_cells(const RowSums *job, const Rows *rows, const Cells *cells, Places places)
-{
-#define WITH_TYPE(type, taps)                                                                  \
-    (cells->count <= CELLS_TO_A_VECTOR ? sum_cells_of(job, rows, cells, places, type, 1, taps) \
-                                       : sum_cells_of(job, rows, cells, places, type, 2, taps))
-    switch (rows->type) {
-    case SAMPLE_U8: WITH_TYPE(SAMPLE_U8, 0); break;
-    case SAMPLE_I16: WITH_TYPE(SAMPLE_I16, 0); break;
-    case SAMPLE_U16: WITH_TYPE(SAMPLE_U16, 0); break;
-    default:
-        if (job->taps ==
-            4) /* vectors and tensors are floats, and their sums are most of the work */
-            WITH_TYPE(SAMPLE_F32, 4);
-        else if (job->taps == MAX_TAPS)
-            WITH_TYPE(SAMPLE_F32, MAX_TAPS);
-        else
-            WITH_TYPE(SAMPLE_F32, 0);
-    }
-}
-
 #else
-#define find_cells(cells, rows) false
-#define cells_pay(cells, places) false
-#define sum_cells(...) (void)0
+#define find_cells(cells, rows) (void)0
+#define deal_cells(row, at, order, type, vectors) ((void)(order), (Samples){0})
 #endif
 
 #endif

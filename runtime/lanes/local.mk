@@ -1,6 +1,7 @@
 libdiderot_a_SOURCES += \
     %D%/borders.h \
     %D%/cells.h \
+    %D%/dealt_sums.h \
     %D%/for_x86.h \
     %D%/orders.c \
     %D%/patches_avx2_double.c \

@@ -70,11 +70,12 @@ INLINE void find_rows(Probes *p, const vreal *cells, Form form)
     p->rows.samples = im->samples;
     p->rows.type = im->type;
     p->crooked = p->copied = 0;
-    p->fills = p->few_cells = false;
+    p->fills = false;
+    p->cells.count = LANES;
     if (!vflag_all(p->live, within))
         meet_border(p, cells);
     else if (stride <= UINT32_MAX)
-        p->few_cells = find_cells(&p->cells, &p->rows);
+        find_cells(&p->cells, &p->rows);
 }
 
 /* ---- Sums ---- */
@@ -102,8 +103,8 @@ OUT_OF_LINE void sum_lane_by_lane(const RowSums *job, const Probes *p, Places pl
 
 INLINE void sum_places(const RowSums *job, const Probes *p, Places places)
 {
-    if (p->few_cells && cells_pay(&p->cells, places))
-        sum_cells(job, &p->rows, &p->cells, places);
+    if (dealing_first_pays(&p->rows, &p->cells, places))
+        sum_dealt(job, &p->rows, &p->cells, places);
     else
         sum_lane_by_lane(job, p, places);
 }

@@ -55,7 +55,7 @@ static void a_gradient_under_a_branch_fetches_nothing_again(void)
     CU_ASSERT_EQUAL(counts[OP_PROBE], 0);
     CU_ASSERT_EQUAL(counts[OP_STENCIL], 1);
     CU_ASSERT_EQUAL(counts[OP_PACKED], 4);
-    CU_ASSERT_EQUAL(counts[OP_PROBE_ANY], 2);
+    CU_ASSERT_EQUAL(counts[OP_PROBE_ANY], 1);
     arena_free(&f.c.arena);
 }
 
