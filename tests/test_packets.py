@@ -283,9 +283,9 @@ def test_vector_fields_whose_rows_are_summed_first(work, name):
     probing.check_bits()
 
 
-@pytest.mark.parametrize("name", ["native", "native-double-long"])
+@pytest.mark.parametrize("name", ["native", "native-double-long", "avx2"])
 def test_lanes_that_share_cells(work, name):
-    """With AVX-512 these are summed in another way than the scattered packets that check_bits makes of them."""
+    """These are summed in another way than the scattered packets that check_bits makes of them."""
     shapes = [(3, "bspln5", 1), (3, "c4hexic", 3), (3, "bspln5", 9), (3, "bspln3", 9), (3, "ctmr", 2), (3, "bspln3", 17), (3, "tent", 1), (2, "bspln5", 5), (1, "ctmr", 3)]
     sites = [Site(dim, kernel, "inside", components, "int8", gradient) for dim, kernel, components in shapes for gradient in (False, True)]
     probing = Probing(work, BUILDS[name], 50, sites=sites, places=huddles)

@@ -1,15 +1,16 @@
 /* runtime/lanes/cells.h: dealing samples to a packet whose lanes lie in only a few cells.
  *
  * Neighbouring rays are mostly less than a sample apart. Each cell's rows are then loaded once, and
- * one permutation deals a sample to every lane. Only AVX-512 has the permutations, and lanes enough
- * to pay for them. */
+ * one permutation deals a sample to every lane. */
 #ifndef RUNTIME_LANES_CELLS_H
 #define RUNTIME_LANES_CELLS_H
 
 #include "runtime/lanes/rows.h"
 
-/* A vector holds four places of each of some cells, and a permutation can choose from two. */
-enum { CELLS_TO_A_VECTOR = LANES / 4, MOST_CELLS = 2 * CELLS_TO_A_VECTOR };
+/* A vector holds four places of each of some cells. AVX-512 can permute two vectors at once, and
+ * four lanes are too few to gain. */
+#define CELL_VECTORS (X86_BITS == 512 ? 2 : X86_BITS == 256 && LANES == 8)
+enum { CELLS_TO_A_VECTOR = LANES / 4, MOST_CELLS = CELL_VECTORS * CELLS_TO_A_VECTOR };
 
 typedef struct {
     int count;
@@ -17,7 +18,7 @@ typedef struct {
     vword of_lane;
 } Cells;
 
-#if X86_BITS == 512
+#if CELL_VECTORS
 
 #define UNARY(T, instruction, x)                                \
     ({                                                          \
@@ -25,6 +26,9 @@ typedef struct {
         __asm__(instruction " %1, %0" : "=v"(result) : "v"(x)); \
         result;                                                 \
     })
+
+#if X86_BITS == 512
+
 #define MASKED(instruction, x, lanes)               \
     ({                                              \
         vword result;                               \
@@ -49,6 +53,7 @@ INLINE void find_cells(Cells *cells, const Rows *rows)
     cells->of_lane = vword_permute(MASKED("vpexpandd", LANE_NUMBERS, firsts), first);
 }
 
+/* As two_rows, but into any of the 32 registers. */
 INLINE Eight two_cells(const char *base, const size_t *at)
 {
     Eight both;
@@ -58,30 +63,51 @@ INLINE Eight two_cells(const char *base, const size_t *at)
     return both;
 }
 
+#else
+
+/* The first live lane's cell, and that of the first lane that is elsewhere. */
+INLINE void find_cells(Cells *cells, const Rows *rows)
+{
+    const vunsigned start = CONVERT(rows->start, vunsigned);
+    const uint32_t first = (uint32_t)rows->start[__builtin_ctz(rows->lanes)];
+    const Lanes elsewhere = rows->lanes & vflag_lanes(start != first);
+    const uint32_t second =
+        (uint32_t)rows->start[__builtin_ctz(elsewhere ? elsewhere : rows->lanes)];
+    if (!(elsewhere & vflag_lanes(start != second)))
+        *cells = (Cells){MOST_CELLS, {first, second}, (start != first) & 1};
+}
+
+#define two_cells(row, at) two_rows(row, (size_t[]){(at)[0], [4] = (at)[1]})
+
+#endif
+
 #define CELL_WORD(k) UNALIGNED(float, row + at[k])
 #define CELL_LONG(k) UNALIGNED(double, row + at[k])
 #if LANES == 16
 #define EACH_CELL(f) FOUR_FROM(f, 0)
 #define FLOATS_OF_CELLS SHUFFLE(two_cells(row, at), two_cells(row, at + 2), EACH_LANE(LANE_NUMBER))
-#define REALS_OF(words) CONVERT(words, vreal)
 #else
 #define EACH_CELL(f) f(0), f(1)
-#define FLOATS_OF_CELLS UNARY(vreal, "vcvtps2pd", two_cells(row, at))
-#define REALS_OF(words) UNARY(vreal, "vcvtdq2pd", words)
+#define FLOATS_OF_CELLS two_cells(row, at)
+#endif
+#if REAL_BITS == 32
+#define REALS_OF(instruction, x) CONVERT(x, vreal)
+#else
+#define REALS_OF(instruction, x) UNARY(vreal, instruction, x) /* gcc would convert by halves */
 #endif
 
 INLINE vreal load_cells(const char *row, const size_t *at, SampleType type)
 {
     if (type == SAMPLE_F32)
-        return FLOATS_OF_CELLS;
+        return REALS_OF("vcvtps2pd", FLOATS_OF_CELLS);
     if (type == SAMPLE_U8) {
         const vword words = UNARY(vword, "vpmovzxbd", ((Four){EACH_CELL(CELL_WORD)}));
-        return REALS_OF(words);
+        return REALS_OF("vcvtdq2pd", words);
     }
     const __attribute__((vector_size(2 * LANES))) double longs = {EACH_CELL(CELL_LONG)};
     const vword words =
         type == SAMPLE_I16 ? UNARY(vword, "vpmovsxwd", longs) : UNARY(vword, "vpmovzxwd", longs);
-    return REALS_OF(words);
+    return REALS_OF("vcvtdq2pd", words);
 }
 
 /* Four places of a row, for cells that fill one or two `vectors`. */

@@ -128,7 +128,7 @@ INLINE void sum_dealt_of(const RowSums *job, const Rows *rows, const Cells *cell
 
 INLINE bool has_few(const Cells *cells, int most)
 {
-    return X86_BITS == 512 && cells->count <= most;
+    return CELL_VECTORS && cells->count <= most;
 }
 
 /* Each is a function of its own, as gcc finds registers badly in one with hundreds of loops. */
@@ -137,7 +137,7 @@ INLINE bool has_few(const Cells *cells, int most)
     {                                                                                              \
         if (has_few(cells, CELLS_TO_A_VECTOR))                                                     \
             sum_dealt_of(job, rows, cells, places, type, 1, taps);                                 \
-        else if (has_few(cells, MOST_CELLS))                                                       \
+        else if (CELL_VECTORS > 1 && has_few(cells, MOST_CELLS))                                   \
             sum_dealt_of(job, rows, cells, places, type, 2, taps);                                 \
         else if (!(taps))                                                                          \
             sum_dealt_of(job, rows, cells, places, type, 0, 0);                                    \
