@@ -21,8 +21,8 @@ class Benchmark(NamedTuple):
     checked: str  # the arguments with which its answer is checked
     timed: str
     long: str  # long enough for start-up and files not to hide the gain from more cores
-    peer: str  # the Teem program, at its default size
-    peer_over_chicago: float  # measured once, on an AMD Zen 3
+    peer: str = ""  # the Teem program, at its default size
+    peer_over_chicago: float = 0  # measured once, on an AMD Zen 3
 
 
 BENCHMARKS = {
@@ -36,7 +36,7 @@ BENCHMARKS = {
     "lic2d": Benchmark("lic2d", answers.streaks_agree, "-res 64", "", "-res 900", "lic2d", 5.98),
     "ridge3d": Benchmark("ridge3d", answers.ridge_points_agree, "-res 40", "", "-res 220", "ridge3d", 2.14),
     "particles": Benchmark(
-        "particles", answers.particles_agree, "-count 2000 -steps 20", "", "-count 120000", "vr-lite", 3.12
+        "particles", answers.particles_agree, "-count 2000 -steps 20", "", "-count 120000"
     ),
 }
 
@@ -87,7 +87,7 @@ class Bench:
     def is_right(self, b: Benchmark) -> bool:
         self.run(b, b.checked, runs=1)
         got = inputs.read_nrrd(self.output)
-        if b.peer != b.program:
+        if not b.peer:
             return b.agree(got, answers.particles(*map(int, b.checked.split()[1::2])))
         self.run_teem(b.peer, b.checked)
         return b.agree(got, inputs.read_nrrd(self.output))

@@ -30,11 +30,12 @@ def beside_teem(bench: Bench, names: list[str]) -> bool:
         run_s = bench.run(b, b.timed)
         cores = len(os.sched_getaffinity(0))
         gain = bench.ratio(bench.command(b.program, b.long), bench.command(b.program, b.long, cores), 3)
-        over_teem = bench.teem_time(b.peer) / run_s
-        teem = f"{over_teem:7.1f}" if b.peer == name else f"{'-':>7}"
+        over_teem = bench.teem_time(b.peer) / run_s if b.peer else 0
+        teem = f"{over_teem:.1f}" if b.peer == name else "-"
+        chicago = f"{over_teem / b.peer_over_chicago:.1f}" if b.peer else "-"
         print(
             f"{name:10} {'right' if right else 'WRONG':7} {compile_s:9.2f} {run_s:6.3f} {gain:9.2f}x "
-            f"{teem} {over_teem / b.peer_over_chicago:10.1f}",
+            f"{teem:>7} {chicago:>10}",
             flush=True,
         )
         all_right &= right

@@ -101,7 +101,8 @@ INLINE void sum_dealt_as(RowSums job, const Rows *rows, const Cells *cells, Plac
         clear_sums(totals, pair_number(form.orders, 0), form);
         for (int z = 0; z < job.planes; z++, plane += deep) {
             clear_sums(sums, form.orders, form);
-            __asm__ volatile("" : "+r"(job.along_y)); /* or weights would crowd out the sums */
+            if (form.taps == 4) /* gcc would keep its weights in registers, and spill the sums */
+                __asm__ volatile("" : "+r"(job.along_y));
             add_rows(sums, &job, plane, down, at, order, form);
             add_plane(totals, sums, &job, z, form);
         }
