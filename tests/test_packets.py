@@ -309,6 +309,7 @@ def test_derivatives_under_a_test_of_the_same_position(work, sample):
                 vec2 q = [p[0], p[1]];
                 if (trace(∇⊗∇F(p)) > 0) print(F(p), " ", ∇F(p), " ");
                 if (V(q)[0] > 0) print(∇⊗V(q), " ");
+                if (|V(q / 2)| > 50) print(∇⊗V(q / 2), " ");
                 print((∇⊗V(2 * q))[0, 0], "\\n");
                 stabilize;
             }
@@ -323,7 +324,7 @@ def test_derivatives_under_a_test_of_the_same_position(work, sample):
 
     write_images("float32")
     program = work.build(source, "--emit-c")
-    assert (work.folder / "program.c").read_text().count("rt_probe_any(") == 3
+    assert (work.folder / "program.c").read_text().count("rt_probe_any(") == 5  # only the test of one component needs a second
     write_images(sample)
     got, want = (np.array(numbers_in(run.stdout), float) for run in (work.run(program), work.interpret(source)))
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-3)
