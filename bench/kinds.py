@@ -53,11 +53,12 @@ def write_images(bench: Bench) -> None:
         inputs.write_nrrd(bench.folder / f"{components}.nrrd", samples.reshape(shape), [0] * 3, [1] * 3)
 
 
-def build_both(bench: Bench, source: str, flags: str) -> None:
+def build_both(bench: Bench, source: str, flags: str = "", new: str = "new") -> None:
+    """The executables are named `old` and as `new` says."""
     if "OLD_DIDEROTC" not in os.environ:
         sys.exit("set OLD_DIDEROTC to the diderotc of commit cf16d0c")
     (bench.folder / "kind.diderot").write_text(source, encoding="utf-8")
-    for side, compiler in {"old": os.environ["OLD_DIDEROTC"], "new": bench.compiler}.items():
+    for side, compiler in {"old": os.environ["OLD_DIDEROTC"], new: bench.compiler}.items():
         bench.seconds(compiler, "--exec", *flags.split(), "-o", side, "kind.diderot")
 
 
@@ -93,10 +94,10 @@ def benchmarks_beside_old(bench: Bench, names: list[str]) -> bool:
     gains, all_right = [], True
     for name in names:
         b = BENCHMARKS[name]
-        build_both(bench, (HERE / f"{b.program}.diderot").read_text(encoding="utf-8"), "")
-        bench.compile(b)
+        build_both(bench, (HERE / f"{b.program}.diderot").read_text(encoding="utf-8"), new=b.program)
         right = bench.is_right(b)
-        gains.append(cpu_ratio(bench.command("old", b.timed), bench.command("new", b.timed), bench.folder, 2 * RUNS))
+        old, new = (bench.command(side, b.timed) for side in ("old", b.program))
+        gains.append(cpu_ratio(old, new, bench.folder, 2 * RUNS))
         print(f"{name:11} {'right' if right else 'WRONG':6} {gains[-1]:6.2f}", flush=True)
         all_right &= right
     print(f"geometric mean     {statistics.geometric_mean(gains):6.2f}")

@@ -126,8 +126,9 @@ static Value *fetched(Contraction *c, int place, int y, int z)
 static Value *word(Contraction *c, int place, int y, int z, int to_a_word)
 {
     const TermKey wanted = {.kind = TERM_WORD, .tap = {place - place % to_a_word, y, z}};
-    if (recall(c, wanted))
-        return recall(c, wanted);
+    Value *known = recall(c, wanted);
+    if (known)
+        return known;
     Program *p = c->b->program;
     const int first = place / 4 * 4;
     const int top = y - y % c->rows_at_once;

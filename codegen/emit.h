@@ -52,10 +52,14 @@ static inline bool is_early(const Emitter *e, const Inst *inst)
     return inst->results.count && e->early[inst_result(inst)->id];
 }
 
+static inline bool has_grid(const Inst *inst)
+{
+    return inst->op == OP_IN_PLACE || inst->op == OP_CORNERS || inst->op == OP_STENCIL;
+}
+
 static inline bool has_early_grid(const Emitter *e, const Inst *inst)
 {
-    return (inst->op == OP_IN_PLACE || inst->op == OP_CORNERS || inst->op == OP_STENCIL) &&
-           e->early[inst_arg(inst, 0)->id];
+    return has_grid(inst) && e->early[inst_arg(inst, 0)->id];
 }
 
 static inline bool has_patience(const Inst *inst)
@@ -141,7 +145,7 @@ void emit_columns(Emitter *e, const Inst *inst);
 void emit_probe_any(Emitter *e, const Inst *inst);
 void emit_in_place(Emitter *e, const Inst *inst);
 
-/* The Grid for an IN_PLACE or STENCIL. Sites that read one early image alike share one. */
+/* For an instruction that has_grid. Sites that read one early image alike share one. */
 const char *grid_name(Emitter *e, const Inst *inst);
 void define_grid(Emitter *e, const Inst *inst); /* unless it already is */
 

@@ -101,8 +101,7 @@ static void emit_needs(Emitter *e, const Block *block, bool packets)
 static void mark_if_early(Inst *inst, void *context)
 {
     Emitter *e = context;
-    if (inst->op == OP_IN_PLACE || inst->op == OP_CORNERS || inst->op == OP_STENCIL ||
-        inst->op == OP_PROBE_ANY)
+    if (has_grid(inst) || inst->op == OP_PROBE_ANY)
         return;
     const bool in_every_packet =
         !inst->parent->owner && inst->parent->function->kind == FUNCTION_STAGE;

@@ -223,7 +223,9 @@ static bool can_begin_early(const Command *cmd)
 
 void outputs_begin(Command *cmd)
 {
-    for (int i = 0; can_begin_early(cmd) && i < cmd->program->output_count; i++) {
+    if (!can_begin_early(cmd))
+        return;
+    for (int i = 0; i < cmd->program->output_count; i++) {
         WorldOutput most;
         if (has_lengths(cmd, i) || !world_output_shape(cmd->world, i, &most))
             continue;
